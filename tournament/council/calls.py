@@ -1,0 +1,46 @@
+"""The seam through which every model is asked. Records store these, so they only gain fields."""
+
+from typing import Any, Protocol
+
+from tournament.frozen import Frozen
+
+
+class Member(Frozen):
+    id: str
+    """`provider/model`, or `host`."""
+    family: str
+    """Whose model it is, whoever hosts it."""
+    tier: str | None = None
+
+
+class Call(Frozen):
+    place: str
+    """Where in the run the call stands, such as `elector/3`."""
+    attempt: int = 0
+    """0, or 1 for the repair of a malformed reply."""
+    phase: str
+    role: str
+    member: Member
+    prompt: str
+    prompt_version: str
+    answer_schema: dict[str, Any] | None = None
+    """The JSON Schema of the object wanted, or None for prose."""
+
+
+class Reply(Frozen):
+    """Either `text`, with no reasoning in it, or `error`, which holds the provider's own words."""
+
+    text: str | None = None
+    error: str | None = None
+    latency: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    """In US dollars; None when unknown."""
+
+
+class Caller(Protocol):
+    """The network, the host, the journal and the budget are all callers, one wrapping another."""
+
+    async def __call__(self, call: Call) -> Reply:
+        """A model's failure is a reply. Only `BudgetError` and `WaitingForAnswers` are raised."""
