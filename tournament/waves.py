@@ -1,8 +1,9 @@
 """Concurrent work that finishes all that it can before a run pauses."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
-from typing import TypeVar, cast
+from collections.abc import Awaitable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
 
 from tournament.errors import WaitingForAnswers
 
@@ -24,3 +25,15 @@ async def wave(work: Iterable[Awaitable[T]]) -> list[T]:
     if requests:
         raise WaitingForAnswers(requests)
     return cast(list[T], results)
+
+
+def run_sync(work: Coroutine[Any, Any, T]) -> T:
+    """Run `work` to its end, also where a loop is running already, as in a notebook."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)
