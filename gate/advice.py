@@ -1,0 +1,119 @@
+"""Why there is no single winner, and what would get one."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Literal
+
+from gate.table import Standing, Table
+
+Reason = Literal[
+    "all_fine", "trade_off", "evidence_missing", "nothing_deciding", "no_survivor", "no_candidate"
+]
+Advice = tuple[Reason, str, list[str]]
+"""The reason, a sentence that explains it, and the next steps."""
+
+
+def for_abstention(table: Table) -> Advice:
+    if not table.deciding:
+        return (
+            "nothing_deciding",
+            "No criterion is required or has weight.",
+            ["State what must hold or what matters most, in terms that can be checked."],
+        )
+    if not table.eliminated:
+        return "no_candidate", "No candidate could be run.", ["Add or mend a candidate."]
+    failed = _names(sorted({name for a in table.eliminated for name in table.failures(a)}))
+    return (
+        "no_survivor",
+        "Every candidate failed a requirement.",
+        [f"Add a candidate that meets {failed}, or relax the requirement."],
+    )
+
+
+def for_shortlist(table: Table, standing: Standing) -> Advice:
+    leader = standing.order[0]
+    contenders = [name for name in standing.order if name not in standing.beaten[leader]]
+    unproven = [
+        name
+        for name in table.deciding
+        if not all(table.spans[a][name].executed for a in contenders)
+    ]
+    if blocking := [name for name in unproven if name in table.required]:
+        why = f"Evidence is missing: {_names(blocking)} must hold, but was not executed for all."
+        return (
+            "evidence_missing",
+            why,
+            _gather(table, contenders, unproven) + _picks(table, standing),
+        )
+    if not standing.beaten[leader] and len(contenders) == 1 + len(standing.twins):
+        return (
+            "evidence_missing" if unproven else "all_fine",
+            "Nothing was beaten or eliminated: the field holds only one approach.",
+            ["Add a rival that takes another approach.", *_gather(table, contenders, unproven)],
+        )
+    steps = _gather(table, contenders, unproven) + _picks(table, standing)
+    for a, b in combinations(standing.shortlist, 2):
+        if (mine := table.proven_leads(a, b)) and (theirs := table.proven_leads(b, a)):
+            why = f"A real trade-off: {a} leads on {_names(mine)}, {b} on {_names(theirs)}."
+            return "trade_off", why, [*steps, "Or set weights of your own, which can settle it."]
+    if unproven and (unproven == table.deciding or _could_matter(table, contenders, unproven)):
+        why = f"Evidence is missing: the choice turns on {_names(unproven)}, not executed."
+        return "evidence_missing", why, steps
+    return (
+        "all_fine",
+        "All are fine: no check separates them by more than noise or a near-tie.",
+        ["Take any of them, or add a check for what else matters to you."],
+    )
+
+
+def assumptions(table: Table, standing: Standing) -> list[str]:
+    """The scores on the shortlist that stand on someone's word."""
+    lines = []
+    for name in table.deciding:
+        for status in ("ESTIMATED", "SIMULATED"):
+            spans = [(a, table.spans[a][name]) for a in standing.shortlist]
+            if held := [f"{a} {float(s.score):g}" for a, s in spans if s.status == status]:
+                lines.append(f"The {status.lower()} scores on {name} hold: {', '.join(held)}.")
+    return lines
+
+
+def _could_matter(table: Table, contenders: list[str], unproven: list[str]) -> bool:
+    for name in unproven:
+        spans = [table.spans[a][name] for a in contenders]
+        if any(span.unknown for span in spans) or len({span.score for span in spans}) > 1:
+            return True
+    return any(table.weigh(table.gaps(contenders[0], b)) > table.eps for b in contenders)
+
+
+def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[str]:
+    def having(*statuses: str | None) -> list[str]:
+        return [
+            c for c in unproven if any(table.spans[a][c].status in statuses for a in contenders)
+        ]
+
+    steps = [
+        ("Run again: the sandbox failed on {}.", having("ERROR")),
+        ("Add a check for {}.", having("ESTIMATED", None)),
+        ("Put the real system or facts in place of the simulation of {}.", having("SIMULATED")),
+    ]
+    return [step.format(_names(names)) for step, names in steps if names]
+
+
+def _picks(table: Table, standing: Standing) -> list[str]:
+    """For each on the shortlist that is best at something, the assumption that selects it."""
+    picks = []
+    for a in standing.shortlist:
+        best = []
+        for name in table.deciding:
+            mine = table.spans[a][name]
+            others = [table.spans[b][name].at_best for b in standing.shortlist if b != a]
+            if others and mine.score >= max(others) and mine.score > min(others):
+                best.append(name if mine.executed else f"{name} ({str(mine.status).lower()})")
+        if best:
+            picks.append(f"Take {a} if what matters most is {_names(best)}.")
+    return picks
+
+
+def _names(names: Iterable[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,99 @@
+"""The gate itself: from a scorecard to a ruling."""
+
+from fractions import Fraction
+from typing import Literal
+
+from gate import advice, classic, strict
+from gate.bracket import Match, play
+from gate.grounding import grounded_margin, grounding_ratio, n_eff
+from gate.scorecard import Cell, Frozen, Scorecard, Thresholds
+from gate.sensitivity import Shift, shifts
+from gate.table import Basis, Table
+
+Mode = Literal["SINGLE", "PARETO", "ABSTAIN"]
+
+
+class Ruling(Frozen):
+    mode: Mode
+    basis: Basis | None = None
+    winner: str | None = None
+    shortlist: list[str] = []
+    eliminated: list[str] = []
+    twins: list[str] = []
+    """Variants of the winner's approach that the evidence does not tell from it."""
+    ranking: list[str] = []
+    """The survivors, the leader first."""
+    reason: advice.Reason | None = None
+    """Why the mode is not SINGLE."""
+    summary: str
+    next_steps: list[str] = []
+    assumptions: list[str] = []
+    grounding_ratio: float = 0
+    grounded_margin: float = 0
+    n_eff: float | None = None
+    """Of the candidates; None where no probes were answered."""
+    n_eff_electors: float | None = None
+    families: list[str] = []
+    weights: dict[str, float] = {}
+    """Normalised over the criteria that are not required."""
+    sensitivity: list[Shift] = []
+    """The changes of one weight that change the leader, smallest first."""
+    bracket: list[Match] = []
+    gate: Thresholds
+    scores: dict[str, dict[str, Cell]] = {}
+
+
+def judge(card: Scorecard) -> Ruling:
+    table = Table(card)
+    if not table.survivors or not table.deciding:
+        reason, summary, steps = advice.for_abstention(table)
+        return _ruling(table, mode="ABSTAIN", reason=reason, summary=summary, next_steps=steps)
+    standing = (strict if card.gate.policy == "strict" else classic).standing(table)
+    leader, *rivals = standing.order
+    if standing.basis:
+        twins = standing.shortlist[1:]
+        summary = _SUMMARIES[standing.basis].format(leader)
+        outcome = dict[str, object](mode="SINGLE", winner=leader, twins=twins, summary=summary)
+    else:
+        reason, summary, steps = advice.for_shortlist(table, standing)
+        outcome = {"mode": "PARETO", "reason": reason, "summary": summary, "next_steps": steps}
+    runner_up = next((name for name in rivals if name not in standing.twins), None)
+    return _ruling(
+        table,
+        **outcome,
+        basis=standing.basis,
+        shortlist=standing.shortlist,
+        ranking=standing.order,
+        assumptions=advice.assumptions(table, standing),
+        grounding_ratio=float(grounding_ratio(table, leader)),
+        grounded_margin=float(grounded_margin(table, leader, runner_up)),
+        sensitivity=shifts(table, standing),
+        bracket=play(table, standing),
+    )
+
+
+_SUMMARIES = {
+    "executed": "{} is ahead of every other approach on executed checks.",
+    "elimination": "{} passed every requirement, and every other approach failed one.",
+    "consensus": "{} is ahead on scores that independent models agree on, not on execution.",
+}
+
+
+def _ruling(table: Table, **particulars: object) -> Ruling:
+    card = table.card
+    return Ruling.model_validate(
+        {
+            "eliminated": table.eliminated,
+            "n_eff": _number(n_eff([row.probes for row in card.candidates])),
+            "n_eff_electors": _number(n_eff(card.electors)),
+            "families": sorted(set(card.families)),
+            "weights": {name: float(weight) for name, weight in table.weights.items()},
+            "gate": card.gate,
+            "scores": {row.id: row.scores for row in card.candidates},
+            **particulars,
+        }
+    )
+
+
+def _number(value: Fraction | None) -> float | None:
+    return None if value is None else float(value)

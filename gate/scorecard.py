@@ -1,0 +1,110 @@
+"""What the gate is given."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
+
+MAX_CRITERIA = 200
+MAX_CANDIDATES = 500
+
+Status = Literal["EXECUTED", "ESTIMATED", "SIMULATED", "ERROR"]
+Policy = Literal["strict", "classic"]
+Measure = Literal["time", "memory", "value"]
+Id = Annotated[str, Field(min_length=1, max_length=200)]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False, strict=True)]
+Slack = Annotated[float, Field(ge=1, allow_inf_nan=False, strict=True)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Thresholds(Frozen):
+    policy: Policy = "strict"
+    eps: Share = 0.04
+    weight_slack: Slack = 1
+    tau_g: Share = 0.6
+    tau_n: Weight = 3
+
+
+class Column(Frozen):
+    """A criterion, as far as the gate knows it."""
+
+    id: Id
+    claim: str = ""
+    weight: Weight = 1
+    required: StrictBool = False
+    measure: Measure | None = None
+
+    @property
+    def deciding(self) -> bool:
+        return self.required or self.weight > 0
+
+
+class Cell(Frozen):
+    status: Status
+    score: Share | None = None
+    low: Share | None = None
+    high: Share | None = None
+    evidence: str = ""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.score is None:
+            if self.status != "ERROR":
+                raise ValueError(f"a cell that is {self.status} needs a 'score' from 0 to 1.")
+        elif (self.low or 0) > self.score or (self.high is not None and self.high < self.score):
+            raise ValueError("the score lies outside low..high. Make low <= score <= high.")
+        return self
+
+
+class Row(Frozen):
+    """A candidate, as far as the gate knows it."""
+
+    id: Id
+    approach: str | None = None
+    digest: str | None = None
+    """Equal digests mean equal bytes, and so one approach."""
+    probes: tuple[StrictBool, ...] = ()
+    scores: dict[str, Cell] = {}
+
+
+class Scorecard(Frozen):
+    criteria: tuple[Column, ...] = Field(max_length=MAX_CRITERIA)
+    candidates: tuple[Row, ...] = Field(max_length=MAX_CANDIDATES)
+    gate: Thresholds = Thresholds()
+    families: tuple[str, ...] = ()
+    """The model families that answered."""
+    electors: tuple[tuple[StrictBool, ...], ...] = ()
+    """For each elector, whether it supported each criterion that anyone drafted."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        known = [column.id for column in self.criteria]
+        refuse_repeats("criteria", known)
+        refuse_repeats("candidates", (row.id for row in self.candidates))
+        for row in self.candidates:
+            refuse_strangers(f"candidates[{row.id}].scores", row.scores, known)
+        if len({len(row.probes) for row in self.candidates if row.probes}) > 1:
+            raise ValueError("candidates: 'probes' differ in length. Answer the same probes.")
+        if len({len(answers) for answers in self.electors}) > 1:
+            raise ValueError("electors: the lists differ in length. Give one entry a criterion.")
+        return self
+
+
+def refuse_repeats(where: str, ids: Iterable[str]) -> None:
+    for name, count in Counter(ids).items():
+        if count > 1:
+            raise ValueError(f"{where}: duplicate id {name!r}. Give each its own.")
+
+
+def refuse_strangers(where: str, names: Iterable[str], criteria: list[str]) -> None:
+    for name in names:
+        if name not in criteria:
+            close = difflib.get_close_matches(name, criteria, n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else "Add it to the criteria."
+            raise ValueError(f"{where}: unknown criterion {name!r}. {hint}")
