@@ -25,6 +25,8 @@ class Call(Frozen):
     prompt_version: str
     answer_schema: dict[str, Any] | None = None
     """The JSON Schema of the object wanted, or None for prose."""
+    stream: bool = False
+    """Whether the network's listener should hear the text as it arrives."""
 
 
 class Reply(Frozen):
@@ -37,6 +39,10 @@ class Reply(Frozen):
     output_tokens: int | None = None
     cost: float | None = None
     """In US dollars; None when unknown."""
+    partial: str | None = None
+    """With `error`: the text that had arrived. It is never an answer."""
+    tries: int = 1
+    """How many requests the call took."""
 
 
 class Caller(Protocol):

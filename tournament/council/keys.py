@@ -1,0 +1,67 @@
+"""Keys are known by the name of their variable. A value lives only as long as one request."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+REDACTED = "[redacted]"
+
+# Servers that ignore the key are given words such as "none", which answers must be free to use.
+_SHORTEST_SECRET = 8
+_TELLING_PIECE = 12
+_TOKEN = re.compile(r"[\w+/=.~%-]+")
+_KEY_SHAPED = re.compile(
+    r"(?<![\w-])(?:(?:sk-|xai-|pplx-|gsk_)(?=[\w-]*[A-Za-z0-9]{20})|AIza)[\w-]{20,}"
+    r"|(?<=[Bb]earer )(?=[\w.~+/-]*\d)[\w.~+/-]{24,}"
+)
+
+
+def read_key(names: Iterable[str]) -> str | None:
+    """The value of the first of these variables that is set."""
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
+
+
+def _spellings(names: Iterable[str], shortest: int = _SHORTEST_SECRET) -> list[str]:
+    keys = [key for name in names if (key := read_key([name])) and len(key) >= shortest]
+    escaped = [json.dumps(key)[1:-1].replace("/", "\\/") for key in keys]
+    quoted = [quote(key, safe="", errors="replace") for key in keys]
+    return sorted({*keys, *escaped, *quoted}, key=len, reverse=True)
+
+
+def redact(text: str, names: Iterable[str]) -> str:
+    """`text` without the keys held by these variables."""
+    for key in _spellings(names):
+        text = text.replace(key, REDACTED)
+    return text
+
+
+def redact_error(text: str, names: Iterable[str]) -> str:
+    """Stricter than `redact`: servers quote keys that are short, cut off or someone else's."""
+    pieces: set[str] = set()
+    for key in _spellings(names, shortest=4):
+        whole = re.escape(key) if len(key) >= _SHORTEST_SECRET else rf"\b{re.escape(key)}\b"
+        text = re.sub(whole, REDACTED, text)
+        pieces |= {key[i : i + _TELLING_PIECE] for i in range(len(key) - _TELLING_PIECE + 1)}
+    text = _TOKEN.sub(lambda t: REDACTED if any(p in t[0] for p in pieces) else t[0], text)
+    return _KEY_SHAPED.sub(REDACTED, text)
+
+
+def holds_secret(text: str, names: Iterable[str]) -> bool:
+    """Whether a key, or something shaped like one, is in `text`. Words about keys are not."""
+    return any(key in text for key in _spellings(names)) or bool(_KEY_SHAPED.search(text))
+
+
+def safe_to_show(text: str, names: Iterable[str]) -> str:
+    """A stream's text so far, redacted, and short of any ending that may grow into a key."""
+    names = tuple(names)
+    text = redact(text, names)
+    held = 0
+    for key in _spellings(names):
+        start = text.find(key[0], max(0, len(text) - len(key)))
+        while start >= 0 and not key.startswith(text[start:]):
+            start = text.find(key[0], start + 1)
+        if start >= 0:
+            held = max(held, len(text) - start)
+    return text[: len(text) - held]
