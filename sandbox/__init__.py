@@ -1,0 +1,36 @@
+"""Runs untrusted code: one check on one program, in a Docker container or in namespaces."""
+
+from sandbox.jobs import (
+    Command,
+    Environment,
+    EnvironmentRefused,
+    File,
+    Frozen,
+    Job,
+    Limits,
+    Measure,
+    Outcome,
+    Program,
+    Sandbox,
+    SandboxError,
+    Script,
+)
+from sandbox.opening import Kind, open_sandbox
+
+__all__ = [
+    "Command",
+    "Environment",
+    "EnvironmentRefused",
+    "File",
+    "Frozen",
+    "Job",
+    "Kind",
+    "Limits",
+    "Measure",
+    "Outcome",
+    "Program",
+    "Sandbox",
+    "SandboxError",
+    "Script",
+    "open_sandbox",
+]

@@ -83,6 +83,14 @@ class Limits(Frozen):
     """Seconds for the whole check."""
     memory: int = 512 * 2**20
     """Bytes."""
+    disk: int = 512 * 2**20
+    """Bytes of files that the program may hold."""
+    processes: int = 256
+    """Processes and threads at once."""
+    output: int = 8 * 2**20
+    """Bytes printed."""
+    setup_timeout: float = 300
+    """Seconds for the program's `setup`."""
 
 
 class Script(Frozen):
@@ -116,7 +124,8 @@ class Outcome(Frozen):
     """`invalid`: the program did not build or load. `broken`: the check did not load, or is no
     check. `error`: the sandbox itself failed, twice, which no program can bring about."""
     cause: str = ""
-    """One word: assertion, exception, exit, died, timeout, memory, output, link, setup, load."""
+    """One word: assertion, exception, exit, died, timeout, memory, disk, processes, output, link,
+    measure, setup, load, sandbox."""
     detail: str = ""
     """For a person, in a few lines: the failing line with its values, or the limit passed."""
     calls: tuple[str, ...] = ()

@@ -1,0 +1,168 @@
+"""The Docker back end: a supervisor in a hardened container that removes itself."""
+
+import os
+import socket
+import struct
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import docker
+from docker.errors import DockerException
+
+from sandbox import images
+from sandbox.inside.order import check_memory
+from sandbox.jobs import Environment, SandboxError
+from sandbox.worker import BOOT, VARIABLES, Shape, WorkerLost
+
+LABEL = "tournament.owner"
+"""On every container: the pid of the process that made it."""
+
+# requests' errors are `OSError`s, and docker-py lets some of them through.
+_TROUBLE = (DockerException, OSError)
+
+
+class Docker:
+    name = "docker"
+
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        try:
+            self._client = docker.from_env(timeout=10, max_pool_size=32)
+            self._client.ping()
+        except _TROUBLE as error:
+            denied = "Permission denied" in str(error)
+            raise SandboxError(
+                "Docker's engine refused this user. Join the `docker` group, or use `local`."
+                if denied
+                else "No Docker engine answers. Start Docker, or point DOCKER_HOST at it."
+            ) from error
+        self._client.api.timeout = 600
+
+    def prepare(self, environment: Environment) -> str:
+        try:
+            return images.build(self._client, environment, self._notify)
+        except _TROUBLE as error:
+            raise SandboxError(f"The Docker image could not be prepared: {error}") from error
+
+    def identity(self, root: str) -> str:
+        return root
+
+    def start(self, shape: Shape) -> "_Container":
+        try:
+            return _Container(self._client.api, shape)
+        except _TROUBLE as error:
+            reason = getattr(error, "explanation", None) or type(error).__name__
+            raise WorkerLost(f"the container did not start: {reason}") from error
+
+    def remedy(self, reason: str) -> str:
+        return (
+            f"Docker could not run a cell: {reason}. See that the engine runs Linux containers "
+            "for this machine's processor, or use `--sandbox local`."
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _confinement(api: Any, shape: Shape) -> Any:
+    # The supervisor holds each side to its own limit. These are the walls behind it.
+    memory = 2 * check_memory(shape.memory) + 2 * shape.disk + 2**28
+    volumes = api.inspect_image(shape.root)["Config"].get("Volumes") or {}
+    return api.create_host_config(
+        auto_remove=True,
+        network_mode="none",
+        read_only=True,
+        cap_drop=["ALL"],
+        cap_add=["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID"],
+        security_opt=["no-new-privileges"],
+        mem_limit=memory,
+        memswap_limit=memory,
+        pids_limit=2 * shape.processes + 128,
+        ipc_mode="private",
+        init=False,
+        log_config={"type": "none"},
+        tmpfs=dict.fromkeys(volumes, "ro")
+        | {path: f"exec,{options}" for path, options in shape.folders.items()},
+    )
+
+
+class _Container:
+    def __init__(self, api: Any, shape: Shape) -> None:
+        self._api = api
+        self._errors = b""
+        self._born = int(time.time()) - 1
+        # Not detached, its stdin closes with our connection: it ends even if we are killed.
+        self._id = api.create_container(
+            shape.root,
+            entrypoint=["python3"],
+            command=["-c", BOOT, "users"],
+            user="0:0",
+            working_dir="/",
+            hostname="sandbox",
+            environment=VARIABLES,
+            stdin_open=True,
+            detach=False,
+            healthcheck={"test": ["NONE"]},
+            labels={LABEL: str(os.getpid())},
+            use_config_proxy=False,
+            host_config=_confinement(api, shape),
+        )["Id"]
+        try:
+            streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+            self._attachment = api.attach_socket(self._id, streams)
+            self._socket = getattr(self._attachment, "_sock", self._attachment)
+            api.start(self._id)
+        except BaseException:
+            self._remove()
+            raise
+
+    def send(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def receive(self, timeout: float) -> bytes:
+        self._socket.settimeout(timeout)
+        while len(header := self._exactly(8)) == 8:
+            stream, size = struct.unpack(">BxxxL", header)
+            data = self._exactly(size)
+            if stream == 1:
+                return data
+            self._errors = (self._errors + data)[-(2**16) :]
+        return b""
+
+    def hang_up(self) -> None:
+        with suppress(OSError, TypeError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def last_words(self) -> str:
+        return self._errors.decode(errors="replace")
+
+    def ran_out_of_memory(self) -> bool:
+        # The container is gone by now, and its state with it. The engine's events remain.
+        with suppress(*_TROUBLE):
+            wanted = {"container": self._id, "event": "oom"}
+            return any(self._api.events(self._born, int(time.time()) + 1, wanted))
+        return False
+
+    def close(self) -> None:
+        self._remove()
+        with suppress(OSError, ValueError):
+            if response := getattr(self._attachment, "_response", None):
+                response.close()
+            self._attachment.close()
+            self._socket.close()
+
+    def _exactly(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size and (chunk := self._socket.recv(size - len(data))):
+            data += chunk
+        return data
+
+    def _remove(self) -> None:
+        try:
+            self._api.remove_container(self._id, force=True, v=True)
+        except _TROUBLE:
+            # It is removing itself, or already has.
+            with suppress(*_TROUBLE):
+                self._api.wait(self._id, timeout=10, condition="removed")

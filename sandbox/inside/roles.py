@@ -1,0 +1,56 @@
+"""What a new, confined process can be told to be: a check, a candidate, or a command."""
+
+import json
+import os
+import signal
+import sys
+from typing import Any
+
+from . import candidate, checking, folders, lending
+from .order import CHECK_TEMP
+
+
+def play(parcel: dict[str, Any], files: list[int]) -> None:
+    home = "/check" if parcel["role"] == "check" else "/candidate"
+    os.environ.update(HOME=home, TMPDIR=CHECK_TEMP if home == "/check" else "/tmp")
+    os.chdir(home)
+    if parcel["role"] == "check":
+        os.mkdir(CHECK_TEMP)
+        checking.main(parcel, files)
+    elif parcel["role"] == "candidate":
+        candidate.main(parcel["module"], files)
+    elif "lend" in (request := _read(files[0]) if files else parcel):
+        _carry(*request["lend"])
+    else:
+        _execute(request)
+
+
+def _carry(verb: str, name: str) -> None:
+    with open(0, "rb") as source, open(1, "wb") as sink:
+        if verb == "receive":
+            lending.write(name, lending.unpack(source.read()))
+        else:
+            sink.write(lending.pack(lending.changes(name)))
+    os._exit(0)
+
+
+def _read(file: int) -> Any:
+    with open(file, "rb") as request:
+        return json.load(request)
+
+
+def _execute(parcel: dict[str, Any]) -> None:
+    # Python ignores these, and a program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    argv = parcel["argv"]
+    try:
+        folders.lay(parcel.get("overlay", {}), "/candidate")
+        os.chdir(parcel.get("cwd") or ".")
+        if parcel.get("timeout") is not None:
+            # The timer outlives the exec, and its signal ends the command.
+            signal.setitimer(signal.ITIMER_REAL, max(parcel["timeout"], 1e-6))
+        os.execvpe(argv[0], argv, {**os.environ, **parcel.get("env", {})})
+    except OSError as error:
+        print(f"{argv[0]}: {error.strerror}", file=sys.stderr, flush=True)
+        os._exit(127)
