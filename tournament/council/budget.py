@@ -8,6 +8,7 @@ from contextvars import ContextVar
 
 from tournament.council.calls import Call, Caller, Member, Reply
 from tournament.council.roster import Roster
+from tournament.council.structured import MAX_COMPLAINT
 from tournament.errors import BudgetError, InputError
 from tournament.frozen import Frozen
 
@@ -124,6 +125,8 @@ class Intent(Frozen):
     """Made only if needed."""
     repairable: bool = False
     """Each may be followed by one repair."""
+    stand_ins: tuple[Member, ...] = ()
+    """Those who may be asked in the member's place. The bound is that of the dearest."""
 
 
 class Step(Frozen):
@@ -193,18 +196,23 @@ class Plan(Frozen):
 
 
 def _step(intent: Intent, roster: Roster) -> Step:
-    seat = roster.seats.get(intent.member.id)
     requests = 2 if intent.repairable else 1
-    bound = None
-    if seat:
-        quoted = seat.max_tokens + _FRAMING_TOKENS if intent.repairable else 0
-        bound = seat.cost(requests * intent.input_tokens + quoted, requests * seat.max_tokens)
+
+    def bound(member: Member) -> float | None:
+        if (seat := roster.seats.get(member.id)) is None:
+            return None
+        # A repair quotes the failed reply and the complaint about it.
+        repair = intent.input_tokens + seat.max_tokens + MAX_COMPLAINT + _FRAMING_TOKENS
+        costs = [seat.cost(size, seat.max_tokens) for size in (intent.input_tokens, repair)]
+        return None if None in costs else sum(filter(None, costs[:requests]))
+
+    bounds = [bound(member) for member in (intent.member, *intent.stand_ins)]
     return Step(
         phase=intent.phase,
         model=intent.member.id,
         calls=0 if intent.optional else intent.calls,
         max_calls=requests * intent.calls,
-        cost_bound=None if bound is None else bound * intent.calls,
+        cost_bound=None if bounds[0] is None else max(b or 0 for b in bounds) * intent.calls,
     )
 
 

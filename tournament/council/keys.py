@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from tournament.council.config import Endpoint
+
 REDACTED = "[redacted]"
 
 # Servers that ignore the key are given words such as "none", which answers must be free to use.
@@ -21,6 +23,16 @@ _KEY_SHAPED = re.compile(
 def read_key(names: Iterable[str]) -> str | None:
     """The value of the first of these variables that is set."""
     return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
+
+
+def key_problem(endpoint: Endpoint) -> str | None:
+    """Why `endpoint` cannot be called, with the remedy."""
+    names, key = " or ".join(endpoint.key_env), read_key(endpoint.key_env)
+    if not key and names and not endpoint.key_optional:
+        return f"{names} is not set. Set it to the provider's key."
+    if key and not (key.isascii() and key.isprintable()):
+        return f"{names} holds a line break or a character that no key has. Set it again."
+    return None
 
 
 def _spellings(names: Iterable[str], shortest: int = _SHORTEST_SECRET) -> list[str]:

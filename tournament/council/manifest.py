@@ -96,7 +96,8 @@ class Manifest(Frozen):
         if self.input_tokens or self.output_tokens:
             parts.append(f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out")
         if self.known_cost or not self.unpriced:
-            parts.append(f"${self.known_cost:.4f}")
+            tiny = 0 < self.known_cost < 0.0001
+            parts.append("under $0.0001" if tiny else f"${self.known_cost:.4f}")
         if self.unpriced:
             parts.append(f"cost unknown for {', '.join(self.unpriced)}")
         return "; ".join(parts)

@@ -12,10 +12,10 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exp
 from tournament.council import keys
 from tournament.council.budget import reserve_again
 from tournament.council.calls import Call, Reply
-from tournament.council.config import Endpoint, Structured
+from tournament.council.config import Structured
 from tournament.council.extraction import answer_so_far, without_reasoning
 from tournament.council.prompting import render
-from tournament.council.roster import Roster, Seat, lacks_key
+from tournament.council.roster import Roster, Seat
 from tournament.council.schemas import portable
 from tournament.council.wires.base import Asking, Failure, Reading
 
@@ -49,7 +49,7 @@ class Network:
         if seat is None:
             return Reply(error=f"{call.member.id} is not on this council.", tries=0)
         endpoint = self._roster.endpoints[seat.provider]
-        if problem := key_problem(endpoint):
+        if problem := keys.key_problem(endpoint):
             return Reply(error=problem, cost=0.0, tries=0)
         if self._transport is None:
             from tournament.council.transport import Transport
@@ -60,16 +60,6 @@ class Network:
         # The slot is kept through a back-off, so that a throttled provider sees less traffic.
         async with self._slots[seat.provider]:
             return await exchange.run(self._schema_refused)
-
-
-def key_problem(endpoint: Endpoint) -> str | None:
-    names = " or ".join(endpoint.key_env)
-    if lacks_key(endpoint):
-        return f"{names} is not set. Set it to the provider's key."
-    key = keys.read_key(endpoint.key_env)
-    if key and not (key.isascii() and key.isprintable()):
-        return f"{names} holds a line break or a character that no key has. Set it again."
-    return None
 
 
 class _Exchange:

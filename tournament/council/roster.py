@@ -20,7 +20,7 @@ from tournament.council.config import (
     load_config,
 )
 from tournament.council.families import family_of
-from tournament.council.keys import read_key
+from tournament.council.keys import key_problem, read_key
 from tournament.errors import InputError, ProviderError
 from tournament.frozen import Frozen
 from tournament.reading import did_you_mean
@@ -94,10 +94,6 @@ def built_in_key_names() -> list[str]:
     return [name for endpoint in catalog()["endpoints"].values() for name in endpoint["key_env"]]
 
 
-def lacks_key(endpoint: Endpoint) -> bool:
-    return bool(endpoint.key_env) and not endpoint.key_optional and not read_key(endpoint.key_env)
-
-
 def default_providers(config: Config) -> list[str]:
     return [name for name, at in config.endpoints.items() if at.model and read_key(at.key_env)]
 
@@ -153,7 +149,7 @@ def convene(
         roles={role: seated(ids) for role, ids in role_ids.items()},
         seats=seats,
         endpoints=endpoints,
-        keyless=tuple(id for id, seat in seats.items() if lacks_key(endpoints[seat.provider])),
+        keyless=tuple(id for id, seat in seats.items() if key_problem(endpoints[seat.provider])),
         catalog_date=catalog()["date"],
     )
 
@@ -191,7 +187,7 @@ def _id(name: str, config: Config, source: str) -> str:
 
 
 def _with_tiers(ids: Sequence[str], config: Config) -> dict[str, str | None]:
-    sized: dict[str, str | None] = Field(default_factory=dict)
+    sized: dict[str, str | None] = {}
     for id in ids:
         provider = id.partition("/")[0]
         models = config.endpoints[provider].tiers
@@ -225,7 +221,7 @@ def seat_for(id: str, config: Config, max_tokens: int | None = None) -> Seat:
 
 
 def _alternate(members: Sequence[Member]) -> tuple[Member, ...]:
-    queues: dict[str, list[Member]] = Field(default_factory=dict)
+    queues: dict[str, list[Member]] = {}
     for member in members:
         queues.setdefault(member.family, []).append(member)
     order: list[Member] = []

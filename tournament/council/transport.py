@@ -142,9 +142,9 @@ async def _read_stream(
                 reading.ended = reading.closed = True
             else:
                 _apply(wire.read_event, event, asking, reading)
-                arrived()
             if reading.closed:
                 return
+        arrived()
         if chunk is None:
             return
         chunk = await anext(chunks, None)

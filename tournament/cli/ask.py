@@ -1,0 +1,121 @@
+"""`tournament ask`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+if TYPE_CHECKING:
+    from tournament.council import Council, CouncilResult
+    from tournament.council.motion import Options
+
+
+def ask(
+    question: Annotated[str, typer.Argument(help="The question, or - to read it from stdin.")],
+    council: Annotated[
+        str | None,
+        Option(help="A name in the config, or provider/model,... [default: all with a key set]"),
+    ] = None,
+    mode: Annotated[
+        str, Option(help="synthesize, raw, debate, adversarial, vote or elite.")
+    ] = "synthesize",
+    choices: Annotated[
+        list[str] | None,
+        Option(help="For vote: a,b,c. Or give the flag once a choice, if they hold commas."),
+    ] = None,
+    rounds: Annotated[int | None, Option(help="For debate: how many. [default: 2]")] = None,
+    proposer: Annotated[
+        str | None, Option(help="For adversarial: the member who proposes. [default: the first]")
+    ] = None,
+    synthesizer: Annotated[
+        str | None, Option(help="The model that sums up. [default: the first that answered]")
+    ] = None,
+    schema: Annotated[
+        Path | None, Option(metavar="FILE", help="A JSON Schema that each answer must fit.")
+    ] = None,
+    stream: Annotated[bool, Option("--stream", help="Show text as it arrives.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the result as one object.")] = False,
+    cache: Annotated[bool, Option(help="Reuse and keep the replies to identical calls.")] = False,
+    tiers: Annotated[bool, Option("--tiers", help="Seat each provider's sizes.")] = False,
+    max_tokens: Annotated[int | None, Option(help="The longest reply, reasoning included.")] = None,
+    budget: Annotated[
+        float | None, Option(metavar="USD", help="Stop before spending more than this.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the calls and a cost bound, and call no model.")
+    ] = False,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="The config. [default: $TOURNAMENT_CONFIG]")
+    ] = None,
+) -> None:
+    """Ask several models for their opinion. Nothing is run."""
+    from tournament.council.council import Council
+    from tournament.council.display import show_result
+    from tournament.errors import ProviderError
+    from tournament.terminal.text import plain
+    from tournament.waves import run_sync
+
+    members = Council(
+        council,
+        config=config,
+        synthesizer=synthesizer,
+        tiers=tiers,
+        max_tokens=max_tokens,
+        budget=budget,
+        cache=cache,
+    )
+    options: Options = {
+        "mode": mode,
+        "schema": schema,
+        "choices": choices[0].split(",") if choices and len(choices) == 1 else choices or None,
+        "rounds": rounds,
+        "proposer": proposer,
+    }
+    question = _from_stdin() if question == "-" else question
+    if dry_run:
+        plan = members.plan(question, **options)
+        print(_json(plan.model_dump(mode="json")) if as_json else plain(plan.render()))
+        return
+    if stream:
+        result = run_sync(_streamed(members, question, options, as_json))
+    else:
+        result = members.ask(question, **options)
+    print(
+        _json(result.model_dump(mode="json")) if as_json else show_result(result, streamed=stream)
+    )
+    if result.error:
+        raise ProviderError(result.error)
+
+
+def _json(data: object) -> str:
+    import json
+
+    # ASCII only, so that no control character in a model's text reaches a terminal raw.
+    return json.dumps(data, indent=2)
+
+
+def _from_stdin() -> str:
+    from tournament.council.motion import MAX_QUESTION_BYTES
+    from tournament.errors import InputError
+    from tournament.reading import decode
+
+    data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
+    if len(data) > MAX_QUESTION_BYTES:
+        raise InputError(
+            f"stdin is over the limit of {MAX_QUESTION_BYTES // 2**20} MiB. Shorten it."
+        )
+    return decode(data, "stdin")
+
+
+async def _streamed(
+    council: "Council", question: str, options: "Options", as_json: bool
+) -> "CouncilResult":
+    from tournament.council.display import Ticker
+
+    ticker = Ticker(sys.stderr if as_json else sys.stdout)
+    async for event in council.ask_stream(question, **options):
+        ticker.show(event)
+    assert event.result is not None
+    return event.result

@@ -1,0 +1,20 @@
+"""`tournament providers`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def providers(
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="The config. [default: $TOURNAMENT_CONFIG]")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one object.")] = False,
+) -> None:
+    """Show which providers are ready, and the councils that they make. Contacts no one."""
+    from tournament.council.display import show_setup
+    from tournament.council.status import check_setup
+
+    setup = check_setup(config)
+    print(setup.model_dump_json(indent=2) if as_json else show_setup(setup))
