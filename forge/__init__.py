@@ -1,0 +1,1 @@
+"""Checks: writing them, admitting them by their controls, and turning results into scores."""

@@ -91,9 +91,11 @@ def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[st
             c for c in unproven if any(table.spans[a][c].status in statuses for a in contenders)
         ]
 
+    unchecked, checked = having("ESTIMATED", None), having("EXECUTED")
     steps = [
         ("Run again: the sandbox failed on {}.", having("ERROR")),
-        ("Add a check for {}.", having("ESTIMATED", None)),
+        ("Add a check for {}.", [name for name in unchecked if name not in checked]),
+        ("Run every candidate on {}.", [name for name in unchecked if name in checked]),
         ("Put the real system or facts in place of the simulation of {}.", having("SIMULATED")),
     ]
     return [step.format(_names(names)) for step, names in steps if names]

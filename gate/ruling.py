@@ -41,6 +41,19 @@ class Ruling(Frozen):
     bracket: list[Match] = []
     gate: Thresholds
     scores: dict[str, dict[str, Cell]] = {}
+    invalid: list[str] = []
+    """Candidates that do not load. They never reach the gate."""
+
+    def unmet(self, *, single: bool = False, expect: str | None = None) -> list[str]:
+        """As sentences, which demands fail: a single winner, or `expect` on the shortlist."""
+        problems = []
+        if single and self.mode != "SINGLE":
+            problems.append(f"A single winner was required, but the verdict is {self.mode}.")
+        if expect is not None and expect not in self.shortlist:
+            known = [*self.scores, *self.invalid]
+            hint = "" if expect in known else f" The candidates are: {', '.join(known)}."
+            problems.append(f"{expect} was expected on the shortlist, but is not there.{hint}")
+        return problems
 
 
 def judge(card: Scorecard) -> Ruling:

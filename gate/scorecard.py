@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 MAX_CRITERIA = 200
-MAX_CANDIDATES = 500
+MAX_CANDIDATES = 200
 
 Status = Literal["EXECUTED", "ESTIMATED", "SIMULATED", "ERROR"]
 Policy = Literal["strict", "classic"]

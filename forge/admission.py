@@ -1,0 +1,141 @@
+"""A check is trusted only after it has told its own controls apart."""
+
+from collections.abc import Mapping, Sequence
+
+from forge.criteria import Admission, Check, Criterion, Rig, digest
+from forge.measures import show
+from forge.mutants import mutants
+from forge.scoring import explain
+from forge.seams import Bench, Place, together
+from sandbox.jobs import Command, File, Outcome, Program, SandboxError, Script
+
+RUNS = 3
+BLANK = Program(
+    files={"solution.py": File.of("def __getattr__(name):\n    return lambda *a, **k: None\n")},
+    module="solution.py",
+)
+
+
+class _Refused(Exception):
+    pass
+
+
+async def admit(
+    bench: Bench, place: Place, criterion: Criterion, rig: Rig, names: Mapping[str, str] = {}
+) -> Admission:
+    """Run the controls of `criterion`. `names` gives what to call a control, by its digest."""
+    check = criterion.check
+    assert check is not None
+    try:
+        first, *_ = await together(
+            _Trial(bench, (*place, str(number)), criterion, check, test, rig, names).hold()
+            for number, test in enumerate(check.tests)
+        )
+    except _Refused as refusal:
+        return Admission(admitted=False, reason=str(refusal))
+    return first
+
+
+async def harden(
+    bench: Bench, place: Place, check: Check, rig: Rig, admission: Admission
+) -> Admission:
+    """Run an admitted check on mutants of its positive control, and refuse it if it kills none."""
+    faulty = mutants(check.must_pass[0])
+    outcomes = await together(
+        bench.run((*place, "mutant", str(number)), rig.job(program, check.test, check.measure))
+        for number, program in enumerate(faulty.values())
+    )
+    kinds = dict(zip(faulty, (outcome.kind for outcome in outcomes), strict=True))
+    survivors = tuple(change for change, kind in kinds.items() if kind == "passed")
+    killed = list(kinds.values()).count("failed")
+    tried = killed + len(survivors)
+    if not tried:
+        return admission
+    share = f"It killed {killed} of {tried} mutants of its positive control."
+    return Admission(
+        admitted=killed > 0,
+        reason=f"{admission.reason} {share}" if killed else share,
+        mutants=tried,
+        killed=killed,
+        survivors=survivors,
+    )
+
+
+class _Trial:
+    """One test against the controls."""
+
+    def __init__(
+        self,
+        bench: Bench,
+        place: Place,
+        criterion: Criterion,
+        check: Check,
+        test: Script | Command,
+        rig: Rig,
+        names: Mapping[str, str],
+    ) -> None:
+        self.bench, self.place, self.check, self.test = bench, place, check, test
+        self.rig, self.names = rig, names
+        self.bar = check.good_enough if criterion.required else None
+
+    async def hold(self) -> Admission:
+        check = self.check
+        await together(
+            self._control(side, number, program)
+            for side, programs in (("must_pass", check.must_pass), ("must_fail", check.must_fail))
+            for number, program in enumerate(programs, 1)
+        )
+        if check.must_fail:
+            counts = f"{len(check.must_pass)} positive and {len(check.must_fail)} negative"
+            return Admission(admitted=True, reason=f"Its {counts} controls behaved.")
+        if (await self._run(("blank",), BLANK, 0)).kind != "passed":
+            return Admission(
+                admitted=True, weak=True, reason="Weak: only a blank has shown it fail."
+            )
+        if check.measure in ("time", "memory"):
+            raise _Refused(
+                "It passes a blank whose functions return None, so a fast wrong answer would win. "
+                "Assert the result."
+            )
+        reason = "Weak: only a candidate has shown it fail."
+        return Admission(admitted=True, weak=True, provisional=True, reason=reason)
+
+    async def _control(self, side: str, number: int, program: Program) -> None:
+        name = f"{side} control {self.names.get(digest(program), number)}"
+        place = (side, str(number))
+        runs = [await self._run(place, program, 0)]
+        if runs[0].kind == "invalid":
+            raise _Refused(f"The {name} does not load, so it shows nothing: {explain(runs[0])}")
+        if runs[0].cause != "timeout":
+            runs += await together(self._run(place, program, again) for again in range(1, RUNS))
+        failures = [run for run in runs if run.kind != "passed"]
+        if 0 < len(failures) < len(runs):
+            raise _Refused(
+                f"It both passed and failed the {name}. Seed its randomness and do not let it "
+                f"depend on timing. The failure: {explain(failures[0])}"
+            )
+        fault = explain(failures[0]) if failures else self._miss(runs)
+        if side == "must_pass" and fault:
+            raise _Refused(f"The {name} failed, so the check or the control is wrong: {fault}")
+        if side == "must_fail" and not fault:
+            raise _Refused(f"The {name} passed. Make the check catch what is wrong with it.")
+
+    def _miss(self, runs: Sequence[Outcome]) -> str | None:
+        """How the best of `runs` misses the bar of a required measure, if it does."""
+        if self.bar is None or self.check.measure is None:
+            return None
+        sign = 1 if self.check.goal == "min" else -1
+        best = sign * min(sign * ((run.value or 0) - run.overhead) for run in runs)
+        if sign * best <= sign * self.bar:
+            return None
+        got, wanted = (show(value, self.check.measure) for value in (best, self.bar))
+        return f"it measured {got}, and good_enough is {wanted}."
+
+    async def _run(self, place: Place, program: Program, attempt: int) -> Outcome:
+        job = self.rig.job(program, self.test, self.check.measure)
+        outcome = await self.bench.run((*self.place, *place), job, attempt)
+        if outcome.kind == "broken":
+            raise _Refused(f"The check does not load: {explain(outcome)}")
+        if outcome.kind == "error":
+            raise SandboxError(f"The sandbox failed while running a control: {outcome.detail}")
+        return outcome

@@ -1,0 +1,79 @@
+"""Criteria and their checks. Records store these, so they only gain fields."""
+
+import hashlib
+import json
+from typing import Literal
+
+from sandbox.jobs import Command, Environment, Frozen, Job, Limits, Measure, Program, Script
+
+Kind = Literal["checkable", "estimate-only", "unverifiable"]
+Goal = Literal["min", "max"]
+
+
+class Check(Frozen):
+    test: Script | Command
+    extra: tuple[Script, ...] = ()
+    """Further tests of the same claim. A cell passes only if it passes all."""
+    must_pass: tuple[Program, ...] = ()
+    must_fail: tuple[Program, ...] = ()
+    measure: Measure | None = None
+    goal: Goal = "min"
+    good_enough: float | None = None
+    simulated: bool = False
+    missing_fact: str | None = None
+    """What the user could supply to make a simulated check real."""
+    forged: bool = False
+
+    @property
+    def tests(self) -> tuple[Script | Command, ...]:
+        return (self.test, *self.extra)
+
+
+class Criterion(Frozen):
+    id: str
+    claim: str
+    weight: float = 1
+    required: bool = False
+    check: Check | None = None
+
+    @property
+    def kind(self) -> Kind:
+        if self.check:
+            return "checkable"
+        return "estimate-only" if self.required or self.weight else "unverifiable"
+
+
+class Admission(Frozen):
+    admitted: bool
+    reason: str
+    weak: bool = False
+    """No negative control was given, so a blank or a candidate stood in for one."""
+    provisional: bool = False
+    """The blank passed, so the admission stands only if some candidate fails."""
+    mutants: int = 0
+    killed: int = 0
+    survivors: tuple[str, ...] = ()
+    """The changes to the positive control that the check did not notice."""
+
+
+class Rig(Frozen):
+    """Where a program runs."""
+
+    environment: Environment = Environment()
+    limits: Limits = Limits()
+
+    def job(
+        self, program: Program, test: Script | Command | None, measure: Measure | None = None
+    ) -> Job:
+        return Job(
+            program=program,
+            test=test,
+            environment=self.environment,
+            limits=self.limits,
+            measure=measure,
+        )
+
+
+def digest(program: Program) -> str:
+    files = sorted((path, file.sha256, file.executable) for path, file in program.files.items())
+    return hashlib.sha256(json.dumps([files, program.module, program.setup]).encode()).hexdigest()

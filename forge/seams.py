@@ -1,0 +1,53 @@
+"""The two things that the forge is handed: a way to run cells and a way to ask a model."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Protocol, TypeVar, cast
+
+from pydantic import BaseModel
+
+from forge.prompting import Prompt
+from sandbox.jobs import Job, Outcome
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+Place = tuple[str, ...]
+"""Where in a run a call or a cell stands."""
+Results = Mapping[Place, Sequence[Outcome]]
+"""Every outcome at each place, by attempt."""
+
+
+class Bench(Protocol):
+    async def run(self, place: Place, job: Job, attempt: int = 0) -> Outcome: ...
+
+    async def run_alone(self, cells: Sequence[tuple[Place, Job]], attempt: int) -> list[Outcome]:
+        """One after another, with nothing else running."""
+
+
+class NoAnswer(Exception):
+    """A model gave no usable reply, even after a repair."""
+
+    def __init__(self, reason: str, unreachable: bool = False) -> None:
+        super().__init__(reason)
+        self.unreachable = unreachable
+
+
+class Ask(Protocol):
+    async def __call__(
+        self,
+        place: Place,
+        prompt: Prompt,
+        shape: type[M],
+        verify: Callable[[M], str | None] | None = None,
+    ) -> M:
+        """`verify` returns a complaint, if it has one. Raises `NoAnswer`."""
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but nothing is still running when it raises."""
+    results = await asyncio.gather(*work, return_exceptions=True)
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    return cast(list[T], results)

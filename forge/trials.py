@@ -1,0 +1,72 @@
+"""Running an admitted check on the field. `scoring` reads the results from the same places."""
+
+from collections.abc import Mapping
+
+from forge import measures
+from forge.criteria import Check, Rig
+from forge.scoring import cell_place, sample_place, witness_place
+from forge.seams import Bench, together
+from sandbox.jobs import Outcome, Program
+
+Entrants = Mapping[str, tuple[Program, Rig]]
+
+REPEATS = 3
+WITNESS_RUNS = 8
+_FIRST_VALUES = 3
+
+
+async def run_test(
+    bench: Bench, criterion: str, check: Check, number: int, field: Entrants, rig: Rig
+) -> list[str]:
+    """Run one of the check's tests on everyone, and return who passed.
+
+    Only a test that splits the field can decide, so only then is it repeated, on one candidate
+    from each side. If a repeat differs, a program known to be good shows whether the candidate or
+    the test is the unsteady one.
+    """
+    test = check.tests[number]
+    runs: dict[str, list[Outcome]] = {name: [] for name in field}
+
+    async def run(name: str, times: int) -> None:
+        program, own_rig = field[name]
+        place, job = cell_place(criterion, number, name), own_rig.job(program, test, check.measure)
+        runs[name] += await together(
+            bench.run(place, job, n) for n in range(len(runs[name]), times)
+        )
+
+    def who(*kinds: str) -> list[str]:
+        return [a for a in sorted(field) if {r.kind for r in runs[a]} - {"error"} == set(kinds)]
+
+    await together(run(name, 1) for name in field)
+    if who("passed") and who("failed"):
+        quick = [name for name in who("failed") if runs[name][0].cause != "timeout"]
+        await together(run(name, 1 + REPEATS) for name in who("passed")[:1] + quick[:1])
+    if who("passed", "failed"):
+        await together(run(name, 1 + REPEATS) for name in who("passed"))
+        known_good = [(control, rig) for control in check.must_pass]
+        for program, own_rig in [*known_good, *(field[name] for name in who("passed"))][:1]:
+            place, job = witness_place(criterion, number), own_rig.job(program, test, check.measure)
+            await together(bench.run(place, job, n) for n in range(WITNESS_RUNS))
+    return who("passed")
+
+
+async def take_samples(bench: Bench, criterion: str, check: Check, field: Entrants) -> None:
+    """Sample in rounds. The order turns each time, so that drift falls on all alike."""
+    assert check.measure is not None
+    taken: dict[str, list[Outcome]] = {name: [] for name in sorted(field)}
+    for attempt in range(measures.MAX_ROUNDS):
+        names = [a for a, samples in taken.items() if all(s.kind != "failed" for s in samples)]
+        if not names:
+            return
+        # A value is often exact, and then three equal samples are enough.
+        count = _FIRST_VALUES if check.measure == "value" and not attempt else measures.SAMPLES
+        order = [names[(turn + i) % len(names)] for turn in range(count) for i in range(len(names))]
+        jobs = {a: field[a][1].job(field[a][0], check.test, check.measure) for a in names}
+        cells = [(sample_place(criterion, name), jobs[name]) for name in order]
+        for name, outcome in zip(order, await bench.run_alone(cells, attempt), strict=True):
+            taken[name].append(outcome)
+        passed = ([s for s in taken[name] if s.kind == "passed"] for name in names)
+        if measures.settled(
+            [measures.read(samples, check.measure) for samples in passed if samples]
+        ):
+            return
