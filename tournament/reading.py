@@ -128,7 +128,9 @@ def _explain(model: type[BaseModel], data: object, problem: ErrorDetails) -> str
         "tuple_type": "should be a list",
     }.get(kind, problem["msg"].removeprefix("Input "))
     if kind in ("too_long", "string_too_long"):
-        return f"{_where(data, place)}over the limit of {problem['ctx']['max_length']}. Cut it down."
+        return (
+            f"{_where(data, place)}over the limit of {problem['ctx']['max_length']}. Cut it down."
+        )
     return f"{_where(data, place)}{wanted}, not {repr(problem['input'])[:60]}."
 
 

@@ -1,36 +1,86 @@
 """The `tournament` command. Its modules import the library late, so that `--help` is quick."""
 
-import importlib
 import importlib.util
+import io
+import signal
 import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
+from tournament.cli import ask, decide, doctor, providers
 from tournament.errors import TournamentError
 from tournament.terminal.text import plain
 
+INTERRUPTED = 130
+
 app = typer.Typer(
-    help="Settle an engineering choice with executed checks.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"tournament {version('tournament')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _root() -> None:
-    pass
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Settle an engineering choice with executed checks: models propose, evidence decides."""
 
 
-for _name in ("ask", "providers"):
+def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except (TournamentError, KeyboardInterrupt) as stop:
+            lines = [str(stop) or "Interrupted.", *getattr(stop, "__notes__", ())]
+            print(plain("\n".join(lines)), file=sys.stderr)
+            raise typer.Exit(getattr(stop, "exit_code", INTERRUPTED)) from None
+
+    return run
+
+
+for _command in (
+    decide.decide,
+    decide.resume,
+    decide.replay,
+    decide.gate,
+    ask.ask,
+    providers.providers,
+    doctor.doctor,
+):
+    app.command()(_with_exit_codes(_command))
+for _name in ("authoring", "report", "skill", "votes", "evaluation"):
     if importlib.util.find_spec(f"tournament.cli.{_name}"):
-        app.command()(getattr(importlib.import_module(f"tournament.cli.{_name}"), _name))
+        for _path, _command in importlib.import_module(f"tournament.cli.{_name}").COMMANDS.items():
+            _group, _, _last = _path.rpartition(" ")
+            _parent = (
+                typer.Typer(help="The Claude Code skill.", no_args_is_help=True) if _group else app
+            )
+            _parent.command(_last)(_with_exit_codes(_command))
+            if _group:
+                app.add_typer(_parent, name=_group)
 
 
 def main() -> None:
-    try:
-        app(prog_name="tournament")
-    except TournamentError as error:
-        print(plain(str(error)), file=sys.stderr)
-        sys.exit(error.exit_code)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # CI ends a job with SIGTERM, which should clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    app(prog_name="tournament")

@@ -1,0 +1,2 @@
+def variance(values):
+    return 0.0

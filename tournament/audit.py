@@ -1,0 +1,99 @@
+"""Replaying a record: the verdict again from its results, and the results again from its code."""
+
+import json
+from collections.abc import Iterator
+
+from forge.admission import admit
+from forge.measures import show
+from forge.seams import together
+from tournament.errors import RecordError
+from tournament.frozen import Frozen
+from tournament.options import Options, Surroundings
+from tournament.phases.conclusion import conclude
+from tournament.phases.verification import execute
+from tournament.record.folder import VERDICT, Record
+from tournament.record.ledger import Ledger
+from tournament.record.stages import Charter, Entries, Estimates, Settled, Start, Tiebreak
+from tournament.run import Narrator, bench_for
+from tournament.verdict import Replay, Verdict
+
+_OUTCOME = ("mode", "basis", "winner", "shortlist", "eliminated", "invalid")
+# Sentences are left out, so that a later release may word them better.
+_RECOMPUTED = (*_OUTCOME, "grounding_ratio", "grounded_margin", "n_eff", "constitution_sha256")
+
+
+def settled_in(record: Record) -> Settled:
+    return Settled(
+        record.stage("constitution", Charter),
+        record.stage("generate", Entries),
+        record.stage("verify", Estimates),
+        record.stage("bracket", Tiebreak),
+    )
+
+
+def recompute(record: Record) -> Verdict:
+    record.stage("verdict", Frozen)
+    if record.journal.torn:
+        raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
+    roster = record.stage("start", Start).roster
+    verdict = conclude(settled_in(record), record.ledger, roster, record.losses)
+    stored, now = json.loads(record.read(VERDICT)), verdict.model_dump(mode="json")
+    for report in (stored, now):
+        report["scores"] = {
+            name: {criterion: (cell["status"], cell["score"]) for criterion, cell in row.items()}
+            for name, row in report["scores"].items()
+        }
+    if differing := [key for key in (*_RECOMPUTED, "scores") if stored[key] != now[key]]:
+        raise RecordError(
+            f"{record.folder / VERDICT} does not follow from the journal's results: it differs in "
+            f"{', '.join(differing)}. Decide again from the record's decision.toml."
+        )
+    return verdict.model_copy(update={"record": record.folder})
+
+
+async def rerun(record: Record, options: Options, surroundings: Surroundings) -> Replay:
+    """Executes the controls and the cells anew, and leaves the record as it is."""
+    before, settled = recompute(record), settled_in(record)
+    rig, ledger, narrator = settled.charter.constitution.rig, Ledger(None), Narrator(surroundings)
+    criteria = [one for one in settled.criteria if one.check]
+    narrator.begin("verify")
+    async with bench_for(ledger, options, surroundings, narrator) as bench:
+        admissions = await together(admit(bench, ("admit", c.id), c, rig) for c in criteria)
+        await execute(bench, criteria, settled.entries.valid, rig)
+    roster = record.stage("start", Start).roster
+    after = conclude(settled, record.ledger, roster, record.losses, ledger.results())
+    breaks = [
+        f"{criterion.id}: the check is no longer admitted. {admission.reason}"
+        for criterion, admission in zip(criteria, admissions, strict=True)
+        if not admission.admitted
+    ]
+    breaks += _breaks(before, after)
+    drift = [*breaks, *_shifts(before, after)]
+    return Replay(**dict(before), rerun=True, drift=drift, reproduced=not breaks)
+
+
+def _breaks(before: Verdict, after: Verdict) -> Iterator[str]:
+    for name, row in before.scores.items():
+        # An amendment ran on the survivors only, so the others have no result to differ from.
+        if before.amendment_sha256 and name in before.eliminated:
+            continue
+        for criterion, cell in row.items():
+            now = after.scores[name][criterion]
+            if (cell.status, bool(cell.score)) != (now.status, bool(now.score)):
+                was = "unknown" if cell.score is None else "a pass" if cell.score else "a failure"
+                yield f"{name} on {criterion} was {was}, and is now: {now.evidence}"
+    for key in _OUTCOME:
+        old, new = getattr(before, key), getattr(after, key)
+        same = sorted(old) == sorted(new) if isinstance(old, list) else old == new
+        # Noise may put either of two twins first.
+        if not same and not (key == "winner" and new in before.twins):
+            yield f"{key} was {old}, and is now {new}"
+
+
+def _shifts(before: Verdict, after: Verdict) -> Iterator[str]:
+    for criterion in before.criteria:
+        for name, old in before.measures.get(criterion.id, {}).items():
+            new = after.measures.get(criterion.id, {}).get(name)
+            if new and criterion.measure and (new.low > old.high or new.high < old.low):
+                was, now = (show(one.value, criterion.measure) for one in (old, new))
+                yield f"{name} on {criterion.id} measured {was}, and now {now}"

@@ -1,0 +1,47 @@
+"""The flags that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class SandboxChoice(StrEnum):
+    auto = "auto"
+    docker = "docker"
+    local = "local"
+
+
+class PolicyChoice(StrEnum):
+    strict = "strict"
+    classic = "classic"
+
+
+class Requirement(StrEnum):
+    single = "single"
+
+
+RecordFolder = Annotated[Path, Argument(metavar="DIR", help="A record's folder.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="The config (or TOURNAMENT_CONFIG).")]
+Sandbox = Annotated[SandboxChoice, Option(help="Where untrusted code runs.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Cells at once. Default: by the cores.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run cells on a Dask cluster.")]
+Budget = Annotated[float | None, Option(metavar="USD", help="Stop, resumable, before passing it.")]
+AllowPackages = Annotated[
+    str | None, Option(metavar="NAMES", help="Wheels that models may have installed: a,b or any.")
+]
+Require = Annotated[Requirement | None, Option(help="Exit 1 unless there is a single winner.")]
+Expect = Annotated[str | None, Option(metavar="ID", help="Exit 1 unless ID is on the shortlist.")]
+Policy = Annotated[PolicyChoice | None, Option(help="The gate's rule. Default: strict.")]
+Eps = Annotated[float | None, Option(help="A lead up to this is a near-tie. Default: 0.04.")]
+WeightSlack = Annotated[
+    float | None, Option(help="How many times an executed loss counts. Default: 1; a council's, 3.")
+]
+TauG = Annotated[float | None, Option(help="classic: the grounded margin needed. Default: 0.6.")]
+TauN = Annotated[float | None, Option(help="classic: the n_eff for consensus. Default: 3.")]
+
+
+def names(text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]

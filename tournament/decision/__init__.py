@@ -1,0 +1,1 @@
+"""What the user brings: a question, and whatever criteria and candidates they have."""

@@ -1,0 +1,189 @@
+"""The decision file as it is typed."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
+
+from forge.criteria import Goal
+from gate.scorecard import (
+    MAX_CANDIDATES,
+    MAX_CRITERIA,
+    Measure,
+    Share,
+    Weight,
+    refuse_repeats,
+    refuse_strangers,
+)
+from sandbox.jobs import Environment
+from tournament.decision.model import GateKnobs
+from tournament.frozen import Frozen
+
+MAX_QUESTION = 100_000
+_MIN_MEMORY = 32 * 2**20
+
+
+def _filled(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("is empty or holds a NUL. Give it some text, or leave the key out.")
+    return text
+
+
+def _one_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError(f"{text!r} has characters that do not print. Remove them.")
+    return text
+
+
+def _size(value: Any) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", str(value).strip().lower())
+    size = int(float(match[1]) * 1024 ** " kmg".index(match[2] or " ")) if match else 0
+    if size < _MIN_MEMORY:
+        raise ValueError(f'should be a size of 32m or more, such as "512m" or "2g", not {value!r}.')
+    return size
+
+
+def _requirement(text: str) -> str:
+    if text.lstrip().startswith("-"):
+        raise ValueError(f"{text!r} is an option. Name a package.")
+    return text
+
+
+def _destinations(value: Any) -> Any:
+    """A listed path is laid at the same place in the candidate, less any leading `../`."""
+    if isinstance(value, list) and all(isinstance(path, str) for path in value):
+        return {re.sub(r"^(\.\.?/)+", "", path.replace("\\", "/")): path for path in value}
+    if not isinstance(value, dict):
+        raise ValueError('should be a list of paths, such as ["tests"].')
+    return value
+
+
+Text = Annotated[str, Field(max_length=MAX_QUESTION), AfterValidator(_filled)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_filled), AfterValidator(_one_line)]
+Package = Annotated[Text, AfterValidator(_one_line), AfterValidator(_requirement)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
+
+
+class _Installs(Frozen):
+    image: Name | None = None
+    packages: tuple[Package, ...] = ()
+    apt: tuple[Package, ...] = ()
+
+    def environment(self) -> Environment:
+        return Environment(**self.model_dump(include=set(Environment.model_fields)))
+
+
+class SandboxTable(_Installs):
+    timeout: Annotated[Positive, Field(le=86_400)] = 10
+    memory: Annotated[int, BeforeValidator(_size, json_schema_input_type=str | int)] = 512 * 2**20
+    wheels_only: StrictBool = False
+
+
+class ProgramTable(Frozen):
+    path: Text | None = None
+    git: Name | None = None
+    module: Name | None = None
+    setup: Text | None = None
+
+
+class ControlTable(ProgramTable):
+    @model_validator(mode="before")
+    @classmethod
+    def _a_path_will_do(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _has_files(self) -> Self:
+        if not (self.path or self.git):
+            raise ValueError("the key 'path' is missing. Add it, or 'git'.")
+        return self
+
+
+class CriterionTable(Frozen):
+    id: Name
+    claim: Annotated[str, Field(max_length=MAX_QUESTION)] = ""
+    required: StrictBool = False
+    weight: Annotated[Weight, Field(le=1e12)] = 1
+    check: Text | None = None
+    extra_checks: tuple[Text, ...] = ()
+    command: Text | None = None
+    files: Annotated[
+        dict[str, Text],
+        BeforeValidator(_destinations, json_schema_input_type=list[str] | dict[str, str]),
+    ] = {}
+    forge: StrictBool = False
+    must_pass: tuple[ControlTable, ...] = Field((), max_length=50)
+    must_fail: tuple[ControlTable, ...] = Field((), max_length=50)
+    measure: Measure | None = None
+    goal: Goal | None = None
+    good_enough: Positive | None = None
+    simulated: StrictBool = False
+    missing_fact: Text | None = None
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        ways = [key for key in ("check", "command", "forge") if getattr(self, key)]
+        if len(ways) > 1:
+            raise ValueError(f"has both {ways[0]!r} and {ways[1]!r}. Keep one.")
+        tested = self.check or self.command
+        for key, needed, present in (
+            ("files", "'command'", self.command),
+            ("extra_checks", "'check'", self.check),
+            ("must_pass", "'check' or 'command'", tested),
+            ("must_fail", "'check' or 'command'", tested),
+            ("simulated", "'check' or 'command'", tested),
+            ("measure", "'check'", self.check),
+            ("good_enough", "'measure'", self.measure),
+            ("forge", "'claim'", self.claim),
+            ("missing_fact", "simulated = true", self.simulated),
+        ):
+            if getattr(self, key) and not present:
+                raise ValueError(f"{key!r} needs {needed}. Add that, or remove {key!r}.")
+        if self.measure == "value" and not self.goal:
+            raise ValueError('measure = "value" needs a goal. Add goal = "min" or goal = "max".')
+        if self.goal and self.measure != "value" and (self.goal == "max" or not self.measure):
+            raise ValueError("'goal' needs measure = \"value\". Add that, or remove 'goal'.")
+        if self.measure and self.required and self.good_enough is None:
+            raise ValueError("a required measure needs 'good_enough'. Add the level to be met.")
+        return self
+
+
+class CandidateTable(ProgramTable, _Installs):
+    id: Name
+    approach: Name | None = None
+    summary: Annotated[str, Field(max_length=MAX_QUESTION)] = ""
+    estimates: dict[str, Share] = {}
+    simulated: StrictBool = False
+    untried: Text | None = None
+
+    @model_validator(mode="after")
+    def _has_files_or_a_reason(self) -> Self:
+        if self.untried and (self.path or self.git):
+            raise ValueError("'untried' is for a candidate with no files. Remove it.")
+        if not (self.path or self.git or self.untried):
+            raise ValueError(
+                "the key 'path' is missing. Add it or 'git', or untried = \"why\" for an option "
+                "that has no code."
+            )
+        return self
+
+
+class DecisionFile(Frozen):
+    question: Text
+    interface: Text | None = None
+    assumptions: tuple[Text, ...] = ()
+    sandbox: SandboxTable = SandboxTable()
+    gate: GateKnobs = GateKnobs()
+    criteria: tuple[CriterionTable, ...] = Field((), max_length=MAX_CRITERIA)
+    candidates: tuple[CandidateTable, ...] = Field((), max_length=MAX_CANDIDATES)
+
+    @model_validator(mode="after")
+    def _ids_agree(self) -> Self:
+        # Ids become folder names, and some file systems ignore case.
+        for where, tables in (("criteria", self.criteria), ("candidates", self.candidates)):
+            spelling = {table.id.casefold(): table.id for table in tables}
+            refuse_repeats(where, (spelling[table.id.casefold()] for table in tables))
+        known = [criterion.id for criterion in self.criteria]
+        for candidate in self.candidates:
+            refuse_strangers(f"candidates[{candidate.id}].estimates", candidate.estimates, known)
+        return self

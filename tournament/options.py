@@ -1,0 +1,52 @@
+"""How a run is made, as opposed to what it decides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tournament.decision.file import Package
+from tournament.decision.model import GateKnobs
+from tournament.frozen import Frozen
+
+SandboxKind = Literal["auto", "docker", "local"]
+Phase = Literal["constitution", "generate", "verify", "bracket", "verdict"]
+Headcount = Annotated[int, Field(ge=1, le=100)]
+
+DEFAULT_CANDIDATES = 6
+
+
+class Options(Frozen):
+    """Stored in the record, so that a resumed run goes on as it began."""
+
+    electors: Headcount = 6
+    candidates: Headcount | None = None
+    gate: GateKnobs = GateKnobs()
+    allow_packages: tuple[Package, ...] = ()
+    apt: tuple[Package, ...] = ()
+    sandbox: SandboxKind = "auto"
+    cache: bool = True
+    budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sent when a phase starts, when a call or a cell ends, and with each thing worth saying."""
+
+    phase: Phase
+    calls: int
+    cells: int
+    """Both count what has ended in this phase."""
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What belongs to this process and is not stored."""
+
+    workers: int | None = None
+    cluster: str | None = None
+    progress: Callable[[Progress], None] | None = None
+    consent: Callable[[Sequence[str]], bool] | None = None
+    """Asked whether packages that a model named may be installed."""

@@ -1,0 +1,1 @@
+"""The steps of a decision. `tournament.pipeline` puts them in order."""

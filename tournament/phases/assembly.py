@@ -1,0 +1,161 @@
+"""Electors draft criteria apart, a registrar groups them, and the engine counts."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from pydantic import BaseModel, Field
+
+from forge.criteria import Criterion
+from forge.prompting import render
+from forge.seams import NoAnswer
+from tournament.names import fresh, slug
+from tournament.record.stages import Assembly, Motion
+from tournament.run import Run
+from tournament.waves import wave
+
+SUPERMAJORITY = Fraction(2, 3)
+MAX_DRAFTED = 10
+STANCES = (
+    "the engineer who will be on call for it",
+    "the reviewer who must approve it",
+    "the specialist in this problem's known pitfalls",
+    "the developer who will build on it",
+    "the tester who must break it",
+    "the lead who answers for its cost",
+)
+
+
+class Drafted(BaseModel):
+    id: str = Field(description="One or two words, in kebab-case.")
+    claim: str = Field(min_length=1)
+    importance: int = Field(ge=1, le=5)
+    required: bool
+
+
+class Draft(BaseModel):
+    criteria: list[Drafted] = Field(min_length=1, max_length=MAX_DRAFTED)
+
+
+class Group(BaseModel):
+    id: str = Field(description="One or two words, in kebab-case.")
+    claim: str = Field(min_length=1)
+    items: list[str] = Field(min_length=1, description="Item ids, such as i3.")
+
+
+class Grouping(BaseModel):
+    groups: list[Group] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Item:
+    elector: int
+    drafted: Drafted
+
+
+async def assemble(run: Run) -> Assembly:
+    electors = run.options.electors
+    drafts = await wave(_draft(run, number) for number in range(1, electors + 1))
+    run.halt_if_unreachable("the electors", drafts)
+    items = _shuffled(
+        [
+            Item(number, drafted)
+            for number, draft in enumerate(drafts, 1)
+            if isinstance(draft, Draft)
+            for drafted in draft.criteria
+        ]
+    )
+    lost = tuple(number for number, draft in enumerate(drafts, 1) if isinstance(draft, NoAnswer))
+    quorum = carries(electors - len(lost), electors)
+    groups = await _group(run, items) if quorum else _by_id(items)
+    motions: dict[str, Motion] = {}
+    for group in groups:
+        name = fresh(slug(group.id, "criterion"), motions)
+        motions[name] = tally(name, group.claim, [items[item] for item in group.items], electors)
+    return Assembly(electors=electors, lost=lost, motions=tuple(motions.values()))
+
+
+def carries(votes: int, electors: int) -> bool:
+    return Fraction(votes, electors) >= SUPERMAJORITY
+
+
+def tally(name: str, claim: str, items: Sequence[Item], electors: int) -> Motion:
+    """An elector counts once, however many of its items a group holds."""
+    importance: dict[int, int] = {}
+    for item in items:
+        importance[item.elector] = max(item.drafted.importance, importance.get(item.elector, 0))
+    return Motion(
+        id=name,
+        claim=claim,
+        supporters=tuple(sorted(importance)),
+        required_by=tuple(sorted({item.elector for item in items if item.drafted.required})),
+        importance=sum(importance.values()) / len(importance),
+        carried=carries(len(importance), electors),
+    )
+
+
+def criteria_of(assembly: Assembly) -> list[Criterion]:
+    """A weight is half the share of support and half the share of stated importance."""
+    carried = [motion for motion in assembly.motions if motion.carried]
+    support = sum(len(motion.supporters) for motion in carried)
+    importance = sum(motion.importance for motion in carried)
+    return [
+        Criterion(
+            id=motion.id,
+            claim=motion.claim,
+            weight=round(
+                (len(motion.supporters) / support + motion.importance / importance) / 2, 6
+            ),
+            required=carries(len(motion.required_by), assembly.electors),
+        )
+        for motion in carried
+    ]
+
+
+async def _draft(run: Run, number: int) -> Draft | NoAnswer:
+    stance = STANCES[(number - 1) % len(STANCES)]
+    prompt = render("tournament", "elector", decision=run.decision, stance=stance)
+    try:
+        return await run.ask_seat("elector", number - 1)(("elector", str(number)), prompt, Draft)
+    except NoAnswer as loss:
+        return loss
+
+
+def _shuffled(items: list[Item]) -> dict[str, Item]:
+    """Under ids and in an order that do not tell who wrote what."""
+
+    def lot(item: Item) -> bytes:
+        return hashlib.sha256(f"{item.elector}{item.drafted.claim!a}".encode()).digest()
+
+    return {f"i{number}": item for number, item in enumerate(sorted(items, key=lot), 1)}
+
+
+async def _group(run: Run, items: dict[str, Item]) -> list[Group]:
+    def verify(grouping: Grouping) -> str | None:
+        named = [item for group in grouping.groups for item in set(group.items)]
+        if unknown := sorted(set(named) - items.keys()):
+            return f"There are no such items: {unknown}"
+        if repeated := sorted({item for item in named if named.count(item) > 1}):
+            return f"An item belongs to one group, but these are in several: {repeated}"
+        return None
+
+    prompt = render("tournament", "registrar", question=run.decision.question, items=items)
+    try:
+        groups = (await run.ask_any("registrar")(("registrar",), prompt, Grouping, verify)).groups
+    except NoAnswer:
+        groups = []
+    placed = {item for group in groups for item in group.items}
+    return groups + _by_id({name: item for name, item in items.items() if name not in placed})
+
+
+def _by_id(items: dict[str, Item]) -> list[Group]:
+    """For items that no registrar placed: only those given the very same id go together."""
+    groups: dict[str, Group] = {}
+    for name, item in items.items():
+        key = item.drafted.id.strip().casefold()
+        if key in groups:
+            groups[key].items.append(name)
+        else:
+            groups[key] = Group(id=key, claim=item.drafted.claim, items=[name])
+    return list(groups.values())

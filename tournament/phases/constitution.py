@@ -1,0 +1,142 @@
+"""Phase 0: criteria, an interface and admitted checks, frozen under one hash."""
+
+from collections.abc import Mapping, Sequence
+
+from forge.admission import admit
+from forge.blueprint import Blueprint, draw
+from forge.criteria import Admission, Criterion, Rig
+from forge.seams import NoAnswer
+from forge.smith import Brief, forge_check
+from gate import Thresholds
+from sandbox.jobs import Environment
+from tournament.decision.model import widen
+from tournament.errors import InputError
+from tournament.phases.assembly import assemble, criteria_of
+from tournament.phases.packages import procure
+from tournament.record.stages import Assembly, Charter, Commission, Constitution, sha256
+from tournament.run import Run
+from tournament.verdict import CheckReport
+from tournament.waves import wave
+
+COUNCIL_SLACK = 3
+
+
+async def freeze(run: Run) -> Charter:
+    decision = run.decision
+    rig = widen(decision.rig, Environment(apt=run.options.apt))
+    if run.roster and not run.record.ledger.calls:
+        # No model is paid for a run whose checks could not be executed.
+        await run.bench.prepare(rig.environment)
+    admissions = await _admit_own(run, rig)
+    assembly = Assembly() if decision.criteria else await assemble(run)
+    criteria = list(decision.criteria) or criteria_of(assembly)
+    blueprint = await _draw(run, criteria, rig) if run.roster and criteria else None
+    rig, lacking = await procure(run, rig, blueprint.wished_packages if blueprint else [])
+    interface = decision.interface or (blueprint.interface if blueprint else None)
+    assumptions = (*decision.assumptions, *(blueprint.assumptions if blueprint else ()))
+    imitation = (blueprint.imitation or None) if blueprint and decision.needs_council else None
+
+    brief = Brief(decision.question, interface or "", criteria, assumptions, imitation, rig)
+    wanted = [one for one in criteria if one.id in decision.to_forge or not decision.criteria]
+    forged = await wave(_forge(run, brief, blueprint, one, n) for n, one in enumerate(wanted))
+    admissions |= {criterion.id: admission for criterion, admission in forged}
+    replaced = {criterion.id: criterion for criterion, _ in forged}
+
+    defaults = Thresholds(weight_slack=1 if decision.criteria else COUNCIL_SLACK)
+    constitution = Constitution(
+        question=decision.question,
+        interface=interface,
+        probes=tuple(blueprint.probes if blueprint else ()),
+        criteria=tuple(replaced.get(criterion.id, criterion) for criterion in criteria),
+        gate=run.options.gate.over(decision.gate.over(defaults)),
+        rig=rig,
+    )
+    charter = Charter(
+        constitution=constitution,
+        sha256=sha256(constitution.canonical()),
+        admissions=admissions,
+        assembly=assembly,
+        commissions=tuple(_commissions(blueprint, lacking) if blueprint else ()),
+        assumptions=assumptions,
+        imitation=imitation,
+        notes=tuple(lacking.values()),
+    )
+    _announce(run, charter)
+    return charter
+
+
+def refuse_own(refusals: Mapping[str, Admission | CheckReport]) -> None:
+    """A user's check that is not admitted ends the run."""
+    lines = [
+        f"criteria[{name}]: the check was not admitted. {admission.reason}"
+        for name, admission in refusals.items()
+        if not admission.admitted
+    ]
+    if lines:
+        raise InputError("\n".join(lines))
+
+
+def blocker_note(criterion: Criterion) -> str | None:
+    if not criterion.required or (criterion.check and not criterion.check.simulated):
+        return None
+    state = "only simulated" if criterion.check else "has no check"
+    return f"{criterion.id} is required but {state}, so no candidate can be SINGLE."
+
+
+async def _admit_own(run: Run, rig: Rig) -> dict[str, Admission]:
+    own, names = [one for one in run.decision.criteria if one.check], run.decision.control_names
+    results = await wave(admit(run.bench, ("admit", one.id), one, rig, names) for one in own)
+    admissions = {one.id: admission for one, admission in zip(own, results, strict=True)}
+    refuse_own(admissions)
+    return admissions
+
+
+async def _draw(run: Run, criteria: Sequence[Criterion], rig: Rig) -> Blueprint | None:
+    decision = run.decision
+    programs = [candidate.program for candidate in decision.candidates if candidate.program]
+    try:
+        return await draw(
+            run.ask_any("forge"), decision.question, decision.interface, criteria, programs[:8], rig
+        )
+    except NoAnswer as loss:
+        if decision.needs_council:
+            run.halt_if_unreachable("the interface", [loss])
+        return None
+
+
+async def _forge(
+    run: Run, brief: Brief, blueprint: Blueprint | None, criterion: Criterion, seat: int
+) -> tuple[Criterion, Admission]:
+    if not brief.interface:
+        return criterion, Admission(admitted=False, reason="No interface was drawn up to check.")
+    # Where the user asked for a check, the forge tries, whatever the blueprint thinks.
+    for triage in blueprint.criteria if blueprint and not run.decision.criteria else ():
+        if triage.criterion == criterion.id and triage.kind != "checkable":
+            if triage.kind == "unverifiable":
+                criterion = criterion.model_copy(update={"weight": 0.0, "required": False})
+            return criterion, Admission(admitted=False, reason=triage.reason)
+    return await forge_check(run.ask_any("forge", seat), run.bench, brief, criterion)
+
+
+def _commissions(blueprint: Blueprint, lacking: dict[str, str]) -> list[Commission]:
+    commissions = [
+        Commission(
+            subject=option.name,
+            named=True,
+            untried=next((lacking[name] for name in option.packages if name in lacking), None),
+        )
+        for option in blueprint.named_options
+    ]
+    if blueprint.textbook:
+        commissions.append(Commission(subject=blueprint.textbook, named=False))
+    return commissions
+
+
+def _announce(run: Run, charter: Charter) -> None:
+    criteria = charter.constitution.criteria
+    checked = sum(criterion.check is not None for criterion in criteria)
+    run.narrator.tell(
+        f"Froze {len(criteria)} criteria, {checked} with checks: {charter.sha256[:12]}"
+    )
+    for note in (*charter.notes, *filter(None, map(blocker_note, criteria))):
+        run.narrator.tell(note)

@@ -1,0 +1,186 @@
+"""Phase 1: candidates written apart, loaded, stripped of authorship, and labelled."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from forge.criteria import digest
+from forge.drafts import ProgramDraft
+from forge.prompting import render
+from forge.scoring import explain
+from forge.seams import NoAnswer, Place
+from tournament.decision.model import Candidate
+from tournament.names import fresh, slug
+from tournament.options import DEFAULT_CANDIDATES
+from tournament.record.stages import Charter, Commission, Entries
+from tournament.run import Run
+from tournament.waves import wave
+
+# The lengths are coprime, so no two seats share all three.
+PERSONAS = (
+    "a pragmatic product engineer",
+    "a specialist in this problem's theory",
+    "a performance engineer",
+    "a reliability engineer",
+    "the maintainer of a widely used library",
+    "a contrarian who distrusts the popular answer",
+    "an engineer of small, constrained systems",
+)
+PRINCIPLES = (
+    "the simplest thing that meets the constraints",
+    "correctness in the worst case",
+    "the least time and memory",
+    "failing safely",
+    "proven, boring parts",
+)
+FRAMINGS = (
+    "Start from the requirement that is hardest to meet.",
+    "Start from how this will most likely fail, and design against that.",
+    "Think of three different methods, and take the one that suits your principle best.",
+)
+
+
+class Proposal(ProgramDraft):
+    name: str = Field(description="The method in two or three words, in kebab-case.")
+    summary: str = Field(description="One to three plain sentences on how it works.")
+    imitates: str | None = Field(None, description="The outside system that it imitates, or null.")
+
+
+class Label(BaseModel):
+    candidate: str
+    approach: str = Field(min_length=1)
+    probes: list[bool]
+    imitation: bool = False
+
+
+class Labels(BaseModel):
+    labels: list[Label]
+
+
+async def generate(run: Run, charter: Charter) -> Entries:
+    own = run.decision.candidates
+    if not charter.constitution.criteria:
+        return Entries(candidates=own)
+    candidates = await wave(_load(run, charter, ("load", one.id), one) for one in own)
+    seats = seating(len(own), run.options.candidates, charter.commissions)
+    proposed = await wave(_propose(run, charter, n, order) for n, order in enumerate(seats))
+    if not own:
+        run.halt_if_unreachable("the candidates", proposed)
+    for order, result in zip(seats, proposed, strict=True):
+        if isinstance(result, NoAnswer) and order and order.named:
+            result = _untried(order, "No model wrote it. Run again.")
+        if isinstance(result, Candidate):
+            taken = {candidate.id.casefold() for candidate in candidates}
+            candidates.append(result.model_copy(update={"id": fresh(result.id, taken)}))
+    for candidate in candidates:
+        if candidate.invalid:
+            run.narrator.tell(f"{candidate.id} does not load, and is out of the field.")
+    entries = Entries(candidates=tuple(candidates))
+    return await _label(run, charter, entries) if run.roster else entries
+
+
+def seating(own: int, size: int | None, orders: Sequence[Commission]) -> list[Commission | None]:
+    """What each writer is told to build; None leaves it a free hand."""
+    if own:
+        return [None] * max(0, (size or 0) - own)
+    # A size that the user set can cost the textbook answer its seat, but never a named option.
+    size = (
+        max(size, sum(one.named for one in orders))
+        if size
+        else max(DEFAULT_CANDIDATES, len(orders))
+    )
+    return [*orders, *[None] * size][:size]
+
+
+def anonymous(candidates: Sequence[Candidate]) -> dict[str, Candidate]:
+    """Those with code, under ids and in an order that tell nothing of who wrote them."""
+    lots = {one.id: digest(one.program) for one in candidates if one.program}
+    drawn = sorted((one for one in candidates if one.program), key=lambda one: lots[one.id])
+    return {f"c{number}": candidate for number, candidate in enumerate(drawn, 1)}
+
+
+async def _propose(
+    run: Run, charter: Charter, seat: int, order: Commission | None
+) -> Candidate | NoAnswer:
+    if order and order.untried:
+        return _untried(order, order.untried)
+    ask = run.ask_any("candidate", seat) if order else run.ask_seat("candidate", seat)
+    values = {
+        **dict(charter.constitution),
+        "assumptions": charter.assumptions,
+        "imitation": charter.imitation,
+        "order": order,
+        "persona": PERSONAS[seat % len(PERSONAS)],
+        "principle": PRINCIPLES[seat % len(PRINCIPLES)],
+        "framing": FRAMINGS[seat % len(FRAMINGS)],
+    }
+    proposal: Proposal | None = None
+    candidate: Candidate | None = None
+    for place in (("candidate", str(seat + 1)), ("candidate", str(seat + 1), "repair")):
+        prompt = render("tournament", "candidate", **values, proposal=proposal, broken=candidate)
+        try:
+            proposal = await ask(place, prompt, Proposal)
+        except NoAnswer as loss:
+            return candidate or loss
+        candidate = Candidate(
+            id=slug(proposal.name, "candidate"),
+            program=proposal.program(),
+            summary=proposal.summary,
+            simulated=bool(proposal.imitates),
+            named=bool(order and order.named),
+        )
+        candidate = await _load(run, charter, place, candidate)
+        if candidate.invalid is None:
+            break
+    assert candidate is not None
+    return candidate
+
+
+def _untried(order: Commission, why: str) -> Candidate:
+    return Candidate(
+        id=slug(order.subject, "option"), summary=order.subject, named=True, untried=why
+    )
+
+
+async def _load(run: Run, charter: Charter, place: Place, candidate: Candidate) -> Candidate:
+    constitution = charter.constitution
+    if not candidate.program or not any(one.check for one in constitution.criteria):
+        return candidate
+    outcome = await run.bench.run(
+        place, candidate.rig(constitution.rig).job(candidate.program, None)
+    )
+    if outcome.kind in ("invalid", "failed"):
+        return candidate.model_copy(update={"invalid": explain(outcome)})
+    return candidate
+
+
+async def _label(run: Run, charter: Charter, entries: Entries) -> Entries:
+    """If the registrar is lost there are no labels, and so no twins but by equal bytes."""
+    constitution, field = charter.constitution, anonymous(entries.valid)
+    if len(field) < 2:
+        return entries
+
+    def verify(answer: Labels) -> str | None:
+        if sorted(label.candidate for label in answer.labels) != sorted(field):
+            return f"Give exactly one entry for each of {list(field)}."
+        if any(len(label.probes) != len(constitution.probes) for label in answer.labels):
+            return f"Give {len(constitution.probes)} answers in each `probes`."
+        return None
+
+    prompt = render("tournament", "labels", **dict(constitution), field=field)
+    try:
+        answer = await run.ask_any("registrar")(("labels",), prompt, Labels, verify)
+    except NoAnswer:
+        return entries
+    own = {candidate.id for candidate in run.decision.candidates}
+    updates = {}
+    for label in answer.labels:
+        one = field[label.candidate]
+        updates[one.id] = {
+            "approach": one.approach or " ".join(label.approach.casefold().split())[:200] or None,
+            "probes": tuple(label.probes),
+            "simulated": one.simulated or (label.imitation and one.id not in own),
+        }
+    return Entries(
+        candidates=tuple(c.model_copy(update=updates.get(c.id)) for c in entries.candidates)
+    )

@@ -1,0 +1,91 @@
+"""Phase 3: in a near-tie a model may nominate one more check. Only running it can break the tie."""
+
+from pydantic import BaseModel, Field
+
+from forge.admission import admit
+from forge.prompting import render
+from forge.seams import NoAnswer
+from forge.trials import run_test
+from sandbox.jobs import File, Script
+from tournament.phases.generation import anonymous
+from tournament.phases.verification import entrants
+from tournament.record.stages import Amendment, Settled, Tiebreak, canonical, sha256
+from tournament.run import Run
+from tournament.verdict import Verdict
+
+
+class Nomination(BaseModel):
+    reason: str = Field(description="The input or behaviour at stake, or why there is none.")
+    criterion: str | None = None
+    check: str | None = Field(None, description="Python source, or null to nominate nothing.")
+
+
+async def break_tie(run: Run, settled: Settled, so_far: Verdict) -> Tiebreak:
+    constitution = settled.charter.constitution
+    tied = _near_tie(settled, so_far)
+    # A user's check is used as it is, so only forged ones can be amended.
+    open_to_amend = {
+        one.id: one
+        for one in constitution.criteria
+        if one.check and one.check.forged and not (one.check.measure or one.check.simulated)
+        if so_far.checks[one.id].admitted and all(so_far.scores[a][one.id].score for a in tied)
+    }
+    if not tied or not open_to_amend:
+        return Tiebreak()
+
+    def verify(nomination: Nomination) -> str | None:
+        if nomination.check and nomination.criterion not in open_to_amend:
+            return f"`criterion` must be one of {list(open_to_amend)}."
+        return None
+
+    field = anonymous([candidate for candidate in settled.entries.valid if candidate.id in tied])
+    values = {**dict(constitution), "criteria": list(open_to_amend.values()), "field": field}
+    prompt = render("tournament", "tiebreak", **values)
+    try:
+        nomination = await run.ask_any("judge")(("tiebreak",), prompt, Nomination, verify)
+    except NoAnswer:
+        return Tiebreak()
+    if not nomination.check or not nomination.criterion:
+        return Tiebreak()
+
+    criterion, script = (
+        open_to_amend[nomination.criterion],
+        Script(source=File.of(nomination.check)),
+    )
+    assert criterion.check is not None
+    alone = criterion.model_copy(
+        update={"check": criterion.check.model_copy(update={"test": script})}
+    )
+    admission = await admit(run.bench, ("amendment",), alone, constitution.rig)
+    if not admission.admitted:
+        return Tiebreak(note=f"A further check of {criterion.id} was refused. {admission.reason}")
+    both = criterion.check.model_copy(update={"extra": (script,)})
+    survivors = [one for one in settled.entries.valid if one.id in so_far.ranking]
+    rig = constitution.rig
+    await run_test(run.bench, criterion.id, both, 1, entrants(survivors, rig), rig)
+    sealed = [settled.charter.sha256, criterion.id, script.source.text]
+    amendment = Amendment(
+        criterion=criterion.id,
+        check=script,
+        reason=nomination.reason,
+        sha256=sha256(canonical(sealed)),
+    )
+    note = f"A near-tie added a second check of {criterion.id} ({amendment.sha256[:12]})."
+    return Tiebreak(amendment=amendment, note=note)
+
+
+def _near_tie(settled: Settled, so_far: Verdict) -> list[str]:
+    """Those on the shortlist within eps of its leader, if they are not all of one approach."""
+    if so_far.mode != "PARETO":
+        return []
+    real = {one.id: one for one in settled.entries.valid if one.program and not one.simulated}
+
+    def score(name: str) -> float:
+        cells = so_far.scores[name]
+        return sum(w * (cells[c].score or 0) for c, w in so_far.weights.items() if c in cells)
+
+    lead = score(so_far.shortlist[0])
+    tied = [
+        a for a in so_far.shortlist if a in real and abs(lead - score(a)) <= so_far.gate.eps + 1e-9
+    ]
+    return tied if len({real[name].approach or name for name in tied}) > 1 else []

@@ -1,0 +1,106 @@
+"""Phase 2: every admitted check runs on every candidate, and the other cells are estimated."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from pydantic import BaseModel, Field
+
+from forge.criteria import Check, Criterion, Rig
+from forge.prompting import render
+from forge.seams import Bench, NoAnswer, together
+from forge.trials import Entrants, run_test, take_samples
+from gate import Cell
+from tournament.council.calls import Member
+from tournament.decision.model import Candidate
+from tournament.phases.generation import anonymous
+from tournament.record.stages import Charter, Entries, Estimates
+from tournament.run import Run
+from tournament.waves import wave
+
+TOP_RATING = 4
+
+
+class Rating(BaseModel):
+    candidate: str
+    criterion: str
+    reason: str = Field(description="One sentence.")
+    rating: int = Field(ge=0, le=TOP_RATING)
+
+
+class Ratings(BaseModel):
+    ratings: list[Rating]
+
+
+async def verify(run: Run, charter: Charter, entries: Entries) -> Estimates:
+    """Estimators never see a result, so they can work while the checks run."""
+    constitution = charter.constitution
+
+    async def checks() -> Estimates:
+        await execute(run.bench, constitution.criteria, entries.valid, constitution.rig)
+        return Estimates()
+
+    return (await wave([_estimate(run, charter, entries), checks()]))[0]
+
+
+async def execute(
+    bench: Bench, criteria: Sequence[Criterion], candidates: Sequence[Candidate], rig: Rig
+) -> None:
+    field = entrants(candidates, rig)
+    checks = {criterion.id: criterion.check for criterion in criteria if criterion.check}
+
+    async def passers(name: str, check: Check) -> set[str]:
+        runs = (run_test(bench, name, check, n, field, rig) for n in range(len(check.tests)))
+        return set(field).intersection(*await together(runs))
+
+    passed = await together(passers(name, check) for name, check in checks.items())
+    for (name, check), names in zip(checks.items(), passed, strict=True):
+        if check.measure:
+            await take_samples(bench, name, check, {one: field[one] for one in names})
+
+
+def entrants(candidates: Sequence[Candidate], rig: Rig) -> Entrants:
+    return {one.id: (one.program, one.rig(rig)) for one in candidates if one.program}
+
+
+def one_per_family(members: Sequence[Member]) -> list[Member]:
+    return list({member.family: member for member in reversed(members)}.values())[::-1]
+
+
+async def _estimate(run: Run, charter: Charter, entries: Entries) -> Estimates:
+    constitution, field = charter.constitution, anonymous(entries.valid)
+    wanted = [
+        (alias, criterion.id)
+        for criterion in constitution.criteria
+        if criterion.kind == "estimate-only"
+        for alias, candidate in field.items()
+        if criterion.id not in candidate.estimates
+    ]
+    if not wanted or not run.roster:
+        return Estimates()
+    criteria = [one for one in constitution.criteria if one.id in {name for _, name in wanted}]
+    values = {**dict(constitution), "criteria": criteria, "assumptions": charter.assumptions}
+    prompt = render("tournament", "estimator", **values, field=field)
+
+    def complete(answer: Ratings) -> str | None:
+        given = {(rating.candidate, rating.criterion) for rating in answer.ratings}
+        lacking = [pair for pair in wanted if pair not in given]
+        return f"These have no rating: {lacking}" if lacking else None
+
+    async def rate(member: Member) -> dict[tuple[str, str], Rating]:
+        ask = run.ask_in_turn("estimator", [member])
+        try:
+            answer = await ask(("estimates", member.family), prompt, Ratings, complete)
+        except NoAnswer:
+            return {}
+        return {(rating.candidate, rating.criterion): rating for rating in answer.ratings}
+
+    sheets = list(filter(None, await wave(map(rate, one_per_family(run.members("estimator"))))))
+    cells: dict[str, dict[str, Cell]] = {}
+    for alias, criterion in wanted if sheets else ():
+        ratings = sorted((sheet[alias, criterion] for sheet in sheets), key=lambda one: one.rating)
+        cells.setdefault(field[alias].id, {})[criterion] = Cell(
+            status="ESTIMATED",
+            score=median(rating.rating for rating in ratings) / TOP_RATING,
+            evidence=ratings[len(ratings) // 2].reason,
+        )
+    return Estimates(cells=cells)

@@ -1,0 +1,51 @@
+"""A decision, from start to end."""
+
+from sandbox.jobs import File
+from tournament.decision.loading import FILE_NAME
+from tournament.frozen import Frozen
+from tournament.phases.conclusion import conclude
+from tournament.phases.constitution import freeze, refuse_own
+from tournament.phases.generation import generate
+from tournament.phases.tiebreak import break_tie
+from tournament.phases.verification import verify
+from tournament.record.export import export
+from tournament.record.folder import VERDICT, Record
+from tournament.record.journal import write_whole
+from tournament.record.stages import Charter, Entries, Estimates, Settled, Tiebreak
+from tournament.run import Run
+from tournament.verdict import Verdict
+
+
+async def hold(run: Run) -> Verdict:
+    """A stage that the record already holds is read back, so this also resumes."""
+    record, begin = run.record, run.narrator.begin
+
+    begin("constitution")
+    charter = await run.stage("constitution", Charter, lambda: freeze(run))
+
+    begin("generate")
+    entries = await run.stage("generate", Entries, lambda: generate(run, charter))
+
+    begin("verify")
+    estimates = await run.stage("verify", Estimates, lambda: verify(run, charter, entries))
+    settled = Settled(charter, entries, estimates, Tiebreak())
+    verdict = conclude(settled, record.ledger, run.roster, record.losses)
+    own = [criterion.id for criterion in run.decision.criteria if criterion.check]
+    refuse_own({name: verdict.checks[name] for name in own})
+
+    begin("bracket")
+    tiebreak = await run.stage("bracket", Tiebreak, lambda: break_tie(run, settled, verdict))
+
+    begin("verdict")
+    if run.roster:
+        settled = Settled(charter, entries, estimates, tiebreak)
+        verdict = conclude(settled, record.ledger, run.roster, record.losses)
+    _seal(record, settled, verdict)
+    return verdict.model_copy(update={"record": record.folder})
+
+
+def _seal(record: Record, settled: Settled, verdict: Verdict) -> None:
+    decision_file, files = export(settled, verdict)
+    files[VERDICT] = File.of(verdict.model_dump_json(indent=1, exclude={"record"}) + "\n")
+    write_whole(record.folder / FILE_NAME, decision_file)
+    record.commit("verdict", Frozen(), files=files)

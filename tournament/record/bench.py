@@ -1,0 +1,109 @@
+"""The sandbox behind the journal and the cache: a cell that has a result is not run again."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from forge.criteria import digest
+from forge.seams import Place
+from sandbox.jobs import Command, Environment, Job, Outcome, Sandbox, SandboxError
+from tournament.record.journal import write_whole
+from tournament.record.ledger import Ledger, key_of
+
+Opener = Callable[[], AbstractAsyncContextManager[Sandbox]]
+
+
+class JournalledBench:
+    def __init__(
+        self,
+        ledger: Ledger,
+        start: Callable[[], Awaitable[Sandbox]],
+        cache: bool,
+        on_cell: Callable[[], None],
+    ) -> None:
+        self._ledger, self._start, self._cache, self._on_cell = ledger, start, cache, on_cell
+        self._sandbox: Sandbox | None = None
+        self._failure: SandboxError | None = None
+        self._starting = asyncio.Lock()
+
+    async def sandbox(self) -> Sandbox:
+        """Started on first use, since a resumed run may need none."""
+        async with self._starting:
+            if self._failure:
+                raise self._failure
+            try:
+                self._sandbox = self._sandbox or await self._start()
+            except SandboxError as failure:
+                self._failure = failure
+                raise
+            return self._sandbox
+
+    async def prepare(self, environment: Environment) -> str:
+        return await (await self.sandbox()).fingerprint(environment)
+
+    async def run(self, place: Place, job: Job, attempt: int = 0) -> Outcome:
+        content = _content(job)
+        key = key_of(place, attempt, content)
+        if key not in self._ledger.outcomes:
+            sandbox = await self.sandbox()
+            stored = None
+            if self._cache:
+                # A witness's runs must be new ones, not those that admitted the check.
+                series = place[0] == "witness"
+                fingerprint = await self.prepare(job.environment)
+                stored = _cache_path(key_of(sandbox.name, fingerprint, content, attempt, series))
+            known = _recall(stored) if stored else None
+            outcome = known or await sandbox.run(job)
+            if stored and not known and outcome.kind != "error" and outcome.cause != "timeout":
+                with suppress(OSError):
+                    write_whole(stored, outcome.model_dump_json().encode())
+            self._ledger.note_job(key, attempt, [(place, outcome)], sandbox.name, bool(known))
+        self._on_cell()
+        return self._ledger.outcomes[key][0]
+
+    async def run_alone(self, cells: Sequence[tuple[Place, Job]], attempt: int) -> list[Outcome]:
+        key = key_of(attempt, [(place, _content(job)) for place, job in cells])
+        if key not in self._ledger.outcomes:
+            sandbox = await self.sandbox()
+            outcomes = await sandbox.run_alone([job for _, job in cells])
+            places = [place for place, _ in cells]
+            self._ledger.note_job(
+                key, attempt, list(zip(places, outcomes, strict=True)), sandbox.name
+            )
+        for _ in cells:
+            self._on_cell()
+        return self._ledger.outcomes[key]
+
+
+@asynccontextmanager
+async def open_bench(
+    ledger: Ledger, opener: Opener, cache: bool, on_cell: Callable[[], None]
+) -> AsyncIterator[JournalledBench]:
+    async with AsyncExitStack() as stack:
+        yield JournalledBench(ledger, lambda: stack.enter_async_context(opener()), cache, on_cell)
+
+
+def _content(job: Job) -> str:
+    test: object = None
+    if isinstance(job.test, Command):
+        files = {path: (file.sha256, file.executable) for path, file in job.test.files.items()}
+        test = [job.test.command, files]
+    elif job.test:
+        test = job.test.source.sha256
+    return key_of(digest(job.program), test, job.model_dump(exclude={"program", "test"}))
+
+
+def _cache_path(key: str) -> Path:
+    root = os.environ.get("TOURNAMENT_CACHE") or platformdirs.user_cache_dir("tournament")
+    return Path(root, "cells", key[:2], f"{key}.json")
+
+
+def _recall(path: Path) -> Outcome | None:
+    try:
+        return Outcome.model_validate_json(path.read_bytes())
+    except (OSError, ValueError):
+        return None

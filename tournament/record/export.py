@@ -1,0 +1,104 @@
+"""The record's editable decision file, which reruns the same decision with no model."""
+
+from typing import Any
+
+import tomli_w
+
+from forge.criteria import Check, Criterion
+from forge.drafts import MODULE
+from sandbox.jobs import Command, File, Program
+from tournament.decision.model import Candidate
+from tournament.names import file_name
+from tournament.record.shelving import candidate_folder
+from tournament.record.stages import Settled
+from tournament.verdict import Verdict
+
+Table = dict[str, Any]
+
+_HEADER = """\
+# Reruns this decision with no model: tournament decide THIS_FOLDER
+# Edit this file freely. Every other file here is sealed by the journal: to change one, copy it.
+
+"""
+
+
+def export(settled: Settled, verdict: Verdict) -> tuple[bytes, dict[str, File]]:
+    """The decision file, and the checks and controls to which it points."""
+    constitution, files = settled.charter.constitution, dict[str, File]()
+    environment, limits = constitution.rig.environment, constitution.rig.limits
+    memory = limits.memory if limits.memory % 2**20 else f"{limits.memory // 2**20}m"
+    head = {
+        "question": constitution.question,
+        "interface": constitution.interface,
+        "assumptions": [line for line in settled.charter.assumptions if line.strip()],
+        "sandbox": _filled({"timeout": limits.timeout, "memory": memory, **dict(environment)}),
+        "gate": constitution.gate.model_dump(),
+    }
+    parts = [_toml(head)]
+    for criterion in settled.criteria:
+        table = _criterion(criterion, verdict.checks[criterion.id].admitted, files)
+        parts.append(f"[[criteria]]\n{_toml(table, 'criteria')}")
+    for candidate in settled.entries.candidates:
+        parts.append(f"[[candidates]]\n{_toml(_candidate(candidate, settled), 'candidates')}")
+    return (_HEADER + "\n".join(parts)).encode(), files
+
+
+def _criterion(criterion: Criterion, admitted: bool, files: dict[str, File]) -> Table:
+    table = criterion.model_dump(exclude={"check"})
+    if criterion.check and admitted:
+        table |= _check(file_name(criterion.id), criterion.check, files)
+    return table
+
+
+def _check(name: str, check: Check, files: dict[str, File]) -> Table:
+    def put(path: str, file: File) -> str:
+        files[path] = file
+        return path
+
+    def control(side: str, number: int, program: Program) -> Table | str:
+        folder = f"checks/{name}/{side}-{number}"
+        for path, file in program.files.items():
+            put(f"{folder}/{path}", file)
+        table = _program(folder, program)
+        return table if len(table) > 1 else folder
+
+    table: Table = {}
+    if isinstance(check.test, Command):
+        laid = [put(f"checks/{name}/files/{p}", file) for p, file in check.test.files.items()]
+        table = {"command": check.test.command, "files": laid and {".": f"checks/{name}/files"}}
+    else:
+        table = {"check": put(f"checks/{name}/check.py", check.test.source)}
+    table["extra_checks"] = [
+        put(f"checks/{name}/check-{number}.py", script.source)
+        for number, script in enumerate(check.extra, 2)
+    ]
+    for side, programs in (("must_pass", check.must_pass), ("must_fail", check.must_fail)):
+        table[side] = [control(side, number, one) for number, one in enumerate(programs, 1)]
+    table |= check.model_dump(include={"measure", "good_enough", "simulated", "missing_fact"})
+    return table | {"goal": check.goal if check.measure == "value" else None}
+
+
+def _candidate(candidate: Candidate, settled: Settled) -> Table:
+    table: Table = {"id": candidate.id}
+    if candidate.program:
+        table |= _program(candidate_folder(candidate.id), candidate.program)
+    table |= candidate.model_dump(include={"untried", "approach", "summary", "simulated"})
+    table |= candidate.own.model_dump(exclude={"wheels_only"})
+    estimated = settled.estimates.cells.get(candidate.id, {})
+    return table | {"estimates": candidate.estimates | {n: c.score for n, c in estimated.items()}}
+
+
+def _program(folder: str, program: Program) -> Table:
+    module = None if program.module == MODULE else program.module
+    return _filled({"path": folder, "module": module, "setup": program.setup})
+
+
+def _filled(table: Table) -> Table:
+    return {key: value for key, value in table.items() if value or type(value) in (int, float)}
+
+
+def _toml(table: Table, within: str | None = None) -> str:
+    """Written table by table, since tomli-w would fold short ones into a line."""
+    if within is None:
+        return tomli_w.dumps(_filled(table), multiline_strings=True)
+    return tomli_w.dumps({within: _filled(table)}).removeprefix(f"[{within}]\n")

@@ -1,0 +1,173 @@
+"""A record's folder: locking it, checking it, and committing stages to it."""
+
+import secrets
+import shlex
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from sandbox.jobs import File
+from tournament.errors import InputError, RecordError, TournamentError
+from tournament.frozen import Frozen
+from tournament.names import slug
+from tournament.reading import missing
+from tournament.record.journal import NAME, Entry, Journal, write_whole
+from tournament.record.ledger import Ledger
+from tournament.record.shelving import shelve, unshelve
+from tournament.record.stages import sha256
+
+S = TypeVar("S", bound=Frozen)
+
+FORMAT = 1
+VERDICT = "verdict.json"
+_LOCK = ".lock"
+
+
+class Record:
+    def __init__(self, folder: Path) -> None:
+        """Reads what is there, checking every hash."""
+        self.folder = folder
+        self.journal = Journal(folder)
+        self.ledger = Ledger(self.journal)
+        self._stages: dict[str, Entry] = {}
+        self._hashes: dict[str, str] = {}
+        if self.journal.path.exists():
+            self._load()
+
+    @classmethod
+    def existing(cls, folder: Path) -> "Record":
+        require_journal(folder)
+        return cls(folder)
+
+    def has(self, stage: str) -> bool:
+        return stage in self._stages
+
+    def stage(self, name: str, shape: type[S]) -> S:
+        if name not in self._stages:
+            end = "ends in a torn line" if self.journal.torn else "ends"
+            raise RecordError(
+                f"{self.journal.path} {end} before the {name} stage: the run is unfinished or the "
+                f"journal was cut. {how_to_resume(self.folder)}"
+            )
+        try:
+            return shape.model_validate(unshelve(shape, self._stages[name]["body"], self.read))
+        except (KeyError, TypeError, ValueError) as error:
+            raise self._unreadable(error) from None
+
+    @property
+    def losses(self) -> list[str]:
+        return [loss for entry in self._stages.values() for loss in entry["losses"]]
+
+    def commit(
+        self, name: str, stage: Frozen, losses: Sequence[str] = (), files: Mapping[str, File] = {}
+    ) -> None:
+        """The files go first, so that the journal never names one that is not there."""
+        body, own = shelve(stage)
+        new = {path: file for path, file in {**own, **files}.items() if path not in self._hashes}
+        for path, file in new.items():
+            write_whole(self.folder / path, file.data, file.executable)
+        hashes = {path: file.sha256 for path, file in new.items()}
+        entry = {"kind": "stage", "stage": name, "format": FORMAT, "body": body}
+        entry |= {"losses": sorted(losses), "files": hashes}
+        self.journal.append(entry)
+        self._stages[name] = entry
+        self._hashes |= hashes
+
+    def read(self, path: str) -> bytes:
+        file = self.folder / path
+        if not file.is_file():
+            raise RecordError(f"{file} is missing. Restore the record from a copy.")
+        data = file.read_bytes()
+        if sha256(data) != self._hashes[path]:
+            raise RecordError(
+                f"{file} does not match its hash: it was changed. Restore the record from a copy."
+            )
+        return data
+
+    def discard(self) -> None:
+        """Remove all that the record wrote, and nothing else."""
+        for name in (NAME, *self._hashes):
+            (self.folder / name).unlink(missing_ok=True)
+            for parent in Path(name).parents[:-1]:
+                with suppress(OSError):
+                    (self.folder / parent).rmdir()
+
+    def _load(self) -> None:
+        try:
+            for entry in self.journal.read():
+                if entry["kind"] != "stage":
+                    self.ledger.absorb(entry)
+                    continue
+                if entry["format"] > FORMAT:
+                    raise InputError(
+                        f"{self.folder} has record format {entry['format']}, and this release "
+                        f"reads up to {FORMAT}. Upgrade tournament."
+                    )
+                self._stages[entry["stage"]] = entry
+                self._hashes |= entry["files"]
+        except (KeyError, TypeError, ValueError) as error:
+            raise self._unreadable(error) from None
+        if "start" not in self._stages:
+            raise RecordError(f"{self.journal.path} has no first entry. Restore it from a copy.")
+        for path in self._hashes:
+            self.read(path)
+
+    def _unreadable(self, error: Exception) -> RecordError:
+        return RecordError(
+            f"{self.journal.path} holds an entry that this release cannot read. If a later "
+            f"release wrote it, upgrade tournament. ({error})"
+        )
+
+
+def require_journal(folder: Path) -> None:
+    if (folder / NAME).is_file():
+        return
+    if (folder / VERDICT).exists():
+        raise RecordError(f"{folder / NAME} is missing. Restore the record from a copy.")
+    if not folder.exists():
+        raise InputError(missing(folder))
+    raise InputError(f"{folder} is not a record: it has no {NAME}. Name one that decide wrote.")
+
+
+def how_to_resume(folder: Path) -> str:
+    return f"To go on: tournament resume {shlex.quote(str(folder))}"
+
+
+def new_folder(question: str) -> Path:
+    words = slug(question, "run")[:24].strip("-")
+    return Path(".tournament", f"{time.strftime('%Y%m%d-%H%M%S')}-{words}-{secrets.token_hex(2)}")
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Record]:
+    """The record in `folder`, new or old, for this process alone."""
+    try:
+        made = not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        # A lock with no journal is left by a run that was killed before its first entry.
+        present = {entry.name for entry in folder.iterdir()}
+        if present and not present & {NAME, _LOCK}:
+            raise InputError(f"{folder} holds other files. Give --out a new or empty folder.")
+        lock = FileLock(folder / _LOCK, thread_local=False)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is writing {folder}. Wait for it to end.") from None
+    except OSError as error:
+        raise InputError(f"{folder} cannot hold a record: {error.strerror}. Use --out.") from None
+    try:
+        yield Record(folder)
+    except OSError as error:
+        raise TournamentError(
+            f"{error.filename or folder}: {error.strerror or error}. Mend that. {how_to_resume(folder)}"
+        ) from None
+    finally:
+        with suppress(OSError):
+            (folder / _LOCK).unlink()
+        lock.release()
+        if made:
+            with suppress(OSError):
+                folder.rmdir()

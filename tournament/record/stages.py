@@ -1,0 +1,132 @@
+"""What each stage of a run settles. Records store these, so they only gain fields."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import rfc8785
+
+from forge.criteria import Admission, Criterion, Rig
+from gate import Cell, Thresholds
+from sandbox.jobs import Script
+from tournament.council.roster import Roster
+from tournament.decision.model import Candidate, Decision
+from tournament.frozen import Frozen
+from tournament.options import Options
+
+
+class Start(Frozen):
+    decision: Decision
+    options: Options
+    roster: Roster | None
+
+
+class Constitution(Frozen):
+    """All that is frozen before any candidate is written or run."""
+
+    question: str
+    interface: str | None
+    probes: tuple[str, ...]
+    criteria: tuple[Criterion, ...]
+    gate: Thresholds
+    rig: Rig
+
+    def canonical(self) -> bytes:
+        return canonical(self.model_dump(mode="json"))
+
+
+class Motion(Frozen):
+    """A criterion that electors drafted, and how it fared."""
+
+    id: str
+    claim: str
+    supporters: tuple[int, ...]
+    """Electors, numbered from 1."""
+    required_by: tuple[int, ...]
+    importance: float
+    """The mean of what its supporters stated, from 1 to 5."""
+    carried: bool
+
+
+class Assembly(Frozen):
+    electors: int = 0
+    lost: tuple[int, ...] = ()
+    motions: tuple[Motion, ...] = ()
+
+
+class Commission(Frozen):
+    """A candidate that the field must hold."""
+
+    subject: str
+    named: bool
+    """The question named it. Otherwise it is the textbook answer."""
+    untried: str | None = None
+
+
+class Charter(Frozen):
+    """The constitution, and how it came about."""
+
+    constitution: Constitution
+    sha256: str
+    admissions: dict[str, Admission]
+    assembly: Assembly = Assembly()
+    commissions: tuple[Commission, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    imitation: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+class Entries(Frozen):
+    candidates: tuple[Candidate, ...] = ()
+
+    @property
+    def valid(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.invalid is None]
+
+
+class Estimates(Frozen):
+    cells: dict[str, dict[str, Cell]] = {}
+    """By candidate, then criterion."""
+
+
+class Amendment(Frozen):
+    criterion: str
+    check: Script
+    reason: str
+    sha256: str
+    """Of the constitution's hash, the criterion and the check."""
+
+
+class Tiebreak(Frozen):
+    amendment: Amendment | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Settled:
+    """Every stage but the verdict."""
+
+    charter: Charter
+    entries: Entries
+    estimates: Estimates
+    tiebreak: Tiebreak
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        """The constitution's, as amended."""
+        amendment, amended = self.tiebreak.amendment, []
+        for criterion in self.charter.constitution.criteria:
+            if amendment and criterion.check and amendment.criterion == criterion.id:
+                extra = (*criterion.check.extra, amendment.check)
+                check = criterion.check.model_copy(update={"extra": extra})
+                criterion = criterion.model_copy(update={"check": check})
+            amended.append(criterion)
+        return amended
+
+
+def canonical(data: Any) -> bytes:
+    return rfc8785.dumps(data)
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

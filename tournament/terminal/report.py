@@ -1,0 +1,135 @@
+"""A verdict for a person: the answer first, then the evidence, then what to do."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from gate import Ruling
+from tournament.terminal.scoreboard import scoreboard
+from tournament.terminal.text import plain
+from tournament.verdict import Replay, Verdict
+
+_COLOURS = {"SINGLE": "green", "PARETO": "yellow", "ABSTAIN": "red"}
+_EVIDENCE_LINES = 6
+_WIDEST = 120
+
+
+def print_ruling(ruling: Ruling) -> None:
+    console = Console(highlight=False)
+    console.width = min(console.width, _WIDEST) if console.is_terminal else 100
+    with console.capture() as captured:
+        for part in _parts(ruling, console.width):
+            console.print(part)
+    lines = [line.rstrip() for line in captured.get().split("\n")]
+    if isinstance(ruling, Verdict) and ruling.record:
+        # Never wrapped, so that it can be copied.
+        lines[-1] = f"Record: {plain(str(ruling.record))}\n"
+    if isinstance(ruling, Replay):
+        lines.append(plain("\n".join(_audit(ruling))) + "\n")
+    print("\n".join(lines), end="")
+
+
+def _audit(replay: Replay) -> Iterator[str]:
+    yield "Every hash holds, and this verdict follows from the recorded results."
+    if replay.rerun:
+        yield "The rerun drifted:" if replay.drift else "The rerun shows no drift."
+        yield from (f"- {line}" for line in replay.drift)
+
+
+def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
+    verdict = ruling if isinstance(ruling, Verdict) else None
+    names = ruling.winner or ", ".join(ruling.shortlist)
+    twins = f" (or its twins: {', '.join(ruling.twins)})" if ruling.twins else ""
+    yield Text()
+    yield Text.assemble(
+        (f" {ruling.mode} ", f"bold reverse {_COLOURS[ruling.mode]}"),
+        (f" {plain(names)}", "bold"),
+        plain(twins),
+    )
+    yield Text(plain(ruling.summary) + "\n")
+    yield from scoreboard(ruling, width)
+    if verdict:
+        shortlisted = [one for one in verdict.candidates if one.id in ruling.shortlist]
+        yield from _section(
+            "What they are", (f"{c.id}: {c.summary}" for c in shortlisted if c.summary)
+        )
+    yield from _failures(ruling)
+    yield from _section("Assumed", ruling.assumptions)
+    if verdict:
+        yield from _section("Notes", _notes(verdict))
+    yield from _section("Next", ruling.next_steps or [f"Take {ruling.winner}."])
+    yield Text()
+    yield Text(plain("\n".join(_figures(ruling))), "dim")
+
+
+def _section(title: str, lines: Iterable[str]) -> Iterator[RenderableType]:
+    table = Table.grid(padding=(0, 1))
+    table.add_column()
+    table.add_column(overflow="fold")
+    for line in lines:
+        table.add_row("-", Text(plain(line)))
+    if table.row_count:
+        yield Text(f"\n{title}", "bold")
+        yield table
+
+
+def _failures(ruling: Ruling) -> Iterator[RenderableType]:
+    found = [
+        (f"{name} on {criterion}", cell.evidence)
+        for name, row in ruling.scores.items()
+        for criterion, cell in row.items()
+        if cell.evidence and cell.status != "ESTIMATED" and not cell.score
+    ]
+    if isinstance(ruling, Verdict):
+        found += [(f"{c.id} is invalid", c.invalid) for c in ruling.candidates if c.invalid]
+    if found:
+        yield Text("\nWhat failed", "bold")
+    for title, evidence in found:
+        lines = [line if len(line) < 400 else f"{line[:400]}..." for line in evidence.split("\n")]
+        if len(lines) > _EVIDENCE_LINES:
+            lines[_EVIDENCE_LINES - 1 : -1] = ["..."]
+        yield Text(f"- {plain(title)}", "red")
+        yield Padding(Text(plain("\n".join(lines)), overflow="fold"), (0, 0, 0, 4))
+
+
+def _notes(verdict: Verdict) -> Iterator[str]:
+    yield from verdict.notes
+    for one in verdict.criteria:
+        if one.kind == "estimate-only" and verdict.manifest.calls:
+            yield f"{one.id} is estimate-only. {verdict.checks[one.id].reason}"
+    if mutated := {name: check for name, check in verdict.checks.items() if check.mutants}:
+        shares = (f"{name} {check.killed}/{check.mutants}" for name, check in mutated.items())
+        yield f"Mutants killed: {', '.join(shares)}."
+    if verdict.excluded:
+        votes = (f"{motion.id} ({len(motion.supporters)})" for motion in verdict.excluded)
+        yield f"Excluded, with too few electors: {', '.join(votes)}."
+    yield from verdict.losses
+
+
+def _figures(ruling: Ruling) -> Iterator[str]:
+    if ruling.ranking:
+        figures = [
+            f"Grounding {ruling.grounding_ratio:.0%}",
+            f"grounded margin {ruling.grounded_margin:.0%}",
+        ]
+        for who, count in (("candidates", ruling.n_eff), ("electors", ruling.n_eff_electors)):
+            figures += [f"n_eff of {who} {count:.1f}"] if count else []
+        yield ", ".join(figures) + "."
+    if ruling.sensitivity:
+        shift = ruling.sensitivity[0]
+        yield (
+            f"{shift.leader} would lead if the weight of {shift.criterion} went from "
+            f"{shift.weight:.0%} past {shift.to:.0%}."
+        )
+    elif len(ruling.weights) > 1 and len(ruling.ranking) > 1:
+        yield "No change of one weight changes the leader."
+    if isinstance(ruling, Verdict):
+        if ruling.manifest.calls:
+            yield f"Families: {', '.join(ruling.families) or 'none'}. {ruling.manifest.summary()}."
+        work = ruling.work
+        reused = f", {work.cells_reused} reused" if work.cells_reused else ""
+        cells = f" {work.cells_run} cells run{reused} ({work.sandbox})." if work.sandbox else ""
+        yield f"Constitution {ruling.constitution_sha256[:12]}.{cells}"
