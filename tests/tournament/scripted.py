@@ -1,0 +1,102 @@
+"""A scripted council for one small question, answering each role by the title of its schema.
+
+Subclass it, or set an attribute, to make one role misbehave.
+"""
+
+import re
+
+QUESTION = "How should we total a list of floats exactly?"
+
+EXACT = "import math\n\ndef total(values):\n    return math.fsum(values)\n"
+EXACT_TOO = "from math import fsum\n\ndef total(values):\n    return fsum(values)\n"
+RATIONAL = (
+    "from fractions import Fraction\n\n"
+    "def total(values):\n    return float(sum(map(Fraction, values)))\n"
+)
+NAIVE = "def total(values):\n    s = 0.0\n    for v in values:\n        s += v\n    return s\n"
+ZERO = "def total(values):\n    return 0.0\n"
+CHECK = (
+    "def check(candidate):\n"
+    "    assert candidate.total([1.0, 2.0]) == 3.0\n"
+    "    assert candidate.total([1e16, 1.0, -1e16]) == 1.0  # the hidden input\n"
+)
+
+
+def program(source):
+    return {"files": [{"path": "solution.py", "content": source}], "setup": None}
+
+
+def drafted(name, importance=5, required=True):
+    claim = f"The total is {name}."
+    return {"id": name, "claim": claim, "importance": importance, "required": required}
+
+
+class ScriptedCouncil:
+    criteria = (drafted("exact"),)
+    check = CHECK
+    blueprint = {}
+
+    def __call__(self, request):
+        return self.answer(request.schema["title"], request.prompt)
+
+    def answer(self, title, prompt):
+        return getattr(self, f"on_{title.lower()}")(prompt)
+
+    def on_draft(self, prompt):
+        return {"criteria": list(self.criteria)}
+
+    def on_grouping(self, prompt):
+        groups = {}
+        for item, name, claim in re.findall(r"^(i\d+) \[(.*?)\] (.*)", prompt, re.MULTILINE):
+            groups.setdefault(name, {"id": name, "claim": claim, "items": []})["items"].append(item)
+        return {"groups": list(groups.values())}
+
+    def on_blueprint(self, prompt):
+        kinds = {"readable": "estimate-only", "lucky": "unverifiable"}
+        return {
+            "interface": "total(values) -> float",
+            "criteria": [
+                {"criterion": name, "kind": kinds.get(name, "checkable"), "reason": "By nature."}
+                for name in listed_criteria(prompt)
+            ],
+            "probes": [f"Probe {number}?" for number in range(5)],
+            "textbook": "Add the values in a loop.",
+            **self.blueprint,
+        }
+
+    def on_checkdraft(self, prompt):
+        controls = {"must_pass": [program(RATIONAL)], "must_fail": [program(ZERO)]}
+        return {"check": self.check, "reason": "It cancels.", **controls}
+
+    def on_proposal(self, prompt):
+        if "the textbook answer" in prompt:
+            return {"name": "loop", "summary": "Adds in order.", **program(NAIVE)}
+        source = EXACT_TOO if "a performance engineer" in prompt else EXACT
+        return {"name": "fsum", "summary": "Uses math.fsum.", **program(source)}
+
+    def on_labels(self, prompt):
+        def label(name, code):
+            approach = next(word for word in ("fsum", "Fraction", "def") if word in code)
+            probes = ["fsum" in code] * len(re.findall(r"^  \d+\. ", prompt, re.MULTILINE))
+            return {"candidate": name, "approach": approach, "probes": probes}
+
+        return {"labels": [label(*shown) for shown in shown_candidates(prompt)]}
+
+    def on_ratings(self, prompt):
+        ratings = [
+            {"candidate": name, "criterion": criterion, "rating": 3, "reason": "It reads well."}
+            for name, _ in shown_candidates(prompt)
+            for criterion in listed_criteria(prompt)
+        ]
+        return {"ratings": ratings}
+
+    def on_nomination(self, prompt):
+        return {"reason": "They are equally good."}
+
+
+def listed_criteria(prompt):
+    return re.findall(r"^- ([\w-]+)", prompt.split("<criteria>")[1].split("</criteria>")[0], re.M)
+
+
+def shown_candidates(prompt):
+    return re.findall(r'<candidate id="(c\d+)">(.*?)</candidate>', prompt, re.DOTALL)
