@@ -33,7 +33,9 @@ def cost_bound(call: Call, roster: Roster) -> float | None:
 
 def charge(call: Call, reply: Reply, roster: Roster) -> float:
     """What a finished call counts against a budget: its bound, if the provider gave no usage."""
-    return reply.cost if reply.cost is not None else cost_bound(call, roster) or 0.0
+    if reply.cost is not None:
+        return reply.cost
+    return (cost_bound(call, roster) or 0.0) * reply.tries
 
 
 def check_budget(limit: float | None) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+_MAX_DEPTH = 64
 _TAGS = ("think", "thinking")
 _OPENING = re.compile(r"\s*<(think|thinking)>")
 # With no opening tag, a closing one counts only where prose about such tags would not put it.
@@ -46,27 +47,28 @@ def json_values(text: str) -> Iterator[Any]:
     """
     position = 0
     while start := _START.search(text, position):
-        end = _end_of_value(text, start.start())
         try:
-            yield _parse(text[start.start() : end])
+            position = _end_of_value(text, start.start())
         except ValueError as error:
             yield error
-        except RecursionError:
-            yield ValueError("it is nested too deeply")
-        if end is None:
             return
-        position = end
+        try:
+            yield _parse(text[start.start() : position])
+        except ValueError as error:
+            yield error
 
 
-def _end_of_value(text: str, start: int) -> int | None:
+def _end_of_value(text: str, start: int) -> int:
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text, start):
         if token[0] == '"':
-            return None
+            raise ValueError("a string is never closed, or holds a quote that is not escaped")
         depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        if depth > _MAX_DEPTH:
+            raise ValueError("it is nested too deeply")
         if depth == 0:
             return token.end()
-    return None
+    raise ValueError("a bracket is never closed")
 
 
 def _parse(text: str) -> Any:

@@ -19,7 +19,7 @@ def portable(schema: dict[str, Any]) -> dict[str, Any] | None:
     """`schema` inlined, closed and fully required; None if that would change what it means."""
     try:
         result = _Narrowing(schema).narrow(schema)
-    except (_NotPortable, RecursionError):
+    except (_NotPortable, RecursionError, TypeError):  # the last from drafts older than 4
         return None
     return result if result.get("type") == "object" else None
 

@@ -82,13 +82,17 @@ def _check_outline(schema: Any, source: object) -> None:
     kinds = kind if isinstance(kind, list) else [kind]
     implied = isinstance(schema, dict) and kind is None and schema.keys() & _COMBINING
     if not ("object" in kinds or "array" in kinds or implied):
-        raise InputError(f"{source} should be the JSON Schema of an object or array: {example}.")
+        cause = "It has no type." if kind is None else f"Its type is {kind!r}."
+        raise InputError(
+            f"{source} should be the JSON Schema of an object or array: {example}. {cause}"
+        )
     if not isinstance(schema.get("$schema", ""), str):
         raise InputError(f"{source}: $schema should be the address of a draft. Leave it out.")
     try:
         size = len(json.dumps(schema, allow_nan=False, ensure_ascii=False).encode())
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{source} is not plain JSON: {error}. Correct it.") from None
+        cause = "it has NaN or Infinity" if "float values" in str(error) else str(error)
+        raise InputError(f"{source} is not plain JSON: {cause}. Correct it.") from None
     if size > MAX_SCHEMA_BYTES:
         raise InputError(f"{source} is over the limit of {MAX_SCHEMA_BYTES // 1024} KiB. Cut it.")
 

@@ -1,6 +1,7 @@
 """The one place where bytes go to a provider. Foreign errors become a `Failure` here."""
 
 import asyncio
+import codecs
 import json
 import ssl
 from collections.abc import AsyncIterator, Callable
@@ -12,7 +13,7 @@ from tournament.council.config import Endpoint
 from tournament.council.wires import WIRES
 from tournament.council.wires.base import Asking, Failure, Json, Reading
 from tournament.council.wires.faults import fault
-from tournament.council.wires.sse import DONE, Events
+from tournament.council.wires.sse import DONE, FIELDS, Events
 
 MAX_REPLY_BYTES = 64 * 2**20
 _CONNECT_SECONDS = 10
@@ -60,8 +61,12 @@ class Transport:
                 f"Timed out after {endpoint.timeout:g} s. Raise the endpoint's timeout.", retry=True
             ) from None
         except (httpx.HTTPError, OSError) as error:
-            cause = str(error) or type(error).__name__
-            raise Failure(f"The connection broke: {cause}", retry=True) from None
+            # After the stop reason, only the usage can have been lost.
+            if reading.failure or not reading.ended:
+                cause = str(error) or type(error).__name__
+                raise reading.failure or Failure(
+                    f"The connection broke: {cause}", retry=True
+                ) from None
 
     def _client(self, endpoint: Endpoint) -> httpx.AsyncClient:
         # Plain HTTP to this machine wants no proxy, and loading certificates takes 0.1 s.
@@ -107,9 +112,10 @@ async def _receive(
     # The body, not the header, tells a stream from a document: servers mislabel both.
     head = b""
     async for chunk in chunks:
-        if head := (head + chunk).removeprefix(b"\xef\xbb\xbf").lstrip():
+        head = (head + chunk).removeprefix(codecs.BOM_UTF8).lstrip()
+        if len(head) >= max(map(len, FIELDS)):
             break
-    streamed = head[:1] in (b"d", b"e", b"i", b"r", b":")
+    streamed = head.startswith(FIELDS)
     try:
         if streamed:
             await _read_stream(head, chunks, asking, reading, arrived)

@@ -1,6 +1,5 @@
 import asyncio
 import os
-import sys
 from contextlib import ExitStack
 
 import pytest
@@ -67,14 +66,13 @@ def lab(tmp_path):
 
 
 @pytest.fixture
-def cli(monkeypatch, capsys):
+def cli(capsys):
     """Run the command in this process, and give its exit code, stdout and stderr."""
-    from tournament.cli import main
+    from tournament.cli import app
 
     def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["tournament", *map(str, arguments)])
         with pytest.raises(SystemExit) as end:
-            main()
+            app(list(map(str, arguments)))
         return (end.value.code, *capsys.readouterr())
 
     return run

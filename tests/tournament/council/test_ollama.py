@@ -33,7 +33,8 @@ def config(tmp_path_factory):
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     env = {"HOME": str(home), "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1"}
     (home / "Modelfile").write_text(
-        f'FROM {os.path.abspath(WEIGHTS)}\nTEMPLATE """{CHAT_TEMPLATE}"""\nPARAMETER stop <|im_end|>\n'
+        f'FROM {os.path.abspath(WEIGHTS)}\nTEMPLATE """{CHAT_TEMPLATE}"""\n'
+        "PARAMETER stop <|im_end|>\n"
     )
     (home / "config.toml").write_text(
         f'[endpoints.ollama]\nurl = "http://{address}/v1"\nmax_tokens = 600\n'

@@ -206,6 +206,19 @@ def test_a_reply_that_drips_for_ever_times_out(lab):
     assert "Timed out" in lab([Raw(drip)], timeout=0.2, retries=0).call().error
 
 
+@pytest.mark.parametrize(("events", "text"), [(1, "Again."), (2, "Whole.")])
+def test_a_dropped_connection_matters_only_before_the_stop_reason(events, text, lab):
+    def dropped():
+        yield from stream("openai", ["Whole."])[:events]
+        raise ConnectionAbortedError
+
+    assert lab([Raw(dropped()), "Again."]).call(stream=True).text == text
+
+
+def test_plain_words_under_http_200_reach_the_user(lab):
+    assert "error code: 1015" in lab([Raw("error code: 1015")]).call().error
+
+
 def test_a_server_that_has_gone_is_named(lab):
     site = lab(["Unheard."])
     site.server.__exit__()

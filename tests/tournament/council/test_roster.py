@@ -1,4 +1,5 @@
 from itertools import pairwise, product
+from pathlib import Path
 
 import pytest
 
@@ -181,6 +182,15 @@ def test_a_secret_in_the_config_is_refused_unquoted(line, config):
     with pytest.raises(InputError, match="key_env") as raised:
         convene("lab/m", config=config(f"[endpoints.lab]\n{line}"))
     assert "hunter2" not in str(raised.value)
+
+
+def test_the_documented_config_works(config):
+    page = (Path(__file__).parents[3] / "docs/councils.md").read_text(encoding="utf-8")
+    roster = convene("work", config=config(page.split("```toml")[1].split("```")[0]))
+    assert ids(roster.members)[::2] == ["openai/gpt-5.5", "lab/big"]
+    assert ids(roster.for_role("forge")) == ["anthropic/claude-opus-5-5"]
+    for name, endpoint in load_config().endpoints.items():
+        assert f"| `{name}`" in page and (endpoint.model or "") in page
 
 
 def test_the_setup_says_who_is_ready(config, monkeypatch):

@@ -71,6 +71,7 @@ def test_a_reply_with_one_reading_needs_no_repair(text):
         (f'{{"rejected": {DRAFT}, "title": "Cut of', "not valid"),
         (f"{DRAFT} or else {GOOD}", "several different"),
         (f"<think>{DRAFT}", "no JSON"),
+        pytest.param('{"title": "' + '\\"' * 100_000, "never closed", id="long"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 DONE = object()
-_FIELDS = (b":", b"event:", b"id:", b"retry:")
+FIELDS = (b":", b"data:", b"event:", b"id:", b"retry:")
 
 
 class Events:
@@ -49,7 +49,7 @@ class Events:
             data, self._data = self._data, []
             if any(data):
                 yield DONE if data == [b"[DONE]"] else _parse(data)
-        elif not line.startswith(_FIELDS):
+        elif not line.startswith(FIELDS):
             self._stray.append(line)
 
 
