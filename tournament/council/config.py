@@ -121,6 +121,8 @@ class Endpoint(ModelSettings):
     """Whether the server takes `stream_options`."""
     stream_schema: bool = True
     """Whether the server can stream under a schema."""
+    schema_bounds: bool = False
+    """Whether it can enforce bounds on numbers and lengths, which small models tend to ignore."""
 
     @property
     def is_local(self) -> bool:

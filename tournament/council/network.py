@@ -126,7 +126,7 @@ class _Exchange:
         # Always in the prompt too: some servers enforce a schema that the model never sees.
         text = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
         prompt = render("schema", prompt=prompt, schema=text).text
-        narrow = portable(schema)
+        narrow = portable(schema, bounds=self.endpoint.schema_bounds)
         if narrow is None and schema.get("type") != "object":
             structured = "prompt"
         stream = stream and (self.endpoint.stream_schema or structured == "prompt")

@@ -61,7 +61,7 @@ class Roster(Frozen):
 
     @property
     def is_host(self) -> bool:
-        return self.members[0].id == "host"
+        return any(member.id == "host" for member in self.members)
 
     @property
     def key_names(self) -> tuple[str, ...]:

@@ -15,18 +15,18 @@ class _NotPortable(Exception):
     pass
 
 
-def portable(schema: dict[str, Any]) -> dict[str, Any] | None:
+def portable(schema: dict[str, Any], *, bounds: bool = False) -> dict[str, Any] | None:
     """`schema` inlined, closed and fully required; None if that would change what it means."""
     try:
-        result = _Narrowing(schema).narrow(schema)
+        result = _Narrowing(schema, bounds).narrow(schema)
     except (_NotPortable, RecursionError, TypeError):  # the last from drafts older than 4
         return None
     return result if result.get("type") == "object" else None
 
 
 class _Narrowing:
-    def __init__(self, root: dict[str, Any]) -> None:
-        self.root = root
+    def __init__(self, root: dict[str, Any], bounds: bool) -> None:
+        self.root, self.bounds = root, bounds
         self.nodes = 0
 
     def narrow(self, node: Any) -> dict[str, Any]:
@@ -46,6 +46,8 @@ class _Narrowing:
             return result | {"anyOf": [self.narrow(node | {"type": one}) for one in kind]}
         if kind == "object":
             return result | self._closed(node)
+        if self.bounds:
+            result |= _bounds(node)
         if kind == "array":
             return result | {"type": kind, "items": self.narrow(node.get("items"))}
         if kind is None:
@@ -72,6 +74,13 @@ class _Narrowing:
             "required": list(properties),
             "additionalProperties": False,
         }
+
+
+def _bounds(node: dict[str, Any]) -> dict[str, int]:
+    # No maxLength, which would cut a sentence off; and no large count, which a grammar unrolls.
+    whole = {key: value for key, value in node.items() if type(value) is int}
+    counts = [key for key in ("minLength", "minItems", "maxItems") if whole.get(key, 999) <= 100]
+    return {key: whole[key] for key in ("minimum", "maximum", *counts) if key in whole}
 
 
 def _choice(values: list[Any]) -> dict[str, Any]:

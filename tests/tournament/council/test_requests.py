@@ -46,6 +46,8 @@ def test_each_provider_is_spoken_to_in_its_dialect(
     assert [key for key in request.body if "max_" in key or key == "generationConfig"] == [limit]
     assert f'"{structured}"' in json.dumps(request.body)
     assert request.schema == SCHEMA
+    native = json.dumps(request.body.get("response_format"))
+    assert ("minimum" in native) == (provider in ("ollama", "llamacpp", "vllm"))
     assert "temperature" not in json.dumps(request.body)
     assert sum("key-of-the-test" in value for value in request.headers.values()) == 1
 
