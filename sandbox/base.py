@@ -1,6 +1,7 @@
 """The default root file system: the running Python, a shell, and the libraries that they load."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -46,7 +47,7 @@ def _interpreter() -> Path:
 def recipe() -> str:
     """Changes when the tree would."""
     binary = _interpreter().stat()
-    libc = os.confstr("CS_GNU_LIBC_VERSION") if "CS_GNU_LIBC_VERSION" in os.confstr_names else ""
+    libc = " ".join(platform.libc_ver())
     return f"{_LAYOUT} {sys.version} {binary.st_size} {libc} {_TOOLS} {_LIBRARIES}"
 
 

@@ -12,8 +12,8 @@ from typing import Any
 from docker.errors import APIError, ImageNotFound
 
 from sandbox import debs, trees, wheels
+from sandbox.inside.order import PACKAGES
 from sandbox.jobs import Environment, EnvironmentRefused
-from sandbox.worker import PACKAGES
 
 REPOSITORY = "tournament-sandbox"
 
@@ -74,7 +74,7 @@ def _script(environment: Environment) -> str:
     ]
     if environment.apt:
         steps[:0] = [
-            "command -v apt-get >/dev/null || { echo '`apt` needs an image with apt-get'; exit 1; }",
+            "command -v apt-get >/dev/null || { echo 'it has no apt-get for `apt`'; exit 1; }",
             "apt-get update -qq",
             "DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "
             + shlex.join(debs.wanted(environment.apt)),

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from sandbox.worker import BOOT, VARIABLES, Shape, WorkerLost
 
 class Local:
     name = "local"
+    launcher: Sequence[str] = (sys.executable, "-I", "-S", str(Path(__file__).parent / "launch.py"))
 
     def __init__(self, notify: Callable[[str], None]) -> None:
         if not sys.platform.startswith("linux"):
@@ -35,7 +36,7 @@ class Local:
 
     def start(self, shape: Shape) -> "_Process":
         try:
-            return _Process(shape)
+            return _Process(self.launcher, shape)
         except OSError as error:
             raise WorkerLost(f"the worker did not start: {error.strerror}") from error
 
@@ -51,20 +52,19 @@ class Local:
 
 
 class _Process:
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, launcher: Sequence[str], shape: Shape) -> None:
         plan = {
             "root": shape.root,
             "folders": shape.folders,
             "argv": [trees.PYTHON, "-c", BOOT],
             "variables": VARIABLES | trees.VARIABLES,
         }
-        launcher = Path(__file__).with_name("launch.py")
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lives until `close`)
         self._socket, theirs = socket.socketpair()
         with theirs:
             # A session of its own keeps it from the terminal, and the terminal's signals from it.
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", launcher, json.dumps(plan)],
+                [*launcher, json.dumps(plan)],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=self._errors,

@@ -10,8 +10,8 @@ import platformdirs
 from filelock import BaseFileLock, FileLock
 
 from sandbox import base, debs, wheels
+from sandbox.inside.order import PACKAGES
 from sandbox.jobs import Environment
-from sandbox.worker import PACKAGES
 
 PYTHON = base.PYTHON
 VARIABLES = {

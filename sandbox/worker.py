@@ -12,7 +12,6 @@ from typing import Any, Protocol
 
 from sandbox.jobs import Command, Environment, File, Job, Limits, Outcome, Script
 
-PACKAGES = "/opt/packages"
 VARIABLES = {
     "LANG": "C.UTF-8",
     "PYTHONDONTWRITEBYTECODE": "1",

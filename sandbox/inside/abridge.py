@@ -15,7 +15,7 @@ _CHEAP = frozenset({type(None), bool, float})
 
 def abridge(value: Any, depth: int = 3) -> str:
     """Never asks the candidate anything, and takes no longer for a large value."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _CHEAP or isinstance(value, Handle):
         return repr(value)
     if kind is int:
@@ -23,7 +23,7 @@ def abridge(value: Any, depth: int = 3) -> str:
     if kind in (str, bytes, bytearray):
         return repr(value) if len(value) <= 80 else f"{value[:60]!r}... ({len(value)} long)"
     if kind in _BRACKETS and value:
-        opening, closing = _BRACKETS[kind]
+        opening, closing = _BRACKETS[kind][0], _BRACKETS[kind][1]
         if not depth:
             return f"{opening}...{closing}"
         first = list(itertools.islice(value.items() if kind is dict else value, _MEMBERS))

@@ -13,7 +13,7 @@ from typing import Any
 
 Parts = tuple[Any, ...]
 
-_TYPES = {
+_TYPES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         *(bool, int, float, complex, str, bytes, bytearray, list, tuple, dict, set, frozenset),

@@ -1,4 +1,4 @@
-"""The candidate's process: loads its module and does what the check asks. Nothing here is trusted."""
+"""The candidate's process: loads its module and does what the check asks. It is not trusted."""
 
 import gc
 import importlib
@@ -6,7 +6,8 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -52,13 +53,12 @@ class _Candidate(Peer):
 
     def __init__(self, module: str, files: list[int]) -> None:
         super().__init__(*files)
-        self._verbs = {
+        self._verbs: dict[str, Callable[..., Any]] = {
             **operations.ALL,
             "load": lambda: _load(module),
             "import": lambda name: bool(importlib.import_module(name)),
             "ping": lambda *_: None,
-            "receive": lending.write,
-            "return": lending.changes,
+            "lend": lending.serve,
         }
 
     def perform(self, verb: str, operands: tuple[Any, ...]) -> Any:
@@ -84,7 +84,7 @@ class _Candidate(Peer):
             strand.wait(frame.ident)
         try:
             value, failed = self.perform(request[0], request[1:]), False
-            if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
+            if operations.streams(value) and type(value).__module__ in ("builtins", "itertools"):
                 value = _Drained(value)
         except BaseException as error:
             value, failed = error, True
@@ -97,4 +97,5 @@ class _Candidate(Peer):
 def main(module: str, files: list[int]) -> None:
     with suppress(Broken):
         _Candidate(module, files).strand().wait(0)
-    os._exit(0)
+    # To exit would look like a fault of the candidate's, when it is the check that has gone.
+    threading.Event().wait()

@@ -18,8 +18,9 @@ from typing import Any, NoReturn
 from . import post
 from .abridge import abridge
 from .asserts import FILENAME, Witness
-from .box import Box, Candidate, Session
+from .box import Box, Candidate
 from .errors import TRACE, text_of
+from .session import Session
 from .stopwatch import Stopwatch
 
 

@@ -98,7 +98,7 @@ def _forward(name: str) -> Callable[..., Any]:
 
 def _operator(name: str) -> Callable[..., Any]:
     def operate(self: Handle, other: Any) -> Any:
-        # `abs(result - expected) < tolerance` would show the candidate the answer, and let it say 0.
+        # `abs(result - expected) < tolerance` would let the candidate answer 0 to anything.
         if not isinstance(other, Handle):
             _refusal("arithmetic with plain data")(self)
         return self._remote_.peer.ask("special", self, name, (other,))

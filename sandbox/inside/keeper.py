@@ -64,11 +64,11 @@ class _Keeper:
         gc.freeze()
         post.send(self._line, ["ready"])
         while True:
-            ready = select.select([self._line, woken], [], [])[0]
+            ready = select.select([self._line.fileno(), woken], [], [])[0]
             if woken in ready:
                 os.read(woken, 2**16)
                 self._reap()
-            if self._line in ready:
+            if self._line.fileno() in ready:
                 message, files = post.receive(self._line)
                 if message is None:
                     os._exit(0)

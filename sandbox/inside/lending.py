@@ -1,99 +1,97 @@
 """Temporary files that a check names in a call.
 
 The two sides share no folder. So when an argument is a path in the check's temporary folder, the
-candidate is given a path of its own with a copy, and its changes are copied back after the call.
+candidate is given a path of its own with a copy. The check's changes are sent before each call,
+and the candidate's are fetched when the check next looks at the path.
 """
 
 import base64
+import binascii
 import json
 import os
+import stat
+import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
 from .order import CHECK_TEMP
 
+States = dict[str, str]
+"""By path below the temporary folder: a mark that changes when the file does."""
+Changes = dict[str, str | bool]
+"""By the same paths: a file's bytes in base64, True for a folder, False for a removal."""
+
 _THEIRS = "/tmp/lent"
-Changes = tuple[tuple[str, bytes | bool], ...]
-"""By path below the temporary folder: a file's bytes, True for a folder, False for a removal."""
-
-# Each side's record of its own files as they were when the two last agreed.
-_agreed: dict[str, tuple[int, int] | None] = {}
-
-
-def _survey(root: str, name: str) -> dict[str, tuple[int, int] | None]:
-    found: dict[str, tuple[int, int] | None] = {}
-    path = f"{root}/{name}"
-    with suppress(OSError):
-        if os.path.isdir(path) and not os.path.islink(path):
-            found[name] = None
-            for child in sorted(os.listdir(path)):
-                found |= _survey(root, os.path.normpath(f"{name}/{child}"))
-        elif os.path.isfile(path):
-            state = os.stat(path)
-            found[name] = (state.st_size, state.st_mtime_ns)
-    return found
+_LOOKS = frozenset(
+    {"open", "os.listdir", "os.scandir", "os.truncate", "os.remove", "os.rename", "sqlite3.connect"}
+)
+_RECENT = 8
 
 
 def _within(name: str, top: str) -> bool:
     return top in (".", name) or name.startswith(f"{top}/")
 
 
-def changes(name: str, root: str = _THEIRS) -> Changes:
+def _survey(root: str, name: str) -> States:
+    found, path = {}, f"{root}/{name}"
+    with suppress(OSError):
+        state = os.lstat(path)
+        if stat.S_ISDIR(state.st_mode):
+            found[name] = "folder"
+            for child in sorted(os.listdir(path)):
+                found |= _survey(root, os.path.normpath(f"{name}/{child}"))
+        elif stat.S_ISREG(state.st_mode):
+            # File times move in ticks, within which a small file is easily written twice.
+            with open(path, "rb") as file:
+                mark = state.st_mtime_ns if state.st_size > 2**16 else binascii.crc32(file.read())
+            found[name] = f"{state.st_size} {mark}"
+    return found
+
+
+def _changes(root: str, name: str, before: States) -> tuple[Changes, States]:
     now = _survey(root, name)
-    gone = [each for each in _agreed if _within(each, name) and each not in now]
-    found: list[tuple[str, bytes | bool]] = [(each, False) for each in reversed(gone)]
-    for each in gone:
-        del _agreed[each]
+    changes: Changes = dict.fromkeys(sorted(before.keys() - now.keys(), reverse=True), False)
     for each, state in now.items():
-        if each in _agreed and _agreed[each] == state:
-            continue
-        if state is None:
-            found.append((each, True))
-        else:
+        if state == "folder" != before.get(each):
+            changes[each] = True
+        elif state != before.get(each):
             with suppress(OSError), open(f"{root}/{each}", "rb") as file:
-                found.append((each, file.read()))
-        _agreed[each] = state
-    return tuple(found)
+                changes[each] = base64.b64encode(file.read()).decode()
+    return changes, now
 
 
-def write(name: str, found: Changes, root: str = _THEIRS) -> None:
-    os.makedirs(os.path.dirname(f"{root}/{name}"), exist_ok=True)
-    for each, content in found:
-        if (
-            each != os.path.normpath(each)
-            or each.startswith(("/", ".."))
-            or not _within(each, name)
-        ):
+def _apply(root: str, name: str, changes: Changes, states: States) -> None:
+    """Make the changes below `name`, and note them in `states`."""
+    for each, content in changes.items():
+        if each != os.path.normpath(each) or each.startswith(("/", "..")):
+            continue
+        if not _within(each, name):
             continue
         path = f"{root}/{each}"
         if content is False:
             with suppress(OSError):
                 (os.rmdir if os.path.isdir(path) else os.unlink)(path)
-            _agreed.pop(each, None)
+            states.pop(each, None)
         elif content is True:
             os.makedirs(path, exist_ok=True)
-            _agreed[each] = None
+            states[each] = "folder"
         else:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "wb") as file:
-                file.write(content)
-            _agreed.update(_survey(root, each))
+                file.write(base64.b64decode(content))
+            states |= _survey(root, each)
 
 
-def pack(found: Changes) -> bytes:
-    return json.dumps(
-        [(name, base64.b64encode(it).decode() if type(it) is bytes else it) for name, it in found]
-    ).encode()
-
-
-def unpack(data: bytes) -> Changes:
-    return tuple(
-        (name, base64.b64decode(it) if type(it) is str else bool(it))
-        for name, it in json.loads(data)
-    )
+def serve(request: bytes) -> bytes:
+    """The candidate's side: take the check's changes, or if there are none, give its own."""
+    name, changes, states = json.loads(request)
+    if changes is None:
+        return json.dumps(_changes(_THEIRS, name, states)).encode()
+    os.makedirs(os.path.dirname(f"{_THEIRS}/{name}"), exist_ok=True)
+    _apply(_THEIRS, name, changes, states)
+    return json.dumps([{}, states]).encode()
 
 
 def _swap(value: Any, old: str, new: str, names: list[str]) -> Any:
@@ -102,35 +100,111 @@ def _swap(value: Any, old: str, new: str, names: list[str]) -> Any:
         if text == old or text.startswith(f"{old}/"):
             names.append(os.path.relpath(text, old))
             return type(value)(new + text[len(old) :])
-    elif type(value) in (tuple, list) and len(value) <= 64 and value:
+    elif type(value) in (tuple, list) and len(value) <= 64:
         before = len(names)
-        flat = [_swap(each, old, new, names) if type(each) is not list else each for each in value]
+        flat = [
+            each if type(each) is type(value) is list else _swap(each, old, new, names)
+            for each in value
+        ]
         return type(value)(flat) if len(names) > before else value
     return value
 
 
-def translate(arguments: tuple[Any, ...]) -> tuple[tuple[Any, ...], list[str]]:
-    """The arguments as the candidate should see them, and the temporary paths among them."""
-    names: list[str] = []
-    swapped = tuple(_swap(each, CHECK_TEMP, _THEIRS, names) for each in arguments)
-    return swapped, [name for name in names if not name.startswith("..")]
+class Lender:
+    """The check's side."""
+
+    def __init__(self, carry: Callable[[bytes], bytes]) -> None:
+        """`carry` has `serve` run on the candidate's side."""
+        self._carry = carry
+        self._names: dict[str, None] = {}
+        self._ours: States = {}
+        self._theirs: States = {}
+        self._lock = threading.RLock()
+        self._syncing = False
+
+    def lend(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Bring the candidate's copies up to date, and give the arguments as it should see them."""
+        found: list[str] = []
+        swapped: tuple[Any, ...] = _swap(arguments, CHECK_TEMP, _THEIRS, found)
+        named = [name for name in found if not name.startswith("..")]
+        if named or self._names:
+            with self._lock:
+                if not self._names:
+                    self._listen()
+                for name in named:
+                    self._names[name] = self._names.pop(name, None)
+                for name in list(self._names)[-max(_RECENT, len(named)) :]:
+                    self._sync(self._send, name, name in named)
+        return swapped
+
+    def take_back(self, result: Any) -> Any:
+        """The result, with the candidate's paths to its copies turned into the check's own."""
+        if not self._names:
+            return result
+        found: list[str] = []
+        swapped = _swap(result, _THEIRS, CHECK_TEMP, found)
+        with self._lock:
+            self._names |= dict.fromkeys(name for name in found if not name.startswith(".."))
+        return swapped
+
+    def _listen(self) -> None:
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in _LOOKS:
+                self._look(arguments[0])
+
+        def watched(plain: Callable[..., Any]) -> Callable[..., Any]:
+            def looking(path: Any, *arguments: Any, **keywords: Any) -> Any:
+                self._look(path)
+                return plain(path, *arguments, **keywords)
+
+            return looking
+
+        sys.addaudithook(audit)
+        # These raise no audit event, and `exists` and `getsize` rest on them.
+        vars(os).update(stat=watched(os.stat), lstat=watched(os.lstat))
+
+    def _look(self, path: Any) -> None:
+        if isinstance(path, str | PurePath) and str(path).startswith(CHECK_TEMP):
+            wanted = os.path.relpath(path, CHECK_TEMP)
+            with self._lock:
+                if any(_within(wanted, name) for name in self._names):
+                    self._sync(self._fetch, wanted)
+                else:
+                    for name in [name for name in self._names if _within(name, wanted)]:
+                        self._sync(self._fetch, name)
+
+    def _sync(self, step: Callable[..., None], *arguments: Any) -> None:
+        # Syncing looks at files too.
+        if not self._syncing:
+            self._syncing = True
+            try:
+                step(*arguments)
+            finally:
+                self._syncing = False
+
+    def _send(self, name: str, even_if_unchanged: bool) -> None:
+        changes, now = _changes(CHECK_TEMP, name, _part(self._ours, name))
+        if changes or even_if_unchanged:
+            self._exchange(name, changes)
+            _replace(self._ours, name, now)
+
+    def _fetch(self, name: str) -> None:
+        if changes := self._exchange(name, None):
+            os.makedirs(os.path.dirname(f"{CHECK_TEMP}/{name}"), exist_ok=True)
+            _apply(CHECK_TEMP, name, changes, self._ours)
+
+    def _exchange(self, name: str, changes: Changes | None) -> Changes:
+        request = json.dumps([name, changes, _part(self._theirs, name)]).encode()
+        theirs, states = json.loads(self._carry(request))
+        _replace(self._theirs, name, states)
+        return dict(theirs)
 
 
-def translate_back(value: Any) -> Any:
-    return _swap(value, _THEIRS, CHECK_TEMP, [])
+def _part(states: States, name: str) -> States:
+    return {each: state for each, state in states.items() if _within(each, name)}
 
 
-_lock = threading.RLock()
-
-
-@contextmanager
-def lent(names: list[str], ask: Callable[..., Any]) -> Iterator[None]:
-    with _lock:
-        for name in names:
-            ask("receive", name, changes(name, CHECK_TEMP))
-    try:
-        yield
-    finally:
-        with _lock:
-            for name in names:
-                write(name, ask("return", name), CHECK_TEMP)
+def _replace(states: States, name: str, new: States) -> None:
+    for each in _part(states, name):
+        del states[each]
+    states |= new

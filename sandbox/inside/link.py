@@ -1,20 +1,20 @@
 """The check's end of the link: it guards the check's objects, keeps the clock, and logs calls."""
 
 import inspect
-import io
 import itertools
 import types
 import weakref
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from time import perf_counter
 from typing import Any, NoReturn
 
-from . import lending, operations
+from . import operations
 from .abridge import Call, Glimpse, abridge
 from .atoms import Parts
 from .frames import SIGNAL, STAGED, TIMED, Broken, Closed, Frame
 from .handles import Handle
+from .lending import Lender
 from .peer import Peer, Pending
 from .stopwatch import Stopwatch
 from .strand import Strand
@@ -36,11 +36,13 @@ class Link(Peer):
         files: tuple[int, int],
         stopwatch: Stopwatch,
         calls: deque[Call],
+        lender: Lender,
         give_up: Callable[..., NoReturn],
     ) -> None:
         self.crashed = False
         self.packing_memory = 0
         self._stopwatch, self._calls, self._give_up = stopwatch, calls, give_up
+        self._lender = lender
         self._glimpses: weakref.WeakValueDictionary[int, Glimpse] = weakref.WeakValueDictionary()
         super().__init__(*files)
 
@@ -57,11 +59,11 @@ class Link(Peer):
         return sorted(times)[30]
 
     def lost(self, error: Broken) -> BaseException:
-        if self.crashed:
-            return ConnectionError("this object or call was lost in box.crash()")
-        closed = isinstance(error, Closed)
-        reason = "it closed its end" if closed else str(error)
-        self._give_up("link", f"the candidate broke the link to the check: {reason}", closed=closed)
+        if not self.crashed:
+            closed = isinstance(error, Closed)
+            reason = "it closed its end" if closed else str(error)
+            self._give_up("link", f"the candidate broke the link: {reason}", closed=closed)
+        return ConnectionError("this object or call was lost in box.crash()")
 
     def perform(self, verb: str, operands: tuple[Any, ...]) -> Any:
         target = operands[0]
@@ -79,6 +81,8 @@ class Link(Peer):
                 if not isinstance(value, types.ModuleType):
                     return value, lasting
         if verb == "special" and (not callable(target) or operands[1] == "str"):
+            if operands[1] in ("eq", "ne") and isinstance(operands[2][0], Handle):
+                return operands[1] == "ne"
             return operations.special(*operands)
         raise AttributeError(
             "of the check's objects, a candidate may only call functions, iterate, "
@@ -123,20 +127,8 @@ class Link(Peer):
 
     def _call(self, target: Handle, arguments: tuple[Any, ...], keywords: tuple[Any, ...]) -> Any:
         call = self._log(target._remote_.label, arguments, keywords)
-        (*plain, keywords), names = lending.translate((*arguments, keywords))
-        if not names:
-            return self._logged(call, lambda: self._ask("call", target, arguments, keywords))
-
-        def with_files() -> Any:
-            with lending.lent(names, self.untimed):
-                result = self._ask("call", target, tuple(plain), keywords)
-            return later(result) if inspect.iscoroutine(result) else lending.translate_back(result)
-
-        async def later(result: Coroutine[Any, Any, Any]) -> Any:
-            with lending.lent(names, self.untimed):
-                return lending.translate_back(await result)
-
-        return self._logged(call, with_files)
+        arguments, keywords = self._lender.lend((arguments, keywords))
+        return self._logged(call, lambda: self._ask("call", target, arguments, keywords))
 
     def _ask(self, verb: str, *operands: Any) -> Any:
         try:
@@ -186,7 +178,7 @@ class Link(Peer):
             raise self.lost(error) from None
 
     def _describe_eagerly(self, value: Any) -> Parts:
-        if not isinstance(value, Iterator) or isinstance(value, Handle | io.IOBase):
+        if not operations.streams(value) or isinstance(value, Handle):
             return self.describe(value)
         items = tuple(value)
         self._glimpse(value, items)
@@ -197,8 +189,7 @@ class Link(Peer):
             glimpse.add(items)
 
     def _picture(self, value: Any) -> str | Glimpse:
-        streams = hasattr(type(value), "__next__") and not isinstance(value, io.IOBase)
-        if not streams:
+        if not operations.streams(value):
             return abridge(value)
         glimpse = self._glimpses[id(value)] = Glimpse()
         return glimpse
@@ -217,6 +208,7 @@ class Link(Peer):
             raise
         if inspect.iscoroutine(result):
             return self._logged_later(call, result)
+        result = self._lender.take_back(result)
         call.ending = ("->", self._picture(result))
         return result
 
@@ -226,5 +218,6 @@ class Link(Peer):
         except BaseException as error:
             call.ending = ("raised", abridge(error))
             raise
+        result = self._lender.take_back(result)
         call.ending = ("->", self._picture(result))
         return result

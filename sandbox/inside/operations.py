@@ -14,7 +14,10 @@ from .handles import COMPARISONS, OPERATORS, SPECIALS
 
 _BY_FUNCTION: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, f"__{name}__") for name in (*COMPARISONS, *OPERATORS)},
-    "str": str, "dir": dir, "bool": bool, "hash": hash,
+    "str": str,
+    "dir": dir,
+    "bool": bool,
+    "hash": hash,
 }
 _BATCH_BYTES = 2**16
 _BATCH_SECONDS = 0.005
@@ -41,11 +44,19 @@ def special(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
     return bool(result) if name in ("contains", "exit") else result
 
 
+def streams(value: Any) -> bool:
+    """Whether it is an iterator and nothing more, unlike a file or an awaitable."""
+    kind = type(value)
+    return hasattr(kind, "__next__") and not (
+        hasattr(kind, "__await__") or issubclass(kind, io.IOBase)
+    )
+
+
 def pull(source: Iterator[Any], count: int) -> tuple[tuple[Any, ...], BaseException | None]:
     """Up to `count` items, and the exception that came after them, if one did."""
     items: list[Any] = []
     # A file can also be read in other ways, which would miss whatever was read ahead.
-    count = 1 if isinstance(source, io.IOBase) else count
+    count = count if streams(source) else 1
     room, deadline = _BATCH_BYTES, time.monotonic() + _BATCH_SECONDS
     try:
         while len(items) < count and room > 0:

@@ -34,7 +34,7 @@ class Peer:
     is_check: bool
 
     def __init__(self, main: int, door: int) -> None:
-        """`main` joins the two main threads. Other threads send their own sockets through `door`."""
+        """`main` joins the two main threads. Other threads send their sockets through `door`."""
         self.released: deque[tuple[int, int]] = deque()
         self._lock = threading.RLock()
         self._exports: dict[int, list[Any]] = {}
@@ -185,7 +185,8 @@ class Peer:
             return self._errors.split_class(value)
         with self._lock:
             self._exports.setdefault(id(value), [value, 0])[1] += 1
-        return "mine", id(value), type(value).__name__, handles.specials_of(type(value))
+        kind: type = type(value)
+        return "mine", id(value), kind.__name__, handles.specials_of(kind)
 
     def _revive(self, tag: str, parts: list[Any]) -> Any:
         if tag == "yours":

@@ -20,17 +20,14 @@ def play(parcel: dict[str, Any], files: list[int]) -> None:
     elif parcel["role"] == "candidate":
         candidate.main(parcel["module"], files)
     elif "lend" in (request := _read(files[0]) if files else parcel):
-        _carry(*request["lend"])
+        _carry()
     else:
         _execute(request)
 
 
-def _carry(verb: str, name: str) -> None:
+def _carry() -> None:
     with open(0, "rb") as source, open(1, "wb") as sink:
-        if verb == "receive":
-            lending.write(name, lending.unpack(source.read()))
-        else:
-            sink.write(lending.pack(lending.changes(name)))
+        sink.write(lending.serve(source.read()))
     os._exit(0)
 
 

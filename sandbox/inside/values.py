@@ -40,7 +40,8 @@ class Encoder:
         containers, snapshots = self._table.containers, self._table.snapshots
         known = len(containers)
         root = self._item(value)
-        blanks, fills = [], []
+        blanks: list[Any] = []
+        fills: list[Any] = []
         # The list grows as members are met.
         for number, each in enumerate(containers):
             if number >= known:

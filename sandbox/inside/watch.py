@@ -4,6 +4,7 @@ import os
 import select
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from . import folders, post, watchdog
 from .order import Order, check_memory
@@ -96,27 +97,26 @@ class Watch:
             self._record(self._sides[1], most, self.memory_limit, 0)
 
     def close(self) -> None:
-        try:
+        with suppress(Fault):
             self._collect()
-        except Fault:
-            pass
-        finally:
-            post.close(self._output, *self.streams[:2])
+        post.close(self._output, *self.streams[:2])
 
     def _weigh(self, side: Side, processes: list[watchdog.Process], limit: int) -> None:
         if not processes:
             return
         measured = self._order.measure == "memory" and side is self._sides[1]
-        total = sum(process.memory for process in processes)
-        if len(processes) > 1 and (total > limit or measured):
-            total = watchdog.fair_share(side, processes)
-        if side is self._sides[1]:
-            total += watchdog.detached_memory()
         idle = 0
         if measured and self._order.module and not self._order.command:
             keeper = watchdog.look(side.pid)
             idle = keeper.memory if keeper else 0
-        self._record(side, max(total, *(process.peak for process in processes)), limit, idle)
+        self._record(side, max(process.peak for process in processes), limit, idle)
+        total = sum(process.memory for process in processes)
+        if len(processes) > 1 and (total > limit or measured):
+            # What an idle process holds is shared with the keepers, and mostly drops out here.
+            total, idle = watchdog.fair_share(side, processes), 0
+        if side is self._sides[1]:
+            total += watchdog.detached_memory()
+        self._record(side, total, limit, idle)
 
     def _record(self, side: Side, held: int, limit: int, idle: int) -> None:
         if held > limit:

@@ -1,0 +1,92 @@
+"""A real Dask scheduler and two workers, each a process of its own on loopback."""
+
+import asyncio
+import json
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from sandbox import Environment, EnvironmentRefused, SandboxError, open_sandbox
+from tests.sandbox.cells import job
+
+SPAN = "import time\ndef check(c): print(time.time()); time.sleep(0.1); print(time.time())"
+JOBS = [
+    job(f"def f(): return {n % 3}", "import time\ndef check(c): time.sleep(.05); assert c.f() == 1")
+    for n in range(18)
+]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address, and the workers' processes."""
+    distributed = pytest.importorskip("distributed")
+    card = tmp_path / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+    def start(program, *options):
+        command = [sys.executable, "-m", f"distributed.cli.{program}", "--scheduler-file", card]
+        process = subprocess.Popen([*command, *common, *options], stderr=subprocess.DEVNULL)
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        start("dask_scheduler", "--port", "0")
+        options = ("--nthreads", "1", "--no-nanny", "--local-directory", tmp_path)
+        workers = [start("dask_worker", *options) for _ in range(2)]
+        with distributed.Client(scheduler_file=card, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield json.loads(card.read_text())["address"], workers
+
+
+def test_a_cluster_gives_what_one_machine_does_even_as_workers_die(backend, cluster):
+    address, workers = cluster
+
+    async def run():
+        async with open_sandbox(backend) as here:
+            expected = await asyncio.gather(*map(here.run, JOBS))
+        assert [each.kind for each in expected[:3]] == ["failed", "passed", "failed"]
+        async with open_sandbox(backend, cluster=address) as there:
+            assert there.name == backend
+            assert len(await there.fingerprint(Environment())) == 64
+            with pytest.raises(EnvironmentRefused):
+                await there.run(job("", None, environment=Environment(apt=("a b",))))
+
+            one = job("", SPAN)
+            others = [there.run(one) for _ in range(6)]
+            results = await asyncio.gather(*others[:3], there.run_alone([one] * 3), *others[3:])
+            alone = [float(line) for each in results.pop(3) for line in each.output.split()]
+            spans = [[float(line) for line in each.output.split()] for each in results]
+            assert alone == sorted(alone)
+            assert all(end < alone[0] or start > alone[-1] for start, end in spans)
+
+            cells = [asyncio.ensure_future(there.run(each)) for each in JOBS]
+            await cells[3]
+            workers[0].kill()
+            assert await asyncio.gather(*cells) == expected
+
+    asyncio.run(run())
+
+
+async def _open(address):
+    async with open_sandbox(cluster=address):
+        pass
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("sandbox.cluster._CONNECT_SECONDS", 0.5)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", "nonsense://"):
+            with pytest.raises(SandboxError, match="No Dask scheduler answers"):
+                asyncio.run(_open(address))
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(SandboxError, match=r"tournament\[cluster\]"):
+        asyncio.run(_open("tcp://127.0.0.1:1"))
