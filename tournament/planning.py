@@ -12,10 +12,13 @@ from forge.smith import REPAIR_ROUNDS
 from tournament.council.budget import Intent, Plan
 from tournament.council.roster import Roster
 from tournament.options import DEFAULT_CANDIDATES
-from tournament.phases.assembly import MAX_DRAFTED, SUPERMAJORITY
+from tournament.phases.assembly import MAX_DRAFTED
+from tournament.phases.runoff import SECONDED
+from tournament.phases.scrutiny import SEATS
 from tournament.phases.verification import one_per_family
 from tournament.record.stages import Start
 from tournament.run import in_turn
+from tournament.votes.tally import SUPERMAJORITY
 
 USUAL_CRITERIA = 5
 # Above the bytes of any template with its schema, sent twice.
@@ -48,12 +51,31 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
                 repairable=True,
             )
 
+    def scrutiny(quoted: int, needed: bool) -> Iterator[Intent]:
+        """Three readings, and the witness's second. A lost elector can move a reader's seat."""
+        for turn, (role, seat) in enumerate([*SEATS.values(), SEATS["witness"]]):
+            members, review = roster.for_role(role), turn == len(SEATS)
+            yield Intent(
+                phase="constitution",
+                member=members[seat % len(members)],
+                input_tokens=given + (quoted + review * len(SEATS)) * reply,
+                optional=review or not needed,
+                repairable=True,
+                stand_ins=members,
+            )
+
     usual = most = len(decision.to_forge)
     if not decision.criteria:
         usual, most = USUAL_CRITERIA, int(MAX_DRAFTED / SUPERMAJORITY)
         for seat in range(options.electors):
             yield from task("constitution", "elector", seat, 0, alone=True)
         yield from task("constitution", "registrar", 0, options.electors)
+        yield from scrutiny(options.electors + 1, needed=True)
+        if options.electors * SUPERMAJORITY > SECONDED:
+            most = MAX_DRAFTED * options.electors // SECONDED
+            for seat in range(options.electors):
+                yield from task("constitution", "elector", seat, 1, needed=False, alone=True)
+            yield from scrutiny(2 * options.electors, needed=False)
     yield from task("constitution", "forge", 0, 1)
     for seat in range(most):
         for attempt in range(1 + REPAIR_ROUNDS):

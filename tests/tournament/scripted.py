@@ -51,6 +51,25 @@ class ScriptedCouncil:
             groups.setdefault(name, {"id": name, "claim": claim, "items": []})["items"].append(item)
         return {"groups": list(groups.values())}
 
+    def on_marks(self, prompt):
+        cases = enumerate(shown_cases(prompt), 1)
+        return {"readings": [{"number": n} | self.mark(prompt, *case) for n, case in cases]}
+
+    def on_mark(self, prompt):
+        return self.mark(prompt, *shown_cases(prompt)[0])
+
+    def mark(self, prompt, motion, text):
+        """An item supports the criterion worded as it is, and a ballot means what it says."""
+        vote = "AYE" if text == motion or text.startswith("Vote: AYE") else "NAY"
+        return {"reason": "So it reads.", "vote": vote, "confidence": 0.9}
+
+    def on_paper(self, prompt):
+        proposed = re.findall(r'<proposed-\w+ id="(.*?)">', prompt)
+        return {"votes": [{"id": name} | self.line(prompt, name) for name in proposed]}
+
+    def line(self, prompt, name):
+        return {"reason": "Nobody asked.", "vote": "NAY", "required": False, "importance": 1}
+
     def on_blueprint(self, prompt):
         kinds = {"readable": "estimate-only", "lucky": "unverifiable"}
         return {
@@ -100,3 +119,15 @@ def listed_criteria(prompt):
 
 def shown_candidates(prompt):
     return re.findall(r'<candidate id="(c\d+)">(.*?)</candidate>', prompt, re.DOTALL)
+
+
+def shown_cases(prompt):
+    """Each ballot or item before a reader, with the motion or criterion that it stands under."""
+    cases, motion = [], None
+    tagged = r"<((motion|criterion|ballot|item)-[0-9a-f]{12})[^>]*>(.*?)</\1>"
+    for _, kind, text in re.findall(tagged, prompt, re.DOTALL):
+        if kind in ("motion", "criterion"):
+            motion = text
+        else:
+            cases.append((motion, text.strip()))
+    return cases

@@ -1,9 +1,8 @@
-"""Electors draft criteria apart, a registrar groups them, and the engine counts."""
+"""Electors draft criteria apart, a registrar groups them, readers check it, the engine counts."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
 from pydantic import BaseModel, Field
 
@@ -11,11 +10,13 @@ from forge.criteria import Criterion
 from forge.prompting import render
 from forge.seams import NoAnswer
 from tournament.names import fresh, slug
+from tournament.phases.runoff import SECONDED, hold_runoff
+from tournament.phases.scrutiny import canvass, scrutinise, supports, why_not
 from tournament.record.stages import Assembly, Motion
 from tournament.run import Run
-from tournament.waves import wave
+from tournament.votes.ballots import Ballot
+from tournament.votes.tally import carries
 
-SUPERMAJORITY = Fraction(2, 3)
 MAX_DRAFTED = 10
 STANCES = (
     "the engineer who will be on call for it",
@@ -56,28 +57,26 @@ class Item:
 
 async def assemble(run: Run) -> Assembly:
     electors = run.options.electors
-    drafts = await wave(_draft(run, number) for number in range(1, electors + 1))
-    run.halt_if_unreachable("the electors", drafts)
-    items = _shuffled(
-        [
-            Item(number, drafted)
-            for number, draft in enumerate(drafts, 1)
-            if isinstance(draft, Draft)
-            for drafted in draft.criteria
-        ]
-    )
-    lost = tuple(number for number, draft in enumerate(drafts, 1) if isinstance(draft, NoAnswer))
+    seats = range(1, electors + 1)
+    drafts = await canvass(run, "the electors", {number: _draft(run, number) for number in seats})
+    items = _shuffled([Item(n, one) for n, draft in drafts.items() for one in draft.criteria])
+    lost = tuple(number for number in seats if number not in drafts)
     quorum = carries(electors - len(lost), electors)
-    groups = await _group(run, items) if quorum else _by_id(items)
-    motions: dict[str, Motion] = {}
-    for group in groups:
-        name = fresh(slug(group.id, "criterion"), motions)
-        motions[name] = tally(name, group.claim, [items[item] for item in group.items], electors)
-    return Assembly(electors=electors, lost=lost, motions=tuple(motions.values()))
-
-
-def carries(votes: int, electors: int) -> bool:
-    return Fraction(votes, electors) >= SUPERMAJORITY
+    groups: dict[str, Group] = {}
+    for group in await _group(run, items) if quorum else _by_id(items):
+        groups[fresh(slug(group.id, "criterion"), groups)] = group
+    motions = tuple(
+        tally(name, group.claim, [items[item] for item in group.items], electors)
+        for name, group in groups.items()
+    )
+    assembly = Assembly(electors=electors, lost=lost, motions=motions)
+    if not quorum:
+        return assembly
+    assembly = await _reconcile(run, assembly, groups, items)
+    assembly = await hold_runoff(run, assembly, {number: _stance(number) for number in drafts})
+    for correction in assembly.corrections:
+        run.narrator.tell(correction)
+    return assembly
 
 
 def tally(name: str, claim: str, items: Sequence[Item], electors: int) -> Motion:
@@ -90,7 +89,7 @@ def tally(name: str, claim: str, items: Sequence[Item], electors: int) -> Motion
         claim=claim,
         supporters=tuple(sorted(importance)),
         required_by=tuple(sorted({item.elector for item in items if item.drafted.required})),
-        importance=sum(importance.values()) / len(importance),
+        importance=sum(importance.values()) / len(importance) if importance else 0,
         carried=carries(len(importance), electors),
     )
 
@@ -113,13 +112,46 @@ def criteria_of(assembly: Assembly) -> list[Criterion]:
     ]
 
 
-async def _draft(run: Run, number: int) -> Draft | NoAnswer:
-    stance = STANCES[(number - 1) % len(STANCES)]
-    prompt = render("tournament", "elector", decision=run.decision, stance=stance)
-    try:
-        return await run.ask_seat("elector", number - 1)(("elector", str(number)), prompt, Draft)
-    except NoAnswer as loss:
-        return loss
+async def _reconcile(
+    run: Run, assembly: Assembly, groups: Mapping[str, Group], items: Mapping[str, Item]
+) -> Assembly:
+    """The registrar's grouping is only an optimistic reading: recount on what readers uphold."""
+    ballots = [
+        Ballot(item, motion.claim, items[item].drafted.claim, "AYE", motion.id)
+        for motion in assembly.motions
+        if motion.carried or len(motion.supporters) >= SECONDED
+        for item in dict.fromkeys(groups[motion.id].items)
+    ]
+    findings = await scrutinise(run, "grouping", ballots, assembly.lost, drafted=True)
+    struck = {finding.vote.id: finding for finding in findings if not supports(finding.vote)}
+    motions, corrections = [], []
+    for read in assembly.motions:
+        placed = dict.fromkeys(groups[read.id].items)
+        upheld = [items[item] for item in placed if item not in struck]
+        motions.append(motion := tally(read.id, read.claim, upheld, assembly.electors))
+        corrections += [
+            f'{read.id}: elector {items[item].elector}\'s "{items[item].drafted.claim}" is no '
+            f"support, though the registrar placed it there. {why_not(struck[item])}"
+            for item in placed
+            if item in struck
+        ]
+        if read.carried and not motion.carried:
+            corrections.append(
+                f"{read.id} had {len(read.supporters)} of {assembly.electors} electors as the "
+                f"registrar read them, and {len(motion.supporters)} once that was validated."
+            )
+    return assembly.model_copy(
+        update={"motions": tuple(motions), "corrections": tuple(corrections)}
+    )
+
+
+def _stance(elector: int) -> str:
+    return STANCES[(elector - 1) % len(STANCES)]
+
+
+async def _draft(run: Run, number: int) -> Draft:
+    prompt = render("tournament", "elector", decision=run.decision, stance=_stance(number))
+    return await run.ask_seat("elector", number - 1)(("elector", str(number)), prompt, Draft)
 
 
 def _shuffled(items: list[Item]) -> dict[str, Item]:

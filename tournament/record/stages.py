@@ -2,12 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import rfc8785
+from pydantic import Field
 
 from forge.criteria import Admission, Criterion, Rig
 from gate import Cell, Thresholds
+from gate.scorecard import Weight
 from sandbox.jobs import Script
 from tournament.council.roster import Roster
 from tournament.decision.model import Candidate, Decision
@@ -46,12 +48,16 @@ class Motion(Frozen):
     importance: float
     """The mean of what its supporters stated, from 1 to 5."""
     carried: bool
+    ayes: tuple[int, ...] | None = None
+    """Who voted for it, if it went to the ballot. If that carried it, they are its supporters."""
 
 
 class Assembly(Frozen):
     electors: int = 0
     lost: tuple[int, ...] = ()
     motions: tuple[Motion, ...] = ()
+    corrections: tuple[str, ...] = ()
+    """Each change that validation made to the registrar's reading or to the ballot."""
 
 
 class Commission(Frozen):
@@ -61,19 +67,36 @@ class Commission(Frozen):
     named: bool
     """The question named it. Otherwise it is the textbook answer."""
     untried: str | None = None
+    existing: tuple[str, ...] = ()
+    """The context files that are this candidate. A model only adapts them to the interface."""
 
 
-class Charter(Frozen):
-    """The constitution, and how it came about."""
+class Draft(Frozen):
+    """A constitution before the freeze, and how it came about."""
 
     constitution: Constitution
-    sha256: str
     admissions: dict[str, Admission]
     assembly: Assembly = Assembly()
     commissions: tuple[Commission, ...] = ()
     assumptions: tuple[str, ...] = ()
     imitation: str | None = None
     notes: tuple[str, ...] = ()
+
+
+class Ratification(Frozen):
+    """What the user changed in accepting a draft."""
+
+    veto: tuple[str, ...] = ()
+    weights: dict[str, Annotated[Weight, Field(le=1e12)]] = {}
+    """A required criterion that is given a weight is no longer required."""
+
+
+class Charter(Draft):
+    sha256: str
+
+    @classmethod
+    def of(cls, draft: Draft) -> "Charter":
+        return cls(**dict(draft), sha256=sha256(draft.constitution.canonical()))
 
 
 class Entries(Frozen):

@@ -1,0 +1,121 @@
+"""The one ballot of the electors, on criteria that several drafted but too few to carry."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from forge.prompting import render
+from tournament.phases.scrutiny import canvass, scrutinise, supports, why_not
+from tournament.record.stages import Assembly, Motion
+from tournament.run import Run
+from tournament.votes.ballots import Ballot, Choice, Finding
+from tournament.votes.readers import AnyCase, fence
+from tournament.votes.tally import carries
+
+SECONDED = 2
+"""So many supporters put a criterion on the ballot."""
+
+
+class Line(BaseModel):
+    id: str = Field(description="The proposed criterion's.")
+    reason: str = Field(description="One sentence.")
+    vote: Annotated[Choice, AnyCase]
+    required: bool
+    importance: int = Field(ge=1, le=5)
+
+
+class Paper(BaseModel):
+    votes: list[Line]
+
+
+async def hold_runoff(run: Run, assembly: Assembly, stances: Mapping[int, str]) -> Assembly:
+    """`stances` are those of the electors who are left. A criterion needs 2/3 of all electors."""
+    adopted = [one for one in assembly.motions if one.carried]
+    proposed = [m for m in assembly.motions if not m.carried and len(m.supporters) >= SECONDED]
+    if not proposed:
+        return assembly
+    # Of two that say the same, electors are told to take the first.
+    proposed.sort(key=lambda motion: -len(motion.supporters))
+    asking = {n: _poll(run, n, stance, adopted, proposed) for n, stance in stances.items()}
+    papers = await canvass(run, "the ballot", asking)
+    lines: dict[str, dict[int, Line]] = {motion.id: {} for motion in proposed}
+    for elector, paper in papers.items():
+        for line in paper.votes:
+            lines[line.id][elector] = line
+
+    # A criterion that the electors' own marks defeat rests on nobody's reading.
+    ballots = {
+        (motion.id, elector): _ballot(motion, elector, line)
+        for motion in proposed
+        if carries(len(_marked_aye(lines[motion.id])), assembly.electors)
+        for elector, line in lines[motion.id].items()
+    }
+    found = await scrutinise(run, "ballot", list(ballots.values()), assembly.lost)
+    findings = dict(zip(ballots, found, strict=True))
+
+    def recount(motion: Motion) -> Motion:
+        cast = lines[motion.id]
+        read = {elector: one for (name, elector), one in findings.items() if name == motion.id}
+        ayes = [n for n, one in read.items() if supports(one.vote)] if read else _marked_aye(cast)
+        motion = motion.model_copy(update={"ayes": tuple(ayes)})
+        if not carries(len(ayes), assembly.electors):
+            return motion
+        update = {
+            "supporters": tuple(ayes),
+            "required_by": tuple(elector for elector in ayes if cast[elector].required),
+            "importance": sum(cast[elector].importance for elector in ayes) / len(ayes),
+            "carried": True,
+        }
+        return motion.model_copy(update=update)
+
+    motions = tuple(recount(one) if one.id in lines else one for one in assembly.motions)
+    corrections = (*assembly.corrections, *_corrections(findings, motions))
+    return assembly.model_copy(update={"motions": motions, "corrections": corrections})
+
+
+async def _poll(
+    run: Run, elector: int, stance: str, adopted: Sequence[Motion], proposed: Sequence[Motion]
+) -> Paper:
+    wanted = sorted(motion.id for motion in proposed)
+
+    def verify(paper: Paper) -> str | None:
+        complete = sorted(line.id for line in paper.votes) == wanted
+        return None if complete else f"Vote exactly once on each of these: {wanted}"
+
+    prompt = render(
+        "tournament.votes",
+        "runoff",
+        decision=run.decision,
+        stance=stance,
+        adopted=adopted,
+        proposed=proposed,
+        tag=fence(motion.claim for motion in (*adopted, *proposed)),
+    )
+    ask = run.ask_seat("elector", elector - 1)
+    return await ask(("ballot", str(elector)), prompt, Paper, verify)
+
+
+def _marked_aye(cast: Mapping[int, Line]) -> list[int]:
+    return [elector for elector, line in cast.items() if line.vote == "AYE"]
+
+
+def _ballot(motion: Motion, elector: int, line: Line) -> Ballot:
+    wording = f"Adopt this criterion, because the question calls for it: {motion.claim}"
+    text = f"Vote: {line.vote}\n{line.reason}"
+    return Ballot(f"{motion.id}/{elector}", wording, text, line.vote, motion.id)
+
+
+def _corrections(
+    findings: Mapping[tuple[str, int], Finding], motions: Sequence[Motion]
+) -> Iterator[str]:
+    for (name, elector), finding in findings.items():
+        vote = finding.vote
+        if vote.optimistic == "AYE" and not supports(vote):
+            yield f"{name}: elector {elector}'s aye does not count. {why_not(finding)}"
+        elif vote.optimistic != "AYE" and supports(vote):
+            yield f"{name}: elector {elector}'s {vote.optimistic} counts as AYE. {vote.statement}"
+    validated = {name for name, _ in findings}
+    for motion in motions:
+        if motion.id in validated and not motion.carried:
+            yield f"{motion.id} had 2/3 on the ballot as cast, but not once it was validated."

@@ -1,0 +1,1 @@
+"""Votes that no single model's reading decides."""
