@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
+from forge.context import Context
 from forge.criteria import Criterion, Kind, Rig
 from forge.prompting import render
 from forge.seams import Ask
@@ -20,6 +21,11 @@ class Option(BaseModel):
     packages: list[str] = Field([], description="PyPI names without which it cannot be built.")
 
 
+class Existing(BaseModel):
+    what: str = Field(description="Which function or class it is, and its method.")
+    files: list[str] = Field(min_length=1, description="Its path, and those of all that it needs.")
+
+
 class Triage(BaseModel):
     criterion: str = Field(description="Its id.")
     kind: Kind
@@ -31,6 +37,7 @@ class Blueprint(BaseModel):
     criteria: list[Triage]
     probes: list[str] = Field(min_length=5, max_length=10)
     named_options: list[Option] = Field([], max_length=MAX_NAMED_OPTIONS)
+    existing: Existing | None = Field(None, description="Null if the asker gave no code.")
     textbook: str | None = None
     packages: list[str] = Field([], max_length=12)
     imitation: str | None = None
@@ -44,6 +51,7 @@ class Blueprint(BaseModel):
 async def draw(
     ask: Ask,
     question: str,
+    context: Context,
     interface: str | None,
     criteria: Sequence[Criterion],
     programs: Sequence[Program],
@@ -54,12 +62,15 @@ async def draw(
     def verify(blueprint: Blueprint) -> str | None:
         if odd := [name for name in blueprint.wished_packages if not _PACKAGE.fullmatch(name)]:
             return f"Give bare PyPI names, with no version: {odd}"
+        if blueprint.existing and (odd := sorted({*blueprint.existing.files} - {*context.files})):
+            return f"`existing` may name only files that the asker gave, not {odd}"
         return None
 
     prompt = render(
         "forge",
         "blueprint",
         question=question,
+        context=context,
         interface=interface,
         criteria=criteria,
         programs=programs,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from forge.admission import admit, harden
+from forge.context import Context
 from forge.criteria import Admission, Check, Criterion, Goal, Rig
 from forge.drafts import ProgramDraft
 from forge.prompting import render
@@ -32,6 +33,7 @@ class Brief:
     """What every check of one decision is written against."""
 
     question: str
+    context: Context
     interface: str
     criteria: Sequence[Criterion]
     assumptions: Sequence[str]

@@ -23,6 +23,8 @@ class Ruling(Frozen):
     """Variants of the winner's approach that the evidence does not tell from it."""
     ranking: list[str] = []
     """The survivors, the leader first."""
+    beats: dict[str, list[str]] = {}
+    """For each survivor, those it beats."""
     reason: advice.Reason | None = None
     """Why the mode is not SINGLE."""
     summary: str
@@ -44,15 +46,28 @@ class Ruling(Frozen):
     invalid: list[str] = []
     """Candidates that do not load. They never reach the gate."""
 
-    def unmet(self, *, single: bool = False, expect: str | None = None) -> list[str]:
-        """As sentences, which demands fail: a single winner, or `expect` on the shortlist."""
-        problems = []
+    def unmet(
+        self, *, single: bool = False, expect: str | None = None, baseline: str | None = None
+    ) -> list[str]:
+        """A sentence for each demand that fails.
+
+        The demands: a `single` winner; `expect` on the shortlist; no candidate beaten or outlived
+        by `baseline`.
+        """
+        known, problems = [*self.scores, *self.invalid], []
+        hint = f" The candidates are: {', '.join(known)}."
         if single and self.mode != "SINGLE":
             problems.append(f"A single winner was required, but the verdict is {self.mode}.")
         if expect is not None and expect not in self.shortlist:
-            known = [*self.scores, *self.invalid]
-            hint = "" if expect in known else f" The candidates are: {', '.join(known)}."
-            problems.append(f"{expect} was expected on the shortlist, but is not there.{hint}")
+            problem = f"{expect} was expected on the shortlist, but is not there."
+            problems.append(problem if expect in known else problem + hint)
+        if baseline is not None and baseline not in known:
+            problems.append(f"The baseline {baseline} is not a candidate.{hint}")
+        elif baseline is not None and baseline not in (gone := self.eliminated + self.invalid):
+            problems += [
+                f"The baseline {baseline} beats {a}." for a in self.beats.get(baseline, ())
+            ]
+            problems += [f"The baseline {baseline} outlives {name}." for name in gone]
         return problems
 
 
@@ -77,6 +92,7 @@ def judge(card: Scorecard) -> Ruling:
         basis=standing.basis,
         shortlist=standing.shortlist,
         ranking=standing.order,
+        beats={name: sorted(standing.beaten[name]) for name in standing.order},
         assumptions=advice.assumptions(table, standing),
         grounding_ratio=float(grounding_ratio(table, leader)),
         grounded_margin=float(grounded_margin(table, leader, runner_up)),

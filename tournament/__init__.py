@@ -18,6 +18,7 @@ from tournament.errors import (
     SandboxError,
     TournamentError,
     WaitingForAnswers,
+    WaitingForRatification,
 )
 
 if TYPE_CHECKING:
@@ -25,8 +26,10 @@ if TYPE_CHECKING:
     from tournament.api import (
         decide,
         decide_async,
+        draft,
         judge,
         plan,
+        ratify,
         replay,
         replay_async,
         resume,
@@ -34,15 +37,18 @@ if TYPE_CHECKING:
     )
     from tournament.diagnosis import Finding, doctor
     from tournament.options import Progress
+    from tournament.record.stages import Draft, Ratification
     from tournament.verdict import Replay, Verdict
 
 __all__ = [
     "BudgetError",
     "Cell",
+    "Draft",
     "Finding",
     "InputError",
     "Progress",
     "ProviderError",
+    "Ratification",
     "RecordError",
     "Replay",
     "Ruling",
@@ -51,11 +57,14 @@ __all__ = [
     "TournamentError",
     "Verdict",
     "WaitingForAnswers",
+    "WaitingForRatification",
     "decide",
     "decide_async",
     "doctor",
+    "draft",
     "judge",
     "plan",
+    "ratify",
     "replay",
     "replay_async",
     "resume",

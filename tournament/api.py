@@ -12,16 +12,19 @@ from gate.scorecard import Policy
 from tournament import audit
 from tournament.council.budget import Plan
 from tournament.council.roster import convene
+from tournament.decision.context import gather
 from tournament.decision.loading import load
 from tournament.decision.model import GateKnobs
-from tournament.errors import InputError, TournamentError
+from tournament.decision.reuse import under_constitution
+from tournament.errors import InputError, TournamentError, how_to_resume
 from tournament.options import Options, Progress, SandboxKind, Surroundings
+from tournament.phases.ratification import changes_to
 from tournament.pipeline import hold
 from tournament.planning import plan_of
 from tournament.reading import read_json, validate
-from tournament.record.folder import Record, how_to_resume, new_folder, require_journal, writing
+from tournament.record.folder import Record, new_folder, require_journal, writing
 from tournament.record.secrecy import refuse_keys
-from tournament.record.stages import Start
+from tournament.record.stages import Draft, Ratification, Start
 from tournament.run import open_run
 from tournament.verdict import Replay, Verdict
 from tournament.waves import run_sync
@@ -31,14 +34,17 @@ T = TypeVar("T")
 Pathish = str | os.PathLike[str]
 Listener = Callable[[Progress], None]
 Consent = Callable[[Sequence[str]], bool]
+Ratifier = Callable[[Draft], Ratification | None]
 
 # These change how a run is carried out, not what it decides.
 _CHANGEABLE = {"sandbox", "cache", "budget", "allow_packages"}
 
 
 async def decide_async(
-    question_or_path: Pathish,
+    question_or_path: Pathish | None = None,
     *,
+    context: Sequence[Pathish] = (),
+    constitution: Pathish | None = None,
     council: str | None = None,
     config: Pathish | None = None,
     tiers: bool = False,
@@ -52,6 +58,7 @@ async def decide_async(
     tau_n: float | None = None,
     allow_packages: Sequence[str] = (),
     apt: Sequence[str] = (),
+    ratify: bool = False,
     budget: float | None = None,
     sandbox: SandboxKind = "auto",
     cache: bool = True,
@@ -59,6 +66,7 @@ async def decide_async(
     cluster: str | None = None,
     progress: Listener | None = None,
     consent: Consent | None = None,
+    ratifier: Ratifier | None = None,
 ) -> Verdict:
     """Decide a question, a decision file, or a folder with a `decision.toml`.
 
@@ -73,12 +81,13 @@ async def decide_async(
         gate=knobs,
         allow_packages=allow_packages,
         apt=apt,
+        ratify=ratify,
         budget=budget,
         sandbox=sandbox,
         cache=cache,
     )
-    surroundings = _surroundings(workers, cluster, progress, consent)
-    start = _start(question_or_path, council, config, tiers, options)
+    surroundings = Surroundings(workers, cluster, progress, consent, ratifier)
+    start = _start(question_or_path, context, constitution, council, config, tiers, options)
     with writing(new_folder(start.decision.question) if out is None else Path(out)) as record:
         if not record.has("start"):
             record.commit("start", start)
@@ -99,9 +108,10 @@ async def resume_async(
     cluster: str | None = None,
     progress: Listener | None = None,
     consent: Consent | None = None,
+    ratifier: Ratifier | None = None,
 ) -> Verdict:
     """Go on with a run, repeating no finished call. What is not given stays as the run began."""
-    surroundings = _surroundings(workers, cluster, progress, consent)
+    surroundings = Surroundings(workers, cluster, progress, consent, ratifier)
     require_journal(Path(record))
     with writing(Path(record)) as opened:
         start = opened.stage("start", Start)
@@ -131,7 +141,7 @@ async def replay_async(
     if not rerun:
         return Replay(**dict(audit.recompute(opened)))
     options = _options(sandbox=sandbox, cache=False)
-    return await audit.rerun(opened, options, _surroundings(workers, cluster, progress, None))
+    return await audit.rerun(opened, options, Surroundings(workers, cluster, progress))
 
 
 def judge(
@@ -153,8 +163,10 @@ def judge(
 
 
 def plan(
-    question_or_path: Pathish,
+    question_or_path: Pathish | None = None,
     *,
+    context: Sequence[Pathish] = (),
+    constitution: Pathish | None = None,
     council: str | None = None,
     config: Pathish | None = None,
     tiers: bool = False,
@@ -163,16 +175,60 @@ def plan(
 ) -> Plan:
     """The model calls that `decide` would make, and a bound on their cost. Nothing is run."""
     options = _options(electors=electors, candidates=candidates)
-    return plan_of(_start(question_or_path, council, config, tiers, options))
+    return plan_of(_start(question_or_path, context, constitution, council, config, tiers, options))
+
+
+def draft(record: Pathish) -> Draft:
+    """The draft constitution of a run that is waiting for ratification."""
+    return _awaiting_ratification(Record.existing(Path(record)))
+
+
+def ratify(
+    record: Pathish, *, veto: Sequence[str] = (), weights: Mapping[str, float] | None = None
+) -> Ratification:
+    """Accept a waiting run's draft, with these changes. Then `resume` the run."""
+    require_journal(Path(record))
+    with writing(Path(record)) as opened:
+        changes = changes_to(_awaiting_ratification(opened), veto, weights or {})
+        opened.commit("ratification", changes)
+    return changes
+
+
+def _awaiting_ratification(record: Record) -> Draft:
+    if record.has("constitution") or record.has("ratification"):
+        raise InputError(
+            f"The constitution in {record.folder} is settled. To change it, finish the run and "
+            "decide again from the record's decision.toml."
+        )
+    if not record.has("draft"):
+        raise InputError(
+            f"{record.folder} has no draft. A run begun with --ratify stops when it has one. "
+            f"{how_to_resume(record.folder)}"
+        )
+    return record.stage("draft", Draft)
 
 
 def _start(
-    source: Pathish, council: str | None, config: Pathish | None, tiers: bool, options: Options
+    source: Pathish | None,
+    context: Sequence[Pathish],
+    constitution: Pathish | None,
+    council: str | None,
+    config: Pathish | None,
+    tiers: bool,
+    options: Options,
 ) -> Start:
-    decision, roster = load(source), None
+    decision, roster = None if source is None else load(source), None
+    if constitution is not None:
+        decision = under_constitution(Path(constitution), decision, options)
+    if decision is None:
+        raise InputError("Give a question in quotes, or the path of a decision file.")
+    paths = [context] if isinstance(context, str | os.PathLike) else context
+    decision = decision.model_copy(update={"context": gather(paths)})
     more_wanted = (options.candidates or 0) > len(decision.candidates)
     if council is not None or decision.needs_council or more_wanted:
         roster = convene(council, config=None if config is None else Path(config), tiers=tiers)
+    elif context:
+        raise InputError("--context is for a council, and this decision needs none. Add --council.")
     refuse_keys(decision, roster)
     return Start(decision=decision, options=options, roster=roster)
 
@@ -190,7 +246,7 @@ async def _carry_out(record: Record, start: Start, surroundings: Surroundings) -
             record.discard()
         else:
             error.record = record.folder
-            error.add_note(how_to_resume(record.folder))
+            error.add_note(error.next_step(record.folder))
         raise
     except BaseException as interruption:
         interruption.add_note(how_to_resume(record.folder))
@@ -208,14 +264,6 @@ def _knobs(**values: object) -> GateKnobs:
 
 def _options(**values: object) -> Options:
     return validate(Options, values, "options")
-
-
-def _surroundings(
-    workers: int | None, cluster: str | None, progress: Listener | None, consent: Consent | None
-) -> Surroundings:
-    if workers is not None and not 1 <= workers <= 256:
-        raise InputError(f"options: workers: should be from 1 to 256, not {workers}.")
-    return Surroundings(workers, cluster, progress, consent)
 
 
 def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:

@@ -35,8 +35,7 @@ def recompute(record: Record) -> Verdict:
     record.stage("verdict", Frozen)
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
-    roster = record.stage("start", Start).roster
-    verdict = conclude(settled_in(record), record.ledger, roster, record.losses)
+    verdict = conclude(record, record.stage("start", Start), settled_in(record))
     stored, now = json.loads(record.read(VERDICT)), verdict.model_dump(mode="json")
     for report in (stored, now):
         report["scores"] = {
@@ -60,8 +59,7 @@ async def rerun(record: Record, options: Options, surroundings: Surroundings) ->
     async with bench_for(ledger, options, surroundings, narrator) as bench:
         admissions = await together(admit(bench, ("admit", c.id), c, rig) for c in criteria)
         await execute(bench, criteria, settled.entries.valid, rig)
-    roster = record.stage("start", Start).roster
-    after = conclude(settled, record.ledger, roster, record.losses, ledger.results())
+    after = conclude(record, record.stage("start", Start), settled, ledger.results())
     breaks = [
         f"{criterion.id}: the check is no longer admitted. {admission.reason}"
         for criterion, admission in zip(criteria, admissions, strict=True)

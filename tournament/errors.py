@@ -1,7 +1,12 @@
 """Everything that the library raises on purpose. Each class carries the command's exit code."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
+
+
+def how_to_resume(record: Path) -> str:
+    return f"To go on: tournament resume {shlex.quote(str(record))}"
 
 
 class TournamentError(Exception):
@@ -10,6 +15,9 @@ class TournamentError(Exception):
     exit_code = 3
     record: Path | None = None
     """The folder from which the run can be resumed, once there is one."""
+
+    def next_step(self, record: Path) -> str:
+        return how_to_resume(record)
 
 
 class RecordError(TournamentError):
@@ -44,3 +52,19 @@ class WaitingForAnswers(TournamentError):
     def __init__(self, requests: Sequence[Path]) -> None:
         self.requests = sorted(requests)
         super().__init__(f"Waiting for the answers to {len(self.requests)} request(s).")
+
+    def next_step(self, record: Path) -> str:
+        return (
+            "Give each request's prompt and schema to a model with a fresh context, and write its "
+            f"JSON to the request's answer_path.\n{how_to_resume(record)}"
+        )
+
+
+class WaitingForRatification(TournamentError):
+    """The user must ratify the draft constitution, then resume the run."""
+
+    exit_code = 4
+
+    def next_step(self, record: Path) -> str:
+        command = f"tournament ratify {shlex.quote(str(record))}"
+        return f"To see it: {command}\nTo settle it, add --accept, --veto ID or --weight ID=N."

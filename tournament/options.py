@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from tournament.decision.file import Package
 from tournament.decision.model import GateKnobs
+from tournament.errors import InputError
 from tournament.frozen import Frozen
+
+if TYPE_CHECKING:
+    from tournament.record.stages import Draft, Ratification
 
 SandboxKind = Literal["auto", "docker", "local"]
 Phase = Literal["constitution", "generate", "verify", "bracket", "verdict"]
@@ -25,6 +29,7 @@ class Options(Frozen):
     gate: GateKnobs = GateKnobs()
     allow_packages: tuple[Package, ...] = ()
     apt: tuple[Package, ...] = ()
+    ratify: bool = False
     sandbox: SandboxKind = "auto"
     cache: bool = True
     budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
@@ -50,3 +55,9 @@ class Surroundings:
     progress: Callable[[Progress], None] | None = None
     consent: Callable[[Sequence[str]], bool] | None = None
     """Asked whether packages that a model named may be installed."""
+    ratifier: "Callable[[Draft], Ratification | None] | None" = None
+    """Shown the draft under `ratify`. If it returns None, the run stops to wait."""
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and not 1 <= self.workers <= 256:
+            raise InputError(f"options: workers: should be from 1 to 256, not {self.workers}.")

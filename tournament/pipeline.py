@@ -29,7 +29,7 @@ async def hold(run: Run) -> Verdict:
     begin("verify")
     estimates = await run.stage("verify", Estimates, lambda: verify(run, charter, entries))
     settled = Settled(charter, entries, estimates, Tiebreak())
-    verdict = conclude(settled, record.ledger, run.roster, record.losses)
+    verdict = conclude(record, run.start, settled)
     own = [criterion.id for criterion in run.decision.criteria if criterion.check]
     refuse_own({name: verdict.checks[name] for name in own})
 
@@ -39,7 +39,7 @@ async def hold(run: Run) -> Verdict:
     begin("verdict")
     if run.roster:
         settled = Settled(charter, entries, estimates, tiebreak)
-        verdict = conclude(settled, record.ledger, run.roster, record.losses)
+        verdict = conclude(record, run.start, settled)
     _seal(record, settled, verdict)
     return verdict.model_copy(update={"record": record.folder})
 

@@ -13,7 +13,7 @@ from tournament.council.budget import Budgeted, charge
 from tournament.council.calls import Call, Caller, Member
 from tournament.council.host import Host
 from tournament.council.structured import ask_for
-from tournament.errors import ProviderError, SandboxError, WaitingForAnswers
+from tournament.errors import ProviderError, SandboxError, WaitingForAnswers, WaitingForRatification
 from tournament.frozen import Frozen
 from tournament.options import Options, Phase, Progress, Surroundings
 from tournament.record.bench import JournalledBench, open_bench
@@ -68,7 +68,7 @@ class Run:
     ) -> None:
         self.record, self.surroundings, self.narrator = record, surroundings, narrator
         self.decision, self.options, self.roster = start.decision, start.options, start.roster
-        self.bench, self.caller = bench, caller
+        self.start, self.bench, self.caller = start, bench, caller
         self._losses: list[str] = []
 
     async def stage(self, name: str, shape: type[S], settle: Callable[[], Awaitable[S]]) -> S:
@@ -163,7 +163,7 @@ async def open_run(record: Record, start: Start, surroundings: Surroundings) -> 
             caller = ledger.journalled(Budgeted(source, roster, start.options.budget, spent))
         try:
             yield Run(record, start, surroundings, narrator, bench, caller)
-        except WaitingForAnswers as waiting:
-            host.tidy(waiting.requests)
+        except (WaitingForAnswers, WaitingForRatification) as waiting:
+            host.tidy(waiting.requests if isinstance(waiting, WaitingForAnswers) else ())
             raise
         host.tidy(())

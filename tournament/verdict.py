@@ -66,6 +66,8 @@ class Verdict(Ruling):
     losses: list[str]
     """Each model reply that could not be used, and why."""
     notes: list[str]
+    context: dict[str, str]
+    """For each of the user's files, how much was sent to models, or why none."""
     manifest: Manifest
     work: Work
     record: Path | None = None

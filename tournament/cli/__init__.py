@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tournament.cli import ask, decide, doctor, providers
+from tournament.cli import ask, decide, doctor, providers, ratify
 from tournament.errors import TournamentError
 from tournament.terminal.text import plain
 
@@ -58,6 +58,7 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
 for _command in (
     decide.decide,
     decide.resume,
+    ratify.ratify,
     decide.replay,
     decide.gate,
     ask.ask,

@@ -1,6 +1,7 @@
 """The commands that give a verdict: decide, resume, replay and gate."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,9 +19,22 @@ if TYPE_CHECKING:
 
 
 def decide(
-    question_or_path: Annotated[
-        str, Argument(help="A question, a decision file, or a folder with a decision.toml.")
-    ],
+    words: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="QUESTION_OR_PATH",
+            help="A question (- reads it from stdin), a decision file, or a folder with one.",
+        ),
+    ] = None,
+    context: Annotated[
+        list[str] | None, Option(metavar="PATH...", help="Files and folders to show the council.")
+    ] = None,
+    constitution: Annotated[
+        Path | None, Option(metavar="FILE", help="Reuse a frozen one on new candidates.")
+    ] = None,
+    ratify: Annotated[
+        bool, Option("--ratify", help="Stop for approval before the freeze.")
+    ] = False,
     council: Annotated[
         str | None, Option(metavar="WHO", help="host, a name in the config, or provider/model,...")
     ] = None,
@@ -46,23 +60,34 @@ def decide(
     cluster: flags.Cluster = None,
     require: flags.Require = None,
     expect: flags.Expect = None,
+    baseline: flags.Baseline = None,
     as_json: flags.Json = False,
 ) -> None:
     """Settle a question, or a decision file, by running checks."""
+    question_or_path, paths = _split(words or [], context or [])
     if dry_run:
         plan = tournament.plan(
             question_or_path,
+            context=paths,
+            constitution=constitution,
             council=council,
             config=config,
             tiers=tiers,
             electors=electors,
             candidates=candidates,
         )
+        if paths and not as_json:
+            from tournament.decision.context import gather
+
+            for path, fate in gather(paths).inventory().items():
+                print(plain(f"{path}: would be {fate}"))
         print(plan.model_dump_json(indent=2) if as_json else plain(plan.render()))
         return
     with _running(as_json) as ticker:
         verdict = tournament.decide(
             question_or_path,
+            context=paths,
+            constitution=constitution,
             council=council,
             config=config,
             tiers=tiers,
@@ -76,6 +101,7 @@ def decide(
             tau_n=tau_n,
             allow_packages=flags.names(allow_packages),
             apt=flags.names(apt),
+            ratify=ratify,
             budget=budget,
             sandbox=sandbox.value,
             cache=cache,
@@ -83,8 +109,9 @@ def decide(
             cluster=cluster,
             progress=ticker,
             consent=ticker.consent,
+            ratifier=ticker.ratifier,
         )
-    _give(verdict, as_json, require, expect)
+    _give(verdict, as_json, require, expect, baseline)
 
 
 def resume(
@@ -96,6 +123,7 @@ def resume(
     cluster: flags.Cluster = None,
     require: flags.Require = None,
     expect: flags.Expect = None,
+    baseline: flags.Baseline = None,
     as_json: flags.Json = False,
 ) -> None:
     """Go on with a run, repeating no finished call."""
@@ -109,8 +137,9 @@ def resume(
             cluster=cluster,
             progress=ticker,
             consent=ticker.consent,
+            ratifier=ticker.ratifier,
         )
-    _give(verdict, as_json, require, expect)
+    _give(verdict, as_json, require, expect, baseline)
 
 
 def replay(
@@ -121,6 +150,7 @@ def replay(
     cluster: flags.Cluster = None,
     require: flags.Require = None,
     expect: flags.Expect = None,
+    baseline: flags.Baseline = None,
     as_json: flags.Json = False,
 ) -> None:
     """Check a record's hashes and recompute its verdict."""
@@ -133,7 +163,7 @@ def replay(
             cluster=cluster,
             progress=ticker,
         )
-    _give(result, as_json, require, expect)
+    _give(result, as_json, require, expect, baseline)
     if not result.reproduced:
         raise Exit(1)
 
@@ -147,6 +177,7 @@ def gate(
     tau_n: flags.TauN = None,
     require: flags.Require = None,
     expect: flags.Expect = None,
+    baseline: flags.Baseline = None,
     as_json: flags.Json = False,
 ) -> None:
     """Run the gate alone on a scorecard."""
@@ -158,7 +189,7 @@ def gate(
         tau_g=tau_g,
         tau_n=tau_n,
     )
-    _give(ruling, as_json, require, expect)
+    _give(ruling, as_json, require, expect, baseline)
 
 
 @contextmanager
@@ -172,11 +203,29 @@ def _running(as_json: bool) -> Iterator["Ticker"]:
         requests = [str(path) for path in waiting.requests]
         report = {"waiting": "answers", "record": str(waiting.record), "requests": requests}
         print(json.dumps(report, indent=2) if as_json else plain("\n".join(requests)))
-        waiting.add_note(
-            "Give each request's prompt and schema to a model with a fresh context, and write its "
-            "JSON to the request's answer_path."
-        )
         raise
+    except tournament.WaitingForRatification as waiting:
+        if as_json:
+            print(json.dumps({"waiting": "ratification", "record": str(waiting.record)}, indent=2))
+        elif waiting.record:
+            from tournament.terminal.draft import describe
+
+            print(describe(tournament.draft(waiting.record)))
+        raise
+
+
+def _split(words: list[str], context: list[str]) -> tuple[str | None, list[str]]:
+    """`--context a b` reaches us as one option and one more argument."""
+    if len(words) > 1 and not context:
+        raise tournament.InputError("Give one question, in quotes, or one path.")
+    subject = next((word for word in words if not os.path.exists(word)), next(iter(words), None))
+    paths = [*context, *(word for word in words if word is not subject)]
+    if subject != "-":
+        return subject, paths
+    from tournament.reading import MAX_TEXT_BYTES, decode
+
+    # The line break marks it as a question, whatever it looks like.
+    return decode(sys.stdin.buffer.read(MAX_TEXT_BYTES), "stdin") + "\n", paths
 
 
 def _give(
@@ -184,6 +233,7 @@ def _give(
     as_json: bool,
     require: flags.Requirement | None,
     expect: str | None,
+    baseline: str | None,
 ) -> None:
     if as_json:
         print(json.dumps(ruling.model_dump(mode="json"), indent=2))
@@ -191,6 +241,6 @@ def _give(
         from tournament.terminal.report import print_ruling
 
         print_ruling(ruling)
-    if unmet := ruling.unmet(single=bool(require), expect=expect):
+    if unmet := ruling.unmet(single=bool(require), expect=expect, baseline=baseline):
         print(plain("\n".join(unmet)), file=sys.stderr)
-        raise Exit(1)
+        raise Exit(1 if baseline in (None, *ruling.scores, *ruling.invalid) else 2)

@@ -34,6 +34,9 @@ AllowPackages = Annotated[
 ]
 Require = Annotated[Requirement | None, Option(help="Exit 1 unless there is a single winner.")]
 Expect = Annotated[str | None, Option(metavar="ID", help="Exit 1 unless ID is on the shortlist.")]
+Baseline = Annotated[
+    str | None, Option(metavar="ID", help="Exit 1 if ID beats or outlives another candidate.")
+]
 Policy = Annotated[PolicyChoice | None, Option(help="The gate's rule. Default: strict.")]
 Eps = Annotated[float | None, Option(help="A lead up to this is a near-tie. Default: 0.04.")]
 WeightSlack = Annotated[

@@ -42,7 +42,6 @@ def _is_path(text: str) -> bool:
     """Whether `text` was meant as a path, so that a typo never costs a council's work."""
     if os.path.lexists(text):
         return True
-    text = text.strip()
     words = text.split()
     if not words or "\n" in text or "?" in text or "\uff1f" in text or len(text) > 1000:
         return False

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from forge.context import Context
 from forge.criteria import Criterion, Rig
 from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
 from sandbox.jobs import Environment, Program
@@ -55,6 +56,9 @@ class Decision(Frozen):
     candidates: tuple[Candidate, ...] = ()
     control_names: dict[str, str] = {}
     """By digest, the path that the user gave."""
+    context: Context = Context()
+    frozen_probes: tuple[str, ...] | None = None
+    """Set when the criteria come from a frozen constitution, to which nothing may be added."""
 
     @property
     def needs_council(self) -> bool:

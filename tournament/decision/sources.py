@@ -35,7 +35,7 @@ def read_folder(folder: Path, home: Path) -> dict[str, File]:
         paths.append(path)
         size += path.stat().st_size
         _within_limits(folder, len(paths), size)
-    return {_name(path.relative_to(folder).as_posix()): read_file(path) for path in paths}
+    return {utf8_name(path.relative_to(folder).as_posix()): read_file(path) for path in paths}
 
 
 def _walk(folder: Path, roots: tuple[Path, ...], above: tuple[Path, ...]) -> Iterator[Path]:
@@ -47,7 +47,7 @@ def _walk(folder: Path, roots: tuple[Path, ...], above: tuple[Path, ...]) -> Ite
     except OSError as error:
         raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
     for path in entries:
-        if _skipped(path.name) or not path.exists():
+        if is_tool_state(path) or not path.exists():
             continue
         if path.is_symlink() and not any(path.resolve().is_relative_to(root) for root in roots):
             raise InputError(
@@ -55,7 +55,7 @@ def _walk(folder: Path, roots: tuple[Path, ...], above: tuple[Path, ...]) -> Ite
             )
         if path.is_file():
             yield path
-        elif path.is_dir() and not (path / "pyvenv.cfg").exists():
+        elif path.is_dir():
             yield from _walk(path, roots, (*above, here))
 
 
@@ -83,7 +83,7 @@ def read_revision(home: Path, revision: str, path: str | None) -> dict[str, File
         facts, name = entry.split("\t", 1)
         inside = root in (".", name) or name.startswith(f"{root}/")
         if inside and facts.split()[1] == "blob" and not any(map(_skipped, name.split("/"))):
-            blobs[_name(name)] = facts.split()
+            blobs[utf8_name(name)] = facts.split()
     if not blobs:
         raise InputError(f"The revision {revision!r} has no files at {root!r}. Check the path.")
     _within_limits(revision, len(blobs), sum(int(size) for *_, size in blobs.values()))
@@ -119,11 +119,15 @@ def _git(home: Path, *arguments: str, stdin: bytes = b"") -> bytes | None:
     return done.stdout if done.returncode == 0 else None
 
 
+def is_tool_state(path: Path) -> bool:
+    return _skipped(path.name) or os.path.exists(path / "pyvenv.cfg")
+
+
 def _skipped(name: str) -> bool:
     return name in _SKIPPED or name.startswith(".env.")
 
 
-def _name(name: str) -> str:
+def utf8_name(name: str) -> str:
     try:
         name.encode()
     except UnicodeEncodeError:

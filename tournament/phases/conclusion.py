@@ -7,24 +7,20 @@ from forge.scoring import Scored, score
 from forge.seams import Results
 from gate import Cell, Column, Row, Scorecard, judge
 from tournament.council.manifest import Manifest, Receipt
-from tournament.council.roster import Roster
 from tournament.decision.model import Candidate
 from tournament.phases import caveats
-from tournament.record.ledger import Ledger
-from tournament.record.stages import Settled
+from tournament.record.folder import Record
+from tournament.record.stages import Settled, Start
 from tournament.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 
 _NO_CHECK = Admission(admitted=False, reason="It has no check.")
 
 
 def conclude(
-    settled: Settled,
-    ledger: Ledger,
-    roster: Roster | None,
-    losses: Sequence[str],
-    results: Results | None = None,
+    record: Record, start: Start, settled: Settled, results: Results | None = None
 ) -> Verdict:
-    """`results` replaces the ledger's, for a rerun."""
+    """`results` replaces the record's, for a rerun."""
+    ledger, roster = record.ledger, start.roster
     charter, criteria = settled.charter, settled.criteria
     columns = _columns(settled, ledger.results() if results is None else results)
     receipts = sorted(
@@ -55,8 +51,9 @@ def conclude(
         measures={name: column.readings for name, column in columns.items() if column.readings},
         excluded=[motion for motion in charter.assembly.motions if not motion.carried],
         lost_electors=list(charter.assembly.lost),
-        losses=list(losses),
+        losses=record.losses,
         notes=caveats.notes(settled, checks, roster),
+        context=start.decision.context.inventory(),
         manifest=manifest,
         work=Work(
             sandbox=", ".join(sorted(ledger.sandboxes)) or None,

@@ -13,7 +13,8 @@ from tournament.decision.model import widen
 from tournament.errors import InputError
 from tournament.phases.assembly import assemble, criteria_of
 from tournament.phases.packages import procure
-from tournament.record.stages import Assembly, Charter, Commission, Constitution, sha256
+from tournament.phases.ratification import ratified
+from tournament.record.stages import Assembly, Charter, Commission, Constitution, Draft
 from tournament.run import Run
 from tournament.verdict import CheckReport
 from tournament.waves import wave
@@ -22,21 +23,36 @@ COUNCIL_SLACK = 3
 
 
 async def freeze(run: Run) -> Charter:
+    if not run.options.ratify:
+        draft = await _draft(run)
+    elif (draft := await run.stage("draft", Draft, lambda: _draft(run))).constitution.criteria:
+        draft = await ratified(run, draft)
+    charter = Charter.of(draft)
+    _announce(run, charter)
+    return charter
+
+
+async def _draft(run: Run) -> Draft:
     decision = run.decision
     rig = widen(decision.rig, Environment(apt=run.options.apt))
     if run.roster and not run.record.ledger.calls:
+        for path, fate in decision.context.inventory().items():
+            run.narrator.tell(f"{path}: {fate}")
         # No model is paid for a run whose checks could not be executed.
         await run.bench.prepare(rig.environment)
     admissions = await _admit_own(run, rig)
     assembly = Assembly() if decision.criteria else await assemble(run)
     criteria = list(decision.criteria) or criteria_of(assembly)
-    blueprint = await _draw(run, criteria, rig) if run.roster and criteria else None
+    still_open = run.roster and criteria and decision.frozen_probes is None
+    blueprint = await _draw(run, criteria, rig) if still_open else None
     rig, lacking = await procure(run, rig, blueprint.wished_packages if blueprint else [])
     interface = decision.interface or (blueprint.interface if blueprint else None)
     assumptions = (*decision.assumptions, *(blueprint.assumptions if blueprint else ()))
     imitation = (blueprint.imitation or None) if blueprint and decision.needs_council else None
 
-    brief = Brief(decision.question, interface or "", criteria, assumptions, imitation, rig)
+    brief = Brief(
+        decision.question, decision.context, interface or "", criteria, assumptions, imitation, rig
+    )
     wanted = [one for one in criteria if one.id in decision.to_forge or not decision.criteria]
     forged = await wave(_forge(run, brief, blueprint, one, n) for n, one in enumerate(wanted))
     admissions |= {criterion.id: admission for criterion, admission in forged}
@@ -46,14 +62,13 @@ async def freeze(run: Run) -> Charter:
     constitution = Constitution(
         question=decision.question,
         interface=interface,
-        probes=tuple(blueprint.probes if blueprint else ()),
+        probes=tuple(blueprint.probes if blueprint else decision.frozen_probes or ()),
         criteria=tuple(replaced.get(criterion.id, criterion) for criterion in criteria),
         gate=run.options.gate.over(decision.gate.over(defaults)),
         rig=rig,
     )
-    charter = Charter(
+    return Draft(
         constitution=constitution,
-        sha256=sha256(constitution.canonical()),
         admissions=admissions,
         assembly=assembly,
         commissions=tuple(_commissions(blueprint, lacking) if blueprint else ()),
@@ -61,8 +76,6 @@ async def freeze(run: Run) -> Charter:
         imitation=imitation,
         notes=tuple(lacking.values()),
     )
-    _announce(run, charter)
-    return charter
 
 
 def refuse_own(refusals: Mapping[str, Admission | CheckReport]) -> None:
@@ -96,7 +109,13 @@ async def _draw(run: Run, criteria: Sequence[Criterion], rig: Rig) -> Blueprint 
     programs = [candidate.program for candidate in decision.candidates if candidate.program]
     try:
         return await draw(
-            run.ask_any("forge"), decision.question, decision.interface, criteria, programs[:8], rig
+            run.ask_any("forge"),
+            decision.question,
+            decision.context,
+            decision.interface,
+            criteria,
+            programs[:8],
+            rig,
         )
     except NoAnswer as loss:
         if decision.needs_council:
@@ -127,6 +146,9 @@ def _commissions(blueprint: Blueprint, lacking: dict[str, str]) -> list[Commissi
         )
         for option in blueprint.named_options
     ]
+    if blueprint.existing:
+        subject, files = blueprint.existing.what, tuple(blueprint.existing.files)
+        commissions.insert(0, Commission(subject=subject, named=True, existing=files))
     if blueprint.textbook:
         commissions.append(Commission(subject=blueprint.textbook, named=False))
     return commissions

@@ -1,9 +1,11 @@
 """Phase 1: candidates written apart, loaded, stripped of authorship, and labelled."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
 
+from forge.context import Context
 from forge.criteria import digest
 from forge.drafts import ProgramDraft
 from forge.prompting import render
@@ -16,6 +18,7 @@ from tournament.record.stages import Charter, Commission, Entries
 from tournament.run import Run
 from tournament.waves import wave
 
+EXISTING = "existing"
 # The lengths are coprime, so no two seats share all three.
 PERSONAS = (
     "a pragmatic product engineer",
@@ -82,7 +85,8 @@ async def generate(run: Run, charter: Charter) -> Entries:
 def seating(own: int, size: int | None, orders: Sequence[Commission]) -> list[Commission | None]:
     """What each writer is told to build; None leaves it a free hand."""
     if own:
-        return [None] * max(0, (size or 0) - own)
+        existing = [one for one in orders if one.existing]
+        return [*existing, *[None] * max(0, (size or 0) - own - len(existing))]
     # A size that the user set can cost the textbook answer its seat, but never a named option.
     size = (
         max(size, sum(one.named for one in orders))
@@ -109,6 +113,7 @@ async def _propose(
         **dict(charter.constitution),
         "assumptions": charter.assumptions,
         "imitation": charter.imitation,
+        "context": run.decision.context,
         "order": order,
         "persona": PERSONAS[seat % len(PERSONAS)],
         "principle": PRINCIPLES[seat % len(PRINCIPLES)],
@@ -129,6 +134,8 @@ async def _propose(
             simulated=bool(proposal.imitates),
             named=bool(order and order.named),
         )
+        if order and order.existing:
+            candidate = _around_existing(candidate, order, run.decision.context)
         candidate = await _load(run, charter, place, candidate)
         if candidate.invalid is None:
             break
@@ -136,9 +143,27 @@ async def _propose(
     return candidate
 
 
+def _around_existing(adapter: Candidate, order: Commission, context: Context) -> Candidate:
+    """The user's files go on top, so that no model can alter them."""
+    assert adapter.program is not None
+    theirs = {path: context.files[path] for path in order.existing}
+    taken = {one for path in theirs for one in (PurePosixPath(path), *PurePosixPath(path).parents)}
+    ours = {
+        path: file
+        for path, file in adapter.program.files.items()
+        if PurePosixPath(path) not in taken and not any(path.startswith(f"{t}/") for t in theirs)
+    }
+    program = adapter.program.model_copy(update={"files": ours | theirs})
+    summary = f"Your code, behind a model-written adapter. {order.subject}"
+    return adapter.model_copy(update={"id": EXISTING, "program": program, "summary": summary})
+
+
 def _untried(order: Commission, why: str) -> Candidate:
     return Candidate(
-        id=slug(order.subject, "option"), summary=order.subject, named=True, untried=why
+        id=EXISTING if order.existing else slug(order.subject, "option"),
+        summary=order.subject,
+        named=True,
+        untried=why,
     )
 
 

@@ -1,7 +1,6 @@
 """A record's folder: locking it, checking it, and committing stages to it."""
 
 import secrets
-import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -11,7 +10,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from sandbox.jobs import File
-from tournament.errors import InputError, RecordError, TournamentError
+from tournament.errors import InputError, RecordError, TournamentError, how_to_resume
 from tournament.frozen import Frozen
 from tournament.names import slug
 from tournament.reading import missing
@@ -133,10 +132,6 @@ def require_journal(folder: Path) -> None:
     raise InputError(f"{folder} is not a record: it has no {NAME}. Name one that decide wrote.")
 
 
-def how_to_resume(folder: Path) -> str:
-    return f"To go on: tournament resume {shlex.quote(str(folder))}"
-
-
 def new_folder(question: str) -> Path:
     words = slug(question, "run")[:24].strip("-")
     return Path(".tournament", f"{time.strftime('%Y%m%d-%H%M%S')}-{words}-{secrets.token_hex(2)}")
@@ -162,7 +157,8 @@ def writing(folder: Path) -> Iterator[Record]:
         yield Record(folder)
     except OSError as error:
         raise TournamentError(
-            f"{error.filename or folder}: {error.strerror or error}. Mend that. {how_to_resume(folder)}"
+            f"{error.filename or folder}: {error.strerror or error}. Mend that.\n"
+            + how_to_resume(folder)
         ) from None
     finally:
         with suppress(OSError):

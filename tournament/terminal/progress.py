@@ -7,7 +7,11 @@ from typing import Self
 from rich.console import Console
 from rich.text import Text
 
+from tournament.errors import InputError
 from tournament.options import Progress
+from tournament.phases.ratification import changes_to
+from tournament.record.stages import Draft, Ratification
+from tournament.terminal.draft import PROMPT, describe, parse_answer
 from tournament.terminal.text import plain
 
 _PHASES = {
@@ -26,8 +30,6 @@ class Ticker:
         self._phase: str | None = None
 
     def __enter__(self) -> Self:
-        if self._status:
-            self._status.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -43,16 +45,30 @@ class Ticker:
         if self._status:
             counts = ((progress.calls, "replies"), (progress.cells, "cells"))
             self._status.update(", ".join(f"{n} {what}" for n, what in counts if n) or "working")
+            self._status.start()
 
     def consent(self, packages: Sequence[str]) -> bool:
         """With nobody at a terminal to ask, the answer is no."""
-        if not (self._status and sys.stdin.isatty()):
-            return False
-        self._status.stop()
         question = f"A model asks for these PyPI wheels: {', '.join(packages)}. Install? [y/N] "
+        return (self._ask(question) or "").lower() in ("y", "yes")
+
+    def ratifier(self, draft: Draft) -> Ratification | None:
+        preface = describe(draft)
+        while (line := self._ask(f"{preface}\n\n{PROMPT}")) not in (None, "later"):
+            try:
+                if line:
+                    return changes_to(draft, *parse_answer(line))
+                preface = ""
+            except InputError as error:
+                preface = plain(str(error))
+        return None
+
+    def _ask(self, question: str) -> str | None:
+        if not (self._status and sys.stdin.isatty()):
+            return None
+        # The spinner comes back with the next event.
+        self._status.stop()
         try:
-            return self._console.input(Text(question)).strip().lower() in ("y", "yes")
+            return self._console.input(Text(question)).strip()
         except EOFError:
-            return False
-        finally:
-            self._status.start()
+            return None

@@ -106,6 +106,9 @@ def _notes(verdict: Verdict) -> Iterator[str]:
     if verdict.excluded:
         votes = (f"{motion.id} ({len(motion.supporters)})" for motion in verdict.excluded)
         yield f"Excluded, with too few electors: {', '.join(votes)}."
+    if verdict.context:
+        sent = sum(fate.startswith("sent") for fate in verdict.context.values())
+        yield f"Context: {sent} files sent, {len(verdict.context) - sent} left out (see --json)."
     yield from verdict.losses
 
 

@@ -78,11 +78,14 @@ def _cell(ruling: Ruling, name: str, criterion: str) -> Text:
         return Text("?", "magenta")
     if cell.status == "ESTIMATED":
         return Text(f"~{cell.score:.2f}", "yellow")
-    shown = {0: "FAIL", 1: "pass"}.get(int(cell.score)) if cell.score in (0, 1) else None
+    shown = {0.0: "FAIL", 1.0: "pass"}.get(cell.score, f"{cell.score:.2f}")
     if isinstance(ruling, Verdict) and (reading := ruling.measures.get(criterion, {}).get(name)):
         measure = next(one.measure for one in ruling.criteria if one.id == criterion) or "value"
-        shown = show(reading.value, measure) + ("" if cell.score else " FAIL")
-    shown = shown or f"{cell.score:.2f}"
+        # At the meter's resolution, all that is known is the upper end.
+        shown = (
+            f"<{show(reading.high, measure)}" if not reading.low else show(reading.value, measure)
+        )
+        shown += "" if cell.score else " FAIL"
     if cell.status == "SIMULATED":
         return Text(f"sim {shown}", "yellow")
     return Text(shown, "green" if cell.score == 1 else "" if cell.score else "bold red")

@@ -1,0 +1,123 @@
+"""`--context`: the user's own files, less what git ignores and what may be secret."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from forge.context import Context
+from sandbox.jobs import File
+from tournament.council.keys import holds_secret
+from tournament.council.roster import built_in_key_names
+from tournament.decision.sources import is_tool_state, read_file, utf8_name
+from tournament.errors import InputError
+from tournament.reading import missing
+
+MAX_FILES = 500
+MAX_BYTES = 16 * 2**20
+
+_SECRET_NAMES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.kdbx", "*.tfstate*", "*.tfvars"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".aws", ".gnupg", ".kube"),
+    *("credentials", ".git-credentials", "credentials*.json", "secret*.json", "secret*.y*ml"),
+    "secret*.toml",
+)
+_SECRET_TEXT = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bgh[pousr]_\w{30}"
+    r"|\bgithub_pat_\w{30}|\bglpat-[\w-]{20}|\bxox[abprs]-[\w-]{10}|\b[sr]k_live_\w{16}"
+    r"|://[^\s/:@]{1,64}:[^\s/@{$<%]{6,128}@"
+    r"""|(?i:password|passwd|secret|secret_?key|access_?key|api_?key|token)["']?[ \t]*[:=][ \t]*"""
+    r"""(?:["'](?=[^"'\s]{0,64}\d)[^"'\s{$<]{8,}["']|(?=[\w/+-]{0,64}\d)[\w/+-]{16,}[ \t\r]*$)""",
+    re.MULTILINE,
+)
+
+Rules = list[tuple[Path, GitIgnoreSpec]]
+
+
+def gather(paths: Sequence[str | os.PathLike[str]]) -> Context:
+    files: dict[str, File] = {}
+    withheld: dict[str, str] = {}
+    roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
+    for typed, root in zip(paths, roots, strict=True):
+        if not os.path.exists(root):
+            raise InputError(f"--context: {missing(Path(typed))}")
+    base = Path.cwd()
+    if not all(root.is_relative_to(base) for root in roots):
+        base = Path(os.path.commonpath([root if root.is_dir() else root.parent for root in roots]))
+    size = 0
+    for root in roots:
+        for path, why in _walk(root, _rules_above(root)):
+            name = utf8_name(path.relative_to(base).as_posix())
+            if not why and name not in files:
+                size += path.stat().st_size
+                _within_limits(len(files) + 1, size, name)
+                file = read_file(path)
+                if holds_secret(file.text, built_in_key_names()) or _SECRET_TEXT.search(file.text):
+                    why = "it seems to hold a secret"
+                else:
+                    files[name] = file
+            if why:
+                withheld[name] = why
+    if roots and not files:
+        reasons = "".join(f" {name}: {why}." for name, why in list(withheld.items())[:5])
+        raise InputError(f"--context has no file to send.{reasons} Name other paths.")
+    return Context(files=dict(sorted(files.items())), withheld=withheld)
+
+
+def _walk(path: Path, rules: Rules, top: bool = True) -> Iterator[tuple[Path, str | None]]:
+    """Each file, and each thing left out with the reason."""
+    if any(fnmatch(path.name.lower(), pattern) for pattern in _SECRET_NAMES):
+        yield path, "its name marks it as secret"
+    elif _ignored(path, rules):
+        yield path, "git ignores it"
+    elif path.is_symlink() and not top:
+        yield path, "it is a link"
+    elif path.is_file():
+        yield path, None
+    elif path.is_dir() and (top or not is_tool_state(path)):
+        try:
+            entries = sorted(path.iterdir())
+        except OSError as error:
+            raise InputError(f"--context: {path} cannot be read: {error.strerror}.") from None
+        inner = rules + _rules_in(path)
+        for entry in entries:
+            yield from _walk(entry, inner, top=False)
+
+
+def _rules_above(path: Path) -> Rules:
+    """Those of the folders above `path`, from its repository's root or the working folder down."""
+    above = list(path.parents)
+    root = next((one for one in (path, *above) if (one / ".git").exists()), Path.cwd())
+    return [rule for one in reversed(above) if one.is_relative_to(root) for rule in _rules_in(one)]
+
+
+def _rules_in(folder: Path) -> Rules:
+    files = [folder / ".git/info/exclude", folder / ".gitignore"]
+    try:
+        return [
+            (folder, GitIgnoreSpec.from_lines(read_file(file).text.splitlines()))
+            for file in files
+            if os.path.isfile(file)
+        ]
+    except ValueError as error:
+        raise InputError(f"--context: {folder / '.gitignore'}: {error}. Correct it.") from None
+
+
+def _ignored(path: Path, rules: Rules) -> bool:
+    for folder, spec in reversed(rules):
+        name = path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")
+        if (ruling := spec.check_file(name).include) is not None:
+            return ruling
+    return False
+
+
+def _within_limits(count: int, size: int, name: str) -> None:
+    if count > MAX_FILES or size > MAX_BYTES:
+        raise InputError(
+            f"--context passes the limit of {MAX_FILES} files and {MAX_BYTES // 2**20} MiB at "
+            f"{name}. Name only the files that bear on the question."
+        )

@@ -1,0 +1,50 @@
+"""`--constitution`: a frozen constitution, applied to new candidates."""
+
+import re
+from pathlib import Path
+
+from tournament.decision.model import Decision, GateKnobs
+from tournament.errors import InputError
+from tournament.options import Options
+from tournament.reading import decode, parse_json, read_bytes, validate
+from tournament.record.stages import Constitution, sha256
+
+_MAX_BYTES = 512 * 2**20
+
+
+def under_constitution(path: Path, decision: Decision | None, options: Options) -> Decision:
+    """Of `decision`, only the candidates and assumptions are kept. So the hash stays the same."""
+    data = parse_json(decode(read_bytes(path, _MAX_BYTES), path), path)
+    try:
+        frozen = validate(Constitution, data, path)
+    except (InputError, KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"{path} is not a constitution. Name a record's constitution.SHA.json."
+        ) from None
+    named = re.search(r"[0-9a-f]{64}", path.name)
+    if named and named[0] != sha256(frozen.canonical()):
+        raise InputError(
+            f"{path} does not match the hash in its name: it was changed. To alter a decision, "
+            "edit the record's decision.toml instead."
+        )
+    if options.gate.over(frozen.gate) != frozen.gate or options.apt:
+        raise InputError(
+            "--constitution fixes the gate's thresholds and the sandbox. Leave out those flags."
+        )
+    known = {criterion.id for criterion in frozen.criteria}
+    for candidate in decision.candidates if decision else ():
+        if strangers := sorted(candidate.estimates.keys() - known):
+            raise InputError(
+                f"candidates[{candidate.id}].estimates: the constitution has no criterion "
+                f"{strangers[0]!r}. Its criteria are: {', '.join(sorted(known))}."
+            )
+    return Decision(
+        question=frozen.question,
+        interface=frozen.interface,
+        rig=frozen.rig,
+        gate=GateKnobs(**dict(frozen.gate)),
+        criteria=frozen.criteria,
+        frozen_probes=frozen.probes,
+        assumptions=decision.assumptions if decision else (),
+        candidates=decision.candidates if decision else (),
+    )
