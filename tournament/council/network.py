@@ -28,6 +28,7 @@ Listener = Callable[[Call, str | None], None]
 LONGEST_WAIT = 120
 FIRST_BACKOFF = 0.5
 _MAX_ERROR = 1000
+_REFRESH_SECONDS = 0.03
 _ABOUT_THE_SCHEMA = re.compile(
     r"schema|response.?format|output_config|\bjson|grammar|structured|requested parameters", re.I
 )
@@ -81,6 +82,7 @@ class _Exchange:
         self.retries_left = self.endpoint.retries
         self.gave_up = ""
         self.shown = ""
+        self.refresh: asyncio.TimerHandle | None = None
 
     async def run(self, schema_refused: set[tuple[str, str]]) -> Reply:
         started = time.monotonic()
@@ -149,12 +151,21 @@ class _Exchange:
             if not isinstance(failure, Unbilled) and not turned_away:
                 self.billed.append(reading)
             raise
+        finally:
+            self._catch_up()
         self.billed.append(reading)
         if not self._text():
             raise Failure("The reply was empty.", retry=True)
 
     def _arrived(self) -> None:
-        if self.listener:
+        # A refresh reads the whole text, so one for each token would take quadratic time.
+        if self.listener and self.refresh is None:
+            self.refresh = asyncio.get_running_loop().call_later(_REFRESH_SECONDS, self._catch_up)
+
+    def _catch_up(self) -> None:
+        if self.refresh:
+            self.refresh.cancel()
+            self.refresh = None
             text = keys.safe_to_show(answer_so_far(self.reading.text), self.key_names)
             # Half of a surrogate pair waits for the other.
             self._show(_sound(re.sub(r"[\ud800-\udbff]\Z", "", text.rstrip())))

@@ -9,6 +9,7 @@ import pytest
 
 from tests.loopback import Raw, document, error, stream
 from tournament.council import transport
+from tournament.council.extraction import answer_so_far
 
 WIRES = ("openai", "anthropic", "gemini", "responses")
 LINES = Path(__file__).with_name("model-replies.jsonl").read_bytes().splitlines()
@@ -180,10 +181,11 @@ def test_surrogates_are_joined_across_events_and_never_left_alone(lab):
 
 
 def test_streamed_reasoning_is_not_shown(lab):
-    heard = []
-    site = lab([Raw(stream("openai", ["<th", "ink>No.", "</thi", "nk>\n", "Yes."]))])
-    site.call(stream=True, listener=lambda call, text: heard.append(text))
-    assert heard == ["Yes."]
+    heard, text = [], " <think>No.</think>\nYes."
+    site = lab([Raw(stream("openai", list(text)))])
+    site.call(stream=True, listener=lambda call, piece: heard.append(piece))
+    assert "".join(heard) == "Yes."
+    assert all("Yes.".startswith(answer_so_far(text[:end])) for end in range(len(text)))
 
 
 def test_reasoning_counted_on_top_is_paid_for(lab):
