@@ -1,0 +1,1 @@
+"""A verified record, written out for people and for CI."""

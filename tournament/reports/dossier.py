@@ -1,0 +1,128 @@
+"""All that a report may say, read from a record whose hashes hold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+from forge.criteria import Criterion
+from forge.seams import Results
+from tournament import audit
+from tournament.decision.model import Candidate
+from tournament.errors import InputError
+from tournament.record.folder import Record
+from tournament.record.stages import Settled, Start
+from tournament.reports.marks import Mark, mark, percent
+from tournament.verdict import Verdict
+
+Standing = Literal["winner", "twin", "shortlisted", "beaten", "eliminated", "invalid", "unranked"]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A row of the score matrix."""
+
+    candidate: Candidate
+    standing: Standing
+    marks: dict[str, Mark]
+    """By criterion. Empty if it does not load."""
+
+    @property
+    def id(self) -> str:
+        return self.candidate.id
+
+    @property
+    def shortlisted(self) -> bool:
+        return self.standing in ("winner", "twin", "shortlisted")
+
+
+@dataclass(frozen=True)
+class Dossier:
+    folder: Path
+    verdict: Verdict
+    settled: Settled
+    results: Results
+    control_names: dict[str, str]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Raises `RecordError` unless the verdict follows from what the record holds."""
+        try:
+            record = Record.existing(folder)
+            verdict, start = audit.recompute(record), record.stage("start", Start)
+            settled = audit.settled_in(record)
+        except OSError as error:
+            raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+        return cls(folder, verdict, settled, record.ledger.results(), start.decision.control_names)
+
+    @cached_property
+    def criteria(self) -> list[Criterion]:
+        """Requirements, then the rest by weight."""
+        weights = self.verdict.weights
+        return sorted(self.settled.criteria, key=lambda c: (not c.required, -weights.get(c.id, 0)))
+
+    @cached_property
+    def columns(self) -> list[Criterion]:
+        """The criteria that decide, or on which someone has a score."""
+        scored = {name for row in self.verdict.scores.values() for name in row}
+        return [one for one in self.criteria if one.kind != "unverifiable" or one.id in scored]
+
+    @cached_property
+    def field(self) -> list[Entrant]:
+        """The best first."""
+        verdict, known = self.verdict, {one.id: one for one in self.settled.entries.candidates}
+        order = dict.fromkeys([*verdict.shortlist, *verdict.ranking, *verdict.eliminated, *known])
+        return [Entrant(known[name], self._standing(name), self._marks(name)) for name in order]
+
+    @property
+    def scored(self) -> list[Entrant]:
+        return [one for one in self.field if one.standing != "invalid"]
+
+    @property
+    def shortlist(self) -> list[Entrant]:
+        return [one for one in self.field if one.shortlisted]
+
+    @property
+    def kinds(self) -> set[str]:
+        """Of the marks in the matrix, so that a legend explains only those."""
+        return {cell.kind for one in self.field for cell in one.marks.values()}
+
+    @property
+    def failures(self) -> list[tuple[str, str, Mark]]:
+        """The cells in which something that ran went wrong, with candidate and criterion."""
+        return [
+            (one.id, name, cell)
+            for one in self.field
+            for name, cell in one.marks.items()
+            if name in self.verdict.scores[one.id] and cell.kind != "estimated" and not cell.score
+        ]
+
+    def role(self, criterion: Criterion) -> str:
+        if criterion.required:
+            return "required"
+        weight = self.verdict.weights.get(criterion.id)
+        return f"weight {percent(weight)}" if weight else "no weight"
+
+    def _standing(self, name: str) -> Standing:
+        verdict = self.verdict
+        groups: dict[Standing, list[str]] = {
+            "winner": [verdict.winner] if verdict.winner else [],
+            "twin": verdict.twins,
+            "shortlisted": verdict.shortlist,
+            "beaten": verdict.ranking,
+            "eliminated": verdict.eliminated,
+            "invalid": verdict.invalid,
+        }
+        return next((standing for standing, names in groups.items() if name in names), "unranked")
+
+    def _marks(self, name: str) -> dict[str, Mark]:
+        if name not in self.verdict.scores:
+            return {}
+        return {
+            one.id: mark(
+                self.verdict.scores[name].get(one.id),
+                self.verdict.measures.get(one.id, {}).get(name),
+                one.check.measure if one.check else None,
+            )
+            for one in self.columns
+        }

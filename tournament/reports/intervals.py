@@ -1,0 +1,120 @@
+"""The layout of the two one-axis charts: measures, and how far each weight can move.
+
+Positions are percentages of the axis.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from forge.criteria import Criterion
+from forge.measures import show
+from gate import Ruling, Shift
+from sandbox.jobs import Measure
+from tournament.reports.dossier import Dossier, Entrant
+from tournament.reports.marks import Mark
+
+_LOG_FROM = 30
+"""Past this ratio of worst to best, a linear axis would heap the good ones at zero."""
+_TICKS = 4
+_SMALLEST = 1e-300
+
+
+@dataclass(frozen=True)
+class Axis:
+    place: Callable[[float], float]
+    ticks: list[float]
+    logarithmic: bool
+
+
+@dataclass(frozen=True)
+class Whisker:
+    entrant: Entrant
+    mark: Mark
+    interval: str
+    samples: int
+    low: float
+    at: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Gauge:
+    criterion: Criterion
+    whiskers: list[Whisker]
+    ticks: list[tuple[float, str]]
+    logarithmic: bool
+    good_enough: tuple[float, str] | None
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """The shares of all weight between which the leader stays the leader."""
+
+    criterion: str
+    weight: float
+    below: Shift | None
+    above: Shift | None
+    tie: Shift | None
+    """The leader is level with another at this very weight, so a shift has no direction."""
+
+
+def gauges(dossier: Dossier) -> list[Gauge]:
+    found = []
+    for criterion in dossier.columns:
+        check, readings = criterion.check, dossier.verdict.measures.get(criterion.id)
+        if not (check and check.measure and readings):
+            continue
+        measure, bar = check.measure, check.good_enough
+        values = [number for one in readings.values() for number in (one.value, one.high)]
+        scale = axis([*values, bar] if bar else values, measure)
+        whiskers = [
+            Whisker(
+                entrant,
+                entrant.marks[criterion.id],
+                f"{show(one.low, measure)} to {show(one.high, measure)}",
+                one.samples,
+                *map(scale.place, (one.low, one.value, one.high)),
+            )
+            for entrant in dossier.field
+            if (one := readings.get(entrant.id))
+        ]
+        ticks = [(scale.place(tick), show(tick, measure) if tick else "0") for tick in scale.ticks]
+        enough = (scale.place(bar), show(bar, measure)) if bar else None
+        found.append(Gauge(criterion, whiskers, ticks, scale.logarithmic, enough))
+    return found
+
+
+def axis(values: Sequence[float], measure: Measure) -> Axis:
+    least, most = max(min(values), _SMALLEST), max(*values, _SMALLEST)
+    if most / least > _LOG_FROM:
+        base = 4.0 if measure == "memory" else 10.0
+        start, end = math.floor(math.log(least, base)), math.log(most, base)
+        powers = range(start, math.floor(end) + 1, math.ceil((end - start) / _TICKS))
+
+        def place(value: float) -> float:
+            return round(
+                max(0, math.log(value or _SMALLEST, base) - start) / (end - start) * 100, 2
+            )
+
+        return Axis(place, [base**power for power in powers], True)
+    if measure == "memory":
+        step = 2.0 ** math.ceil(math.log2(most / _TICKS))
+    else:
+        decade = 10.0 ** math.floor(math.log10(most / _TICKS))
+        step = next(decade * n for n in (1, 2, 5, 10, 20) if decade * n >= most / _TICKS)
+    ticks = [step * n for n in range(int(most / step) + 1)]
+    return Axis(lambda value: round(value / most * 100, 2), ticks, False)
+
+
+def leeways(ruling: Ruling) -> list[Leeway]:
+    if len(ruling.weights) < 2 or len(ruling.ranking) < 2:
+        return []
+    found = []
+    for name, weight in sorted(ruling.weights.items(), key=lambda item: -item[1]):
+        shifts = sorted((s for s in ruling.sensitivity if s.criterion == name), key=lambda s: s.to)
+        below = next((shift for shift in shifts if shift.to < weight), None)
+        above = next((shift for shift in shifts if shift.to > weight), None)
+        tie = next((shift for shift in shifts if shift.to == weight), None)
+        found.append(Leeway(name, weight, below, above, tie))
+    return found

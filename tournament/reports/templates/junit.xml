@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="utf-8"?>
+{% macro counts(cases) %}
+tests="{{ cases | length }}" {% for attribute, outcome in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")) %}{{ attribute }}="{{ cases | selectattr("outcome", "eq", outcome) | list | length }}" {% endfor %}time="0"
+{%- endmacro %}
+{% set all = suites(d, only) %}
+<testsuites name="tournament" {{ counts(all | sum("cases", start=[])) }}>
+  {% for suite in all %}
+  <testsuite name="{{ suite.name }}" {{ counts(suite.cases) }}>
+    <properties>
+      {% for name, value in suite.properties.items() %}
+      <property name="{{ name }}" value="{{ value }}"/>
+      {% endfor %}
+    </properties>
+    {% for case in suite.cases %}
+    <testcase classname="{{ suite.name }}" name="{{ case.name }}" time="0">
+      {% if case.outcome %}
+      <{{ case.outcome }} message="{{ case.text.partition("\n")[0] | clip(300) }}">{{ case.text }}</{{ case.outcome }}>
+      {% else %}
+      <system-out>{{ case.text }}</system-out>
+      {% endif %}
+    </testcase>
+    {% endfor %}
+  </testsuite>
+  {% endfor %}
+</testsuites>
