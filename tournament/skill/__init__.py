@@ -1,0 +1,1 @@
+"""The `/tournament` skill for Claude Code."""
