@@ -81,8 +81,9 @@ class Cluster:
     async def fingerprint(self, environment: Environment) -> str:
         if environment not in self._fingerprints:
             found = await self._everywhere(outpost.fingerprint, list(self._slots), environment)
-            joined = " ".join(sorted(set(found.values())))
-            self._fingerprints[environment] = hashlib.sha256(joined.encode()).hexdigest()
+            prints = sorted(set(found.values()))
+            mixed = hashlib.sha256(" ".join(prints).encode()).hexdigest()
+            self._fingerprints[environment] = prints[0] if len(prints) == 1 else mixed
         return self._fingerprints[environment]
 
     async def run(self, job: Job) -> Outcome:

@@ -3,7 +3,10 @@
 import os
 import socket
 import struct
+import subprocess
+import sys
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -11,13 +14,14 @@ from typing import Any
 import docker
 from docker.errors import DockerException
 
-from sandbox import images
+from sandbox import images, undertaker
 from sandbox.inside.order import check_memory
 from sandbox.jobs import Environment, SandboxError
 from sandbox.worker import BOOT, VARIABLES, Shape, WorkerLost
 
 LABEL = "tournament.owner"
 """On every container: the pid of the process that made it."""
+_RUN = "tournament.run"
 
 # requests' errors are `OSError`s, and docker-py lets some of them through.
 _TROUBLE = (DockerException, OSError)
@@ -39,10 +43,19 @@ class Docker:
                 else "No Docker engine answers. Start Docker, or point DOCKER_HOST at it."
             ) from error
         self._client.api.timeout = 600
+        self._labels = {LABEL: str(os.getpid()), _RUN: uuid.uuid4().hex}
+        self._ours = f"{_RUN}={self._labels[_RUN]}"
+        self._undertaker = subprocess.Popen(
+            [sys.executable, "-P", undertaker.__file__, self._ours],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
 
     def prepare(self, environment: Environment) -> str:
         try:
-            return images.build(self._client, environment, self._notify)
+            return images.build(self._client, environment, self._notify, self._labels)
         except _TROUBLE as error:
             raise SandboxError(f"The Docker image could not be prepared: {error}") from error
 
@@ -51,7 +64,7 @@ class Docker:
 
     def start(self, shape: Shape) -> "_Container":
         try:
-            return _Container(self._client.api, shape)
+            return _Container(self._client.api, shape, self._labels)
         except _TROUBLE as error:
             reason = getattr(error, "explanation", None) or type(error).__name__
             raise WorkerLost(f"the container did not start: {reason}") from error
@@ -63,6 +76,9 @@ class Docker:
         )
 
     def close(self) -> None:
+        undertaker.sweep(self._client.api, self._ours)
+        self._undertaker.kill()
+        self._undertaker.communicate()
         self._client.close()
 
 
@@ -89,10 +105,10 @@ def _confinement(api: Any, shape: Shape) -> Any:
 
 
 class _Container:
-    def __init__(self, api: Any, shape: Shape) -> None:
+    def __init__(self, api: Any, shape: Shape, labels: dict[str, str]) -> None:
         self._api = api
         self._errors = b""
-        self._born = int(time.time()) - 1
+        self._asked = 0
         # Not detached, its stdin closes with our connection: it ends even if we are killed.
         self._id = api.create_container(
             shape.root,
@@ -105,7 +121,7 @@ class _Container:
             stdin_open=True,
             detach=False,
             healthcheck={"test": ["NONE"]},
-            labels={LABEL: str(os.getpid())},
+            labels=labels,
             use_config_proxy=False,
             host_config=_confinement(api, shape),
         )["Id"]
@@ -119,6 +135,7 @@ class _Container:
             raise
 
     def send(self, data: bytes) -> None:
+        self._asked = int(time.time()) - 1
         self._socket.sendall(data)
 
     def receive(self, timeout: float) -> bytes:
@@ -142,7 +159,7 @@ class _Container:
         # The container is gone by now, and its state with it. The engine's events remain.
         with suppress(*_TROUBLE):
             wanted = {"container": self._id, "event": "oom"}
-            return any(self._api.events(self._born, int(time.time()) + 1, wanted))
+            return any(self._api.events(self._asked, int(time.time()) + 1, wanted))
         return False
 
     def close(self) -> None:

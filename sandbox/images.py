@@ -18,13 +18,15 @@ from sandbox.jobs import Environment, EnvironmentRefused
 REPOSITORY = "tournament-sandbox"
 
 
-def build(client: Any, environment: Environment, notify: Callable[[str], None]) -> str:
-    """The id of an image that holds the environment."""
+def build(
+    client: Any, environment: Environment, notify: Callable[[str], None], labels: dict[str, str]
+) -> str:
+    """The id of an image that holds the environment. `labels` go on any container made for it."""
     if environment.image is None and sys.platform.startswith("linux"):
         return _import(client, trees.build(environment, notify), notify)
     official = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim"
     name = environment.image or official
-    return _extend(client, name, _pull(client, name, notify), environment, notify)
+    return _extend(client, name, _pull(client, name, notify), environment, notify, labels)
 
 
 def _find(client: Any, name: str) -> str | None:
@@ -86,7 +88,12 @@ def _script(environment: Environment) -> str:
 
 
 def _extend(
-    client: Any, name: str, base: str, environment: Environment, notify: Callable[[str], None]
+    client: Any,
+    name: str,
+    base: str,
+    environment: Environment,
+    notify: Callable[[str], None],
+    labels: dict[str, str],
 ) -> str:
     script = _script(environment)
     tag = hashlib.sha256(f"{base} {script}".encode()).hexdigest()[:24]
@@ -101,6 +108,7 @@ def _extend(
             ["-ec", script],
             entrypoint=["/bin/sh"],
             user="0:0",
+            labels=labels,
             network_mode="default" if named else "none",
         )
         try:

@@ -47,6 +47,7 @@ class Pool:
 
     async def run(self, job: Job) -> Outcome:
         root = await self._root(job.environment)
+        # A measure holds the door while it gathers the slots, so later cells cannot starve it.
         async with self._door:
             await self._slots.acquire()
         try:
@@ -74,6 +75,8 @@ class Pool:
     def close(self) -> None:
         """Blocks rather than awaits, so that a second cancellation cannot cut it short."""
         with self._lock:
+            if self._closed:
+                return
             self._closed = True
             workers = list(self._live)
         for worker in workers:

@@ -87,9 +87,9 @@ class _Trial:
     def _measured(self, result: Any) -> dict[str, Any]:
         session = self._session
         if self._measure == "time":
-            if not session.stopwatch.seconds:
+            if not (seconds := session.stopwatch.seconds):
                 self._give_up("measure", "the check timed no call to the candidate")
-            return {"value": session.stopwatch.seconds, "overhead": session.stopwatch.overhead}
+            return {"value": seconds, "overhead": min(session.stopwatch.overhead, seconds)}
         if self._measure == "memory":
             return {"overhead": session.link.packing_memory if session.link else 0}
         if self._measure == "value":

@@ -1,6 +1,7 @@
 """Stand-ins for objects that stay on the other side."""
 
 import functools
+import inspect
 from collections import deque
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -17,6 +18,7 @@ SPECIALS = (
 )
 """A handle has each of these only if its object does, so `callable()` and the like are right."""
 
+_ASYNC = 1 << len(SPECIALS)
 _READABLE = ("__name__", "__qualname__", "__doc__", "__version__", "__all__", "__annotations__")
 _ADVICE = (
     "{} is an object that stays with the candidate, so {} is not the candidate's to answer. "
@@ -27,8 +29,9 @@ _ADVICE = (
 class Remote:
     """What a handle knows. It is kept apart so that no name of ours hides an attribute."""
 
-    def __init__(self, peer: "Peer", key: int, label: str) -> None:
-        self.peer, self.key, self.label = peer, key, label
+    def __init__(self, peer: "Peer", key: int, name: str) -> None:
+        self.peer, self.key, self.name = peer, key, name
+        self.label = name
         self.received = 0
         self.methods: dict[str, Any] = {}
         self.ahead: deque[Any] = deque()
@@ -49,6 +52,8 @@ class Handle:
         if name.startswith("__") and name not in _READABLE and name[2:-2] not in SPECIALS:
             raise AttributeError(name)
         remote = self._remote_
+        if name in ("__name__", "__qualname__") and callable(self):
+            return remote.name
         if name in remote.methods:
             return remote.methods[name]
         value, lasting = remote.peer.ask("get", self, name)
@@ -138,6 +143,10 @@ async def _aexit(self: Handle, kind: Any, error: Any, _: Any) -> bool:
     return swallowed is True and not isinstance(error, AssertionError)
 
 
+async def _any_coroutine(*args: Any, **kwargs: Any) -> None:
+    """Lends its code object to the handles of async functions."""
+
+
 _OWN: dict[str, Callable[..., Any]] = {
     "call": _call,
     "next": _next,
@@ -158,15 +167,32 @@ def _shape(specials: int, trusted: bool) -> type[Handle]:
     elif "call" not in body:
         body |= {name: _forward(name) for name in (*COMPARISONS, "bool", "hash")}
     methods = {f"__{name}__": method for name, method in body.items()}
+    if specials & _ASYNC:
+        # Enough of a function for `iscoroutinefunction`, by which much code decides to await.
+        methods |= {
+            "__code__": _any_coroutine.__code__,
+            "__defaults__": None,
+            "__kwdefaults__": None,
+        }
     return type("Handle", (Handle,), {"__slots__": (), **methods})
 
 
 @functools.lru_cache(1024)
-def specials_of(kind: type) -> int:
+def _specials_of(kind: type) -> int:
     def has(name: str) -> bool:
         return any(vars(base).get(f"__{name}__") is not None for base in kind.__mro__)
 
     return sum(1 << bit for bit, name in enumerate(SPECIALS) if has(name))
+
+
+def sketch(value: Any) -> tuple[str, int]:
+    """The name and the abilities from which the other side makes a handle."""
+    kind: type = type(value)
+    if not callable(value):
+        return kind.__name__, _specials_of(kind)
+    named = inspect.isroutine(value) or isinstance(value, type)
+    is_async = _ASYNC if inspect.iscoroutinefunction(value) else 0
+    return str(getattr(value if named else kind, "__name__", "")), _specials_of(kind) | is_async
 
 
 def make(remote: Remote, specials: int, trusted: bool) -> Handle:

@@ -1,4 +1,4 @@
-"""The system calls that confine a process, which Python 3.11 does not wrap."""
+"""The system calls that Python does not wrap. Most of them confine a process."""
 
 import ctypes
 import errno
@@ -39,10 +39,16 @@ _VSOCK = 40
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _call(name: str, *arguments: bytes | int) -> None:
+def _call(name: str, *arguments: bytes | int) -> int:
     plain = [each if isinstance(each, bytes) else ctypes.c_ulong(each) for each in arguments]
-    if getattr(_libc, name)(*plain) < 0:
+    if (result := int(getattr(_libc, name)(*plain))) < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
+    return result
+
+
+def memory_file() -> int:
+    # Pythons built for old systems, such as conda's, have no `os.memfd_create`.
+    return _call("memfd_create", b"parcel", 0)
 
 
 def adopt_orphans() -> None:

@@ -105,6 +105,12 @@ class Link(Peer):
         self._weigh(frame)
         return super().read(frame, table)
 
+    def revive(self, tag: str, parts: list[Any]) -> Any:
+        value = super().revive(tag, parts)
+        if type(value) is MemoryError and not value.args:
+            self._give_up("memory", "the candidate asked for more memory than it may have")
+        return value
+
     def question(
         self, strand: Strand, request: Any, table: Table, describe: Callable[[Any], Parts]
     ) -> Frame:
@@ -135,8 +141,6 @@ class Link(Peer):
             if self._stopwatch.on:
                 return self._timed((verb, *operands))
             return super().ask(verb, *operands)
-        except MemoryError:
-            self._give_up("memory", "the candidate asked for more memory than it may have")
         except StopIteration as error:
             # Under `map` or `all`, it would end the check's loop as if every case had passed.
             if verb == "call" and operands[0]._remote_.label.endswith(("next__", ".send", ".next")):

@@ -94,7 +94,7 @@ class Peer:
 
     def read(self, frame: Frame, table: Table) -> Any:
         try:
-            value, releases = Decoder(table, self._revive).decode(frame.text, frame.blob)
+            value, releases = Decoder(table, self.revive).decode(frame.text, frame.blob)
             with self._lock:
                 for key, count in releases:
                     self._exports[key][1] -= count
@@ -185,19 +185,18 @@ class Peer:
             return self._errors.split_class(value)
         with self._lock:
             self._exports.setdefault(id(value), [value, 0])[1] += 1
-        kind: type = type(value)
-        return "mine", id(value), kind.__name__, handles.specials_of(kind)
+        return "mine", id(value), *handles.sketch(value)
 
-    def _revive(self, tag: str, parts: list[Any]) -> Any:
+    def revive(self, tag: str, parts: list[Any]) -> Any:
         if tag == "yours":
             return self._exports[parts[0]][0]
         if tag != "mine":
             return self._errors.join(tag, parts)
-        key, label, specials = parts
+        key, name, specials = parts
         with self._lock:
             handle = self._handles.get(key)
             if handle is None:
-                remote = handles.Remote(self, int(key), str(label)[:80])
+                remote = handles.Remote(self, int(key), str(name)[:80])
                 handle = self._handles[key] = handles.make(remote, specials, not self.is_check)
             handle._remote_.received += 1
         return handle

@@ -7,6 +7,8 @@ import socket
 from collections.abc import Sequence
 from typing import Any
 
+from . import kernel
+
 
 def pair() -> tuple[socket.socket, socket.socket]:
     return socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -29,7 +31,7 @@ def receive(source: socket.socket) -> tuple[Any, list[int]]:
 
 def wrap(value: Any) -> int:
     """Put a value of any size in a file, so that sending it never waits for the reader."""
-    file = os.memfd_create("parcel")
+    file = kernel.memory_file()
     with open(file, "wb", closefd=False) as parcel:
         parcel.write(marshal.dumps(value))
     return file

@@ -21,7 +21,7 @@ JOBS = [
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The scheduler's address, and the workers' processes."""
+    """The scheduler's address and process, and the workers' processes."""
     distributed = pytest.importorskip("distributed")
     card = tmp_path / "scheduler.json"
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -34,16 +34,16 @@ def cluster(tmp_path):
         return process
 
     with ExitStack() as stack:
-        start("dask_scheduler", "--port", "0")
+        scheduler = start("dask_scheduler", "--port", "0")
         options = ("--nthreads", "1", "--no-nanny", "--local-directory", tmp_path)
         workers = [start("dask_worker", *options) for _ in range(2)]
         with distributed.Client(scheduler_file=card, timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-        yield json.loads(card.read_text())["address"], workers
+        yield json.loads(card.read_text())["address"], scheduler, workers
 
 
-def test_a_cluster_gives_what_one_machine_does_even_as_workers_die(backend, cluster):
-    address, workers = cluster
+def test_a_cluster_gives_what_one_machine_does_even_as_workers_die(backend, cluster, monkeypatch):
+    address, scheduler, workers = cluster
 
     async def run():
         async with open_sandbox(backend) as here:
@@ -67,6 +67,11 @@ def test_a_cluster_gives_what_one_machine_does_even_as_workers_die(backend, clus
             await cells[3]
             workers[0].kill()
             assert await asyncio.gather(*cells) == expected
+
+            monkeypatch.setattr("sandbox.cluster._CONNECT_SECONDS", 0.5)
+            lost = asyncio.ensure_future(there.run(one))
+            scheduler.kill()
+            assert [(await lost).kind, (await there.run(one)).kind] == ["error", "error"]
 
     asyncio.run(run())
 

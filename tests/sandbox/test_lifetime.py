@@ -116,6 +116,22 @@ def test_a_lost_worker_gets_one_retry(backend, losses, kind):
     assert (outcome.kind, after.kind) == (kind, "passed")
 
 
+def test_a_container_created_just_before_a_kill_is_removed(backend):
+    if backend != "docker":
+        pytest.skip("only Docker has containers")
+    code = """
+import asyncio, docker, sandbox
+docker.APIClient.start = lambda *_: (print("created", flush=True), input())
+asyncio.run(sandbox.open_sandbox("docker").__aenter__())
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as run:
+        run.stdout.readline()
+        assert [each["State"] for each in containers_of(run.pid)] == ["created"]
+        run.kill()
+    assert eventually(lambda: not containers_of(run.pid))
+
+
 def test_a_cancelled_cell_frees_its_worker(cells):
     async def run():
         endless = job("", "import time\ndef check(c): time.sleep(600)", timeout=600)

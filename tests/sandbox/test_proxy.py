@@ -195,6 +195,7 @@ ORDINARY = {
     "async": (
         """
         import asyncio
+        from inspect import iscoroutinefunction
         class Meeting:
             def __init__(self, size):
                 self.barrier = asyncio.Barrier(size)
@@ -210,13 +211,14 @@ ORDINARY = {
         async def relay(fetch, n): return await asyncio.gather(*map(fetch, range(n)))
         async def double(source):
             async for item in source: yield 2 * item
+        async def dispatch(f): return f.__name__, await f() if iscoroutinefunction(f) else f()
         async def fail(): raise KeyError("k")
         def spawn(tell):
             async def soon(): tell(7)
             return asyncio.ensure_future(soon())
         """,
         """
-        import asyncio
+        import asyncio, inspect
         async def check(c):
             logs = [[], [], []]
             async with c.Meeting(3) as meeting:
@@ -237,6 +239,9 @@ ORDINARY = {
                 for n in range(3): yield n
             assert [n async for n in c.double(source())] == [0, 2, 4]
             assert isinstance((await asyncio.gather(c.fail(), return_exceptions=True))[0], KeyError)
+            async def one(): return 1
+            assert [await c.dispatch(f) for f in (one, int)] == [("one", 1), ("int", 0)]
+            assert inspect.iscoroutinefunction(c.fail) and not inspect.iscoroutinefunction(c.spawn)
             heard = asyncio.Queue()
             tasks = [c.spawn(heard.put_nowait) for _ in range(50)]
             assert [await heard.get() for _ in tasks] == [7] * 50
@@ -366,6 +371,19 @@ def test_numpy(cells):
                 c.scale(None)
     """
     cells.passes(candidate, check, environment=WHEELS)
+
+
+def test_a_thread_that_ends_frees_its_twin(cells):
+    check = """
+        import threading
+        def check(c):
+            for _ in range(200):
+                thread = threading.Thread(target=c.count)
+                thread.start()
+                thread.join()
+            assert c.count() == 200
+    """
+    cells.passes("import itertools\ncount = itertools.count().__next__", check, processes=64)
 
 
 def test_objects_that_the_check_drops_are_freed(cells):
