@@ -35,17 +35,24 @@ if TYPE_CHECKING:
         resume,
         resume_async,
     )
+    from tournament.authoring.checkup import Checkup, check, check_async
+    from tournament.authoring.editors import schema
+    from tournament.authoring.scaffold import init
     from tournament.diagnosis import Finding, doctor
     from tournament.options import Progress
     from tournament.record.stages import Draft, Ratification
+    from tournament.reports.rendering import report
+    from tournament.skill.installing import Installation, install_skill
     from tournament.verdict import Replay, Verdict
 
 __all__ = [
     "BudgetError",
     "Cell",
+    "Checkup",
     "Draft",
     "Finding",
     "InputError",
+    "Installation",
     "Progress",
     "ProviderError",
     "Ratification",
@@ -58,28 +65,41 @@ __all__ = [
     "Verdict",
     "WaitingForAnswers",
     "WaitingForRatification",
+    "check",
+    "check_async",
     "decide",
     "decide_async",
     "doctor",
     "draft",
+    "init",
+    "install_skill",
     "judge",
     "plan",
     "ratify",
     "replay",
     "replay_async",
+    "report",
     "resume",
     "resume_async",
+    "schema",
 ]
 
-_HOMES = ("gate", "tournament.api", "tournament.diagnosis")
+_HOMES = {
+    "gate": ("Cell", "Ruling", "Scorecard"),
+    "tournament.authoring.checkup": ("Checkup", "check", "check_async"),
+    "tournament.authoring.editors": ("schema",),
+    "tournament.authoring.scaffold": ("init",),
+    "tournament.diagnosis": ("Finding", "doctor"),
+    "tournament.reports.rendering": ("report",),
+    "tournament.skill.installing": ("Installation", "install_skill"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for home in _HOMES:
-            if hasattr(module := importlib.import_module(home), name):
-                return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = next((home for home, names in _HOMES.items() if name in names), "tournament.api")
+    return getattr(importlib.import_module(home), name)
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,7 @@ from tournament.decision.model import Decision, GateKnobs
 from tournament.errors import InputError
 from tournament.options import Options
 from tournament.reading import decode, parse_json, read_bytes, validate
-from tournament.record.stages import Constitution, sha256
+from tournament.record.stages import Constitution, canonical, sha256
 
 _MAX_BYTES = 512 * 2**20
 
@@ -22,7 +22,7 @@ def under_constitution(path: Path, decision: Decision | None, options: Options) 
             f"{path} is not a constitution. Name a record's constitution.SHA.json."
         ) from None
     named = re.search(r"[0-9a-f]{64}", path.name)
-    if named and named[0] != sha256(frozen.canonical()):
+    if named and named[0] != sha256(canonical(data)):
         raise InputError(
             f"{path} does not match the hash in its name: it was changed. To alter a decision, "
             "edit the record's decision.toml instead."

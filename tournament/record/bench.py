@@ -13,6 +13,7 @@ from forge.seams import Place
 from sandbox.jobs import Command, Environment, Job, Outcome, Sandbox, SandboxError
 from tournament.record.journal import write_whole
 from tournament.record.ledger import Ledger, key_of
+from tournament.record.stages import canonical
 
 Opener = Callable[[], AbstractAsyncContextManager[Sandbox]]
 
@@ -94,7 +95,9 @@ def _content(job: Job) -> str:
         test = [job.test.command, files]
     elif job.test:
         test = job.test.source.sha256
-    return key_of(digest(job.program), test, job.model_dump(exclude={"program", "test"}))
+    # Canonical and without defaults, so that no trip through JSON or new field changes it.
+    rest = canonical(job.model_dump(exclude={"program", "test"}, exclude_defaults=True))
+    return key_of(digest(job.program), test, rest.decode())
 
 
 def _cache_path(key: str) -> Path:
