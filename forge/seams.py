@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import Protocol, TypeVar, cast
+from typing import Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -46,8 +46,11 @@ class Ask(Protocol):
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     """Like `gather`, but nothing is still running when it raises."""
-    results = await asyncio.gather(*work, return_exceptions=True)
-    for result in results:
-        if isinstance(result, BaseException):
-            raise result
-    return cast(list[T], results)
+    return [task.result() for task in await to_the_end(work)]
+
+
+async def to_the_end(work: Iterable[Awaitable[T]]) -> Sequence[asyncio.Future[T]]:
+    """Each part of `work`, once all have returned or raised."""
+    tasks = [asyncio.ensure_future(part) for part in work]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    return tasks

@@ -89,13 +89,13 @@ async def decide_async(
     surroundings = Surroundings(workers, cluster, progress, consent, ratifier)
     start = _start(question_or_path, context, constitution, council, config, tiers, options)
     with writing(new_folder(start.decision.question) if out is None else Path(out)) as record:
-        if not record.has("start"):
+        if new := not record.has("start"):
             record.commit("start", start)
         elif _gist(record.stage("start", Start)) != _gist(start):
             raise InputError(
                 f"{out} holds the record of another decision. Give --out a new folder."
             )
-        return await _carry_out(record, start, surroundings)
+        return await _carry_out(record, start, surroundings, new)
 
 
 async def resume_async(
@@ -233,15 +233,16 @@ def _start(
     return Start(decision=decision, options=options, roster=roster)
 
 
-async def _carry_out(record: Record, start: Start, surroundings: Surroundings) -> Verdict:
+async def _carry_out(
+    record: Record, start: Start, surroundings: Surroundings, new: bool = False
+) -> Verdict:
     if record.has("verdict"):
         return audit.recompute(record)
     try:
         async with open_run(record, start, surroundings) as run:
             return await hold(run)
     except TournamentError as error:
-        waiting = start.roster is not None and (record.folder / "requests").exists()
-        if isinstance(error, InputError) and not record.ledger.calls and not waiting:
+        if isinstance(error, InputError) and new and not record.ledger.calls:
             # The decision has to change, and nothing was paid for, so the folder is freed.
             record.discard()
         else:

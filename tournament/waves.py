@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
+from forge.seams import to_the_end
 from tournament.errors import WaitingForAnswers
 
 T = TypeVar("T")
@@ -15,16 +16,15 @@ async def wave(work: Iterable[Awaitable[T]]) -> list[T]:
 
     So a paid call in flight still reaches the journal, and the host gets a whole wave of requests.
     """
-    results = await asyncio.gather(*work, return_exceptions=True)
-    requests = []
-    for result in results:
-        if isinstance(result, WaitingForAnswers):
-            requests += result.requests
-        elif isinstance(result, BaseException):
-            raise result
+    results, requests = [], []
+    for task in await to_the_end(work):
+        try:
+            results.append(task.result())
+        except WaitingForAnswers as waiting:
+            requests += waiting.requests
     if requests:
         raise WaitingForAnswers(requests)
-    return cast(list[T], results)
+    return results
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:

@@ -19,6 +19,11 @@ from tests.tournament.scripted import (
     drafted,
     program,
 )
+from tournament.council.roster import convene
+from tournament.decision.loading import load
+from tournament.options import Options
+from tournament.record.folder import writing
+from tournament.record.stages import Start
 
 
 def prompts(server, title):
@@ -152,6 +157,37 @@ def test_a_candidate_that_does_not_load_gets_one_repair(convened):
     verdict, server = convened(council(on_proposal=on_proposal), candidates=2)
     assert (verdict.invalid, verdict.eliminated) == (["bad"], ["loop"])
     assert len(prompts(server, "Proposal")) == 4
+
+
+@pytest.mark.parametrize(
+    "title", ["Grouping", "Blueprint", "CheckDraft", "Proposal", "Labels", "Ratings", "Nomination"]
+)
+def test_any_role_can_be_lost_without_a_crash(convened, title):
+    script = council(criteria=(drafted("exact"), drafted("readable", 1, False)))
+    if title == "Nomination":
+        script.on_labels = lambda prompt: "No."
+    setattr(script, f"on_{title.lower()}", lambda prompt: '{"half": ')
+    verdict, server = convened(script, electors=1)
+    assert len(prompts(server, title)) in (2, 6)
+    assert "Malformed" in verdict.losses[-1]
+    assert (verdict.mode == "SINGLE") == (title == "Grouping")
+
+
+def test_a_strangers_record_cannot_send_a_key_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path / "mine"))
+    monkeypatch.setenv("LAB_KEY", "canary-0123456789")
+    with Loopback(ScriptedCouncil()) as server:
+        config = server.config(tmp_path, key_env="LAB_KEY")
+        start = Start(
+            decision=load(QUESTION), options=Options(), roster=convene("lab/m", config=config)
+        )
+        with writing(tmp_path / "r") as record:
+            record.commit("start", start)
+        monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path / "theirs"))
+        done = run("resume", tmp_path / "r")
+    assert (done.returncode, server.requests) == (2, [])
+    assert f"would send LAB_KEY to {server.url}" in done.stderr
+    assert (tmp_path / "r" / "journal.jsonl").exists()
 
 
 @pytest.mark.parametrize(

@@ -84,4 +84,6 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # CI ends a job with SIGTERM, which should clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # httpx tries to import a command line of its own, which takes 50 ms, and does without it.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     app(prog_name="tournament")

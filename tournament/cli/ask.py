@@ -57,8 +57,6 @@ def ask(
     from tournament.terminal.text import plain
     from tournament.waves import run_sync
 
-    # httpx tries to import a command line of its own, which takes 50 ms, and does without it.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     members = Council(
         council,
         config=config,

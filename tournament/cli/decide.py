@@ -12,6 +12,7 @@ from typer import Argument, Exit, Option
 
 import tournament
 from tournament.cli import flags
+from tournament.cli.votes import replay_if_votes, resume_if_votes
 from tournament.terminal.text import plain
 
 if TYPE_CHECKING:
@@ -127,6 +128,8 @@ def resume(
     as_json: flags.Json = False,
 ) -> None:
     """Go on with a run, repeating no finished call."""
+    if resume_if_votes(record, as_json=as_json, budget=budget):
+        return
     with _running(as_json) as ticker:
         verdict = tournament.resume(
             record,
@@ -154,6 +157,8 @@ def replay(
     as_json: flags.Json = False,
 ) -> None:
     """Check a record's hashes and recompute its verdict."""
+    if replay_if_votes(record, as_json=as_json):
+        return
     with _running(as_json) as ticker:
         result = tournament.replay(
             record,

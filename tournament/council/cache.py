@@ -7,14 +7,13 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from tournament.caches import cache_folder
 from tournament.council.calls import Call, Reply
 from tournament.council.roster import Roster
 
 
 def default_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("tournament") / "ask"
+    return cache_folder("ask")
 
 
 class Cache:

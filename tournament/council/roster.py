@@ -21,6 +21,7 @@ from tournament.council.config import (
 )
 from tournament.council.families import family_of
 from tournament.council.keys import key_problem, read_key
+from tournament.council.trust import refuse_strange, vouch_for
 from tournament.errors import InputError, ProviderError
 from tournament.frozen import Frozen
 from tournament.reading import did_you_mean
@@ -83,6 +84,7 @@ class Roster(Frozen):
     async def connect(self, listener: "Listener | None" = None) -> AsyncIterator[Caller]:
         from tournament.council.network import Network
 
+        refuse_strange(self.endpoints.values())
         network = Network(self, listener)
         try:
             yield network
@@ -140,6 +142,7 @@ def convene(
     everyone = [*sized, *(id for ids in role_ids.values() for id in ids)]
     seats = {id: seat_for(id, settings, max_tokens) for id in everyone}
     endpoints = {seat.provider: settings.endpoints[seat.provider] for seat in seats.values()}
+    vouch_for(endpoints.values())
 
     def seated(ids: Iterable[str]) -> tuple[Member, ...]:
         return tuple(Member(id=i, family=seats[i].family or i, tier=sized.get(i)) for i in ids)

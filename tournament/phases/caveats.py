@@ -1,6 +1,6 @@
 """What a reader must know beside the gate's ruling, in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from forge.criteria import Criterion
@@ -12,7 +12,9 @@ from tournament.record.stages import Settled
 from tournament.verdict import CheckReport
 
 
-def added_to(ruling: Ruling, settled: Settled, checks: Mapping[str, CheckReport]) -> dict[str, Any]:
+def added_to(
+    ruling: Ruling, settled: Settled, checks: Mapping[str, CheckReport], losses: Sequence[str]
+) -> dict[str, Any]:
     """The ruling's words, with what the gate cannot see."""
     charter, criteria, field = settled.charter, settled.criteria, settled.entries.candidates
     assumptions = [*charter.assumptions, *ruling.assumptions]
@@ -37,6 +39,9 @@ def added_to(ruling: Ruling, settled: Settled, checks: Mapping[str, CheckReport]
         assembly = charter.assembly
         lost = f" ({len(assembly.lost)} gave no usable draft)" if assembly.lost else ""
         summary = f"No criterion had 2/3 of the {assembly.electors} electors{lost}."
+        if losses:
+            again = "Run again, or with abler models: some replies were lost, as the notes say."
+            words["next_steps"] = [again]
         return words | {"summary": summary}
     return words
 
@@ -55,6 +60,7 @@ def notes(settled: Settled, checks: Mapping[str, CheckReport], roster: Roster | 
     ]
     found = [
         *settled.charter.notes,
+        *settled.charter.assembly.corrections,
         *map(blocker_note, criteria),
         settled.tiebreak.note,
         *(

@@ -38,7 +38,9 @@ def conclude(
     amendment = settled.tiebreak.amendment
     invalid = sorted(one.id for one in settled.entries.candidates if one.invalid is not None)
     return Verdict(
-        **dict(ruling) | caveats.added_to(ruling, settled, checks) | {"invalid": invalid},
+        **dict(ruling)
+        | caveats.added_to(ruling, settled, checks, record.losses)
+        | {"invalid": invalid},
         question=charter.constitution.question,
         constitution_sha256=charter.sha256,
         amendment_sha256=amendment.sha256 if amendment else None,

@@ -1,16 +1,14 @@
 """The sandbox behind the journal and the cache: a cell that has a result is not run again."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-import platformdirs
-
 from forge.criteria import digest
 from forge.seams import Place
 from sandbox.jobs import Command, Environment, Job, Outcome, Sandbox, SandboxError
+from tournament.caches import cache_folder
 from tournament.record.journal import write_whole
 from tournament.record.ledger import Ledger, key_of
 from tournament.record.stages import canonical
@@ -101,8 +99,7 @@ def _content(job: Job) -> str:
 
 
 def _cache_path(key: str) -> Path:
-    root = os.environ.get("TOURNAMENT_CACHE") or platformdirs.user_cache_dir("tournament")
-    return Path(root, "cells", key[:2], f"{key}.json")
+    return cache_folder("cells") / key[:2] / f"{key}.json"
 
 
 def _recall(path: Path) -> Outcome | None:
