@@ -149,7 +149,10 @@ async def bench_for(
 
 
 @asynccontextmanager
-async def open_run(record: Record, start: Start, surroundings: Surroundings) -> AsyncIterator[Run]:
+async def open_run(
+    record: Record, start: Start, surroundings: Surroundings, source: Caller | None = None
+) -> AsyncIterator[Run]:
+    """`source` answers the calls in place of the roster's own network or host."""
     narrator, ledger, roster = Narrator(surroundings), record.ledger, start.roster
     host = Host(record.folder)
     async with AsyncExitStack() as stack:
@@ -158,7 +161,9 @@ async def open_run(record: Record, start: Start, surroundings: Surroundings) -> 
         )
         caller = None
         if roster:
-            source = host if roster.is_host else await stack.enter_async_context(roster.connect())
+            source = source or (
+                host if roster.is_host else await stack.enter_async_context(roster.connect())
+            )
             spent = sum(charge(call, reply, roster) for call, reply in ledger.calls)
             caller = ledger.journalled(Budgeted(source, roster, start.options.budget, spent))
         try:
