@@ -79,10 +79,6 @@ class Dossier:
         return [one for one in self.field if one.standing != "invalid"]
 
     @property
-    def shortlist(self) -> list[Entrant]:
-        return [one for one in self.field if one.shortlisted]
-
-    @property
     def kinds(self) -> set[str]:
         """Of the marks in the matrix, so that a legend explains only those."""
         return {cell.kind for one in self.field for cell in one.marks.values()}

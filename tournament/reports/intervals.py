@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from forge.criteria import Criterion
-from forge.measures import show
+from forge.measures import Reading, show
 from gate import Ruling, Shift
 from sandbox.jobs import Measure
 from tournament.reports.dossier import Dossier, Entrant
@@ -72,7 +72,7 @@ def gauges(dossier: Dossier) -> list[Gauge]:
             Whisker(
                 entrant,
                 entrant.marks[criterion.id],
-                f"{show(one.low, measure)} to {show(one.high, measure)}",
+                _interval(one, measure),
                 one.samples,
                 *map(scale.place, (one.low, one.value, one.high)),
             )
@@ -85,17 +85,23 @@ def gauges(dossier: Dossier) -> list[Gauge]:
     return found
 
 
+def _interval(reading: Reading, measure: Measure) -> str:
+    if reading.low == reading.high:
+        return "no spread"
+    return f"{show(reading.low, measure)} to {show(reading.high, measure)}"
+
+
 def axis(values: Sequence[float], measure: Measure) -> Axis:
-    least, most = max(min(values), _SMALLEST), max(*values, _SMALLEST)
+    positive = [max(value, _SMALLEST) for value in values if value] or [1]
+    least, most = min(positive), max(positive)
     if most / least > _LOG_FROM:
         base = 4.0 if measure == "memory" else 10.0
         start, end = math.floor(math.log(least, base)), math.log(most, base)
         powers = range(start, math.floor(end) + 1, math.ceil((end - start) / _TICKS))
 
         def place(value: float) -> float:
-            return round(
-                max(0, math.log(value or _SMALLEST, base) - start) / (end - start) * 100, 2
-            )
+            power = math.log(value, base) if value else start
+            return round(max(0, power - start) / (end - start) * 100, 2)
 
         return Axis(place, [base**power for power in powers], True)
     if measure == "memory":

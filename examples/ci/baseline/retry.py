@@ -1,0 +1,2 @@
+def delay(attempt):
+    return min(1 + attempt, 60)

@@ -1,0 +1,2 @@
+def delay(attempt):
+    return 2**attempt

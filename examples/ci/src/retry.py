@@ -1,0 +1,2 @@
+def delay(attempt):
+    return min(2**attempt, 60)

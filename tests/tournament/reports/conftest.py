@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from filelock import FileLock
+
+from tests.tournament.reports import samples
+from tournament.reports.dossier import Dossier
+
+
+@pytest.fixture(scope="session")
+def record(tmp_path_factory):
+    """`record(name)` is the folder of a sample that was really decided, once for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    root = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+    def folder(name):
+        home = root / f"sample-{name}"
+        with FileLock(root / f"sample-{name}.lock"):
+            if not (home / "record/verdict.json").exists():
+                home.mkdir(exist_ok=True)
+                getattr(samples, name)(home)
+        return home / "record"
+
+    return folder
+
+
+@pytest.fixture(params=["hostile", "single", "pareto", "abstain", "council"])
+def hostile(request, record):
+    """A record with hostile text from a real run, then each other with it in every field."""
+    dossier = Dossier.read(record(request.param))
+    return dossier if request.param == "hostile" else samples.poisoned(dossier)

@@ -1,0 +1,114 @@
+"""Decisions with each kind of verdict and cell, and text that tries to become markup."""
+
+import dataclasses
+import os
+import shutil
+
+import pytest
+from pydantic import BaseModel
+
+import tournament
+from sandbox import File
+from tests.loopback import Loopback
+from tests.tournament.decisions import EXACTNESS, write_decision
+from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
+
+MARKUP = (
+    """"'></pre></title></style></details>]]><script>window.ran=1</script><x-in x=1>"""
+    "<img src=x onerror=ran=1> &lt; {{7*7}}"
+)
+MARKDOWN = (
+    "@octocat #12 GH-3 [a](b) ![c](d) <e@f.invalid> http://g.invalid www.h.invalid "
+    "`i` ``` | \\| **j** _k_ ~~l~~ $m$ :tada: [^1] \\"
+)
+CONTROLS = "\x00\x07\x1b[31m\x7f\x85\u202e\ufffe"
+BLOCKS = "\n\n# n\n---\n```\n* o\n    p\n<!-- q\r1. r\n"
+HOSTILE = f"{MARKUP} {MARKDOWN}{CONTROLS}{BLOCKS}"
+BARE = {key: EXACTNESS[key] for key in ("id", "required", "check")}
+
+
+def need(program):
+    """Its path. CI must have it, so there a missing one is a failure."""
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return path
+
+
+def single(folder):
+    return tournament.decide(write_decision(folder / "in"), out=folder / "record", cache=False)
+
+
+def abstain(folder):
+    candidates = [{"id": "loop", "path": "naive.py"}]
+    source = write_decision(folder / "in", criteria=[BARE], candidates=candidates)
+    return tournament.decide(source, out=folder / "record", cache=False)
+
+
+def pareto(folder):
+    """Every kind of cell: measured, estimated, simulated, unknown; and an invalid candidate."""
+    files = {
+        f"{name}.py": f"def check(candidate):\n    return candidate.{name}() + 0\n"
+        for name in ("latency", "capacity")
+    }
+    files["broken.py"] = "def latency(:\n"
+    candidates = []
+    for name, latency, capacity in (("quick", 2, 100), ("roomy", 8, 400), ("mock", 1, 40_000)):
+        files[f"{name}.py"] = f"latency = lambda: {latency}\ncapacity = lambda: {capacity}\n"
+        candidates.append({"id": name, "path": f"{name}.py", "estimates": {"readable": 0.75}})
+    candidates[2] |= {"simulated": True}
+    candidates += [{"id": "broken", "path": "broken.py"}, {"id": "hosted", "untried": "No code."}]
+    criteria = [
+        {"id": "latency", "check": "latency.py", "measure": "value", "goal": "min", "weight": 3},
+        {"id": "capacity", "check": "capacity.py", "measure": "value", "goal": "max", "weight": 2},
+        {"id": "readable", "claim": "A newcomer can maintain it"},
+    ]
+    criteria[1]["good_enough"] = 400
+    source = write_decision(folder / "in", files, criteria=criteria, candidates=candidates)
+    return tournament.decide(source, out=folder / "record", cache=False)
+
+
+def council(folder):
+    script = ScriptedCouncil()
+    script.criteria = (drafted("exact"), drafted("readable", 3, False), drafted("lucky", 1, False))
+    with Loopback(script) as server:
+        settings = {"council": "lab/gpt-x", "config": server.config(folder), "candidates": 3}
+        return tournament.decide(QUESTION, out=folder / "record", cache=False, **settings)
+
+
+def hostile(folder):
+    """As it would really arrive: in the file, and raised and printed by a candidate."""
+    prose = HOSTILE.replace("\0", "")
+    raising = f"def total(values):\n    print({HOSTILE!r})\n    raise ValueError({HOSTILE!r})\n"
+    source = write_decision(
+        folder / "in",
+        {"raising.py": raising},
+        question=prose,
+        criteria=[BARE | {"id": MARKDOWN, "claim": prose}],
+        candidates=[
+            {"id": MARKUP, "path": "exact.py", "summary": prose},
+            {"id": MARKDOWN, "path": "raising.py"},
+        ],
+    )
+    return tournament.decide(source, out=folder / "record", cache=False)
+
+
+def poisoned(value):
+    """`value` with `HOSTILE` after every free string in it, ids and keys included."""
+    if isinstance(value, str):
+        return value + HOSTILE
+    if isinstance(value, File):
+        return File(data=value.data + HOSTILE.replace("\0", "").encode())
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields.items()
+        free = [name for name, field in fields if "Literal" not in repr(field.annotation)]
+        # A hash is the record's own, and is checked before any report is made.
+        free = [name for name in free if not name.endswith("sha256")]
+        return value.model_copy(update={name: poisoned(getattr(value, name)) for name in free})
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+        return dataclasses.replace(value, **{n: poisoned(getattr(value, n)) for n in names})
+    if isinstance(value, dict):
+        return {poisoned(key): poisoned(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(poisoned, value))
+    return value
