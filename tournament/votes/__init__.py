@@ -1,1 +1,65 @@
-"""Votes that no single model's reading decides."""
+"""Votes that no single model's reading decides. Names are imported on first use."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tournament.votes.api import (
+        replay,
+        resume,
+        resume_async,
+        tallies_from_kafka,
+        validate,
+        validate_async,
+        vote,
+        vote_async,
+    )
+    from tournament.votes.ballots import Ballot, Choice, Dispute, Reading, Vote
+    from tournament.votes.consensus import Rule, majority, unanimous, weighted
+    from tournament.votes.panel import Reader, Witness
+    from tournament.votes.parsing import parse
+    from tournament.votes.reconciliation import Minutes, Outcome
+    from tournament.votes.tally import Tally
+    from tournament.votes.validator import ReconciliationError
+
+__all__ = [
+    "Ballot",
+    "Choice",
+    "Dispute",
+    "Minutes",
+    "Outcome",
+    "Reader",
+    "Reading",
+    "ReconciliationError",
+    "Rule",
+    "Tally",
+    "Vote",
+    "Witness",
+    "majority",
+    "parse",
+    "replay",
+    "resume",
+    "resume_async",
+    "tallies_from_kafka",
+    "unanimous",
+    "validate",
+    "validate_async",
+    "vote",
+    "vote_async",
+    "weighted",
+]
+
+# In order of weight, so that a name costs no more to import than it must.
+_HOMES = ("ballots", "consensus", "validator", "parsing", "tally", "panel", "reconciliation", "api")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in _HOMES:
+            if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

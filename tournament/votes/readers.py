@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -12,11 +12,23 @@ from forge.seams import Ask, Place
 from tournament.votes.ballots import Ballot, Choice, Dispute, Reading
 
 MAX_REASON = 500
+_SCHEMAS: dict[type, dict[str, Any]] = {}
 
 AnyCase = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)
 
 
-class Mark(BaseModel):
+class _Answer(BaseModel):
+    @classmethod
+    def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Made once: pydantic takes longer over it than a whole request does."""
+        if args or kwargs:
+            return super().model_json_schema(*args, **kwargs)
+        if cls not in _SCHEMAS:
+            _SCHEMAS[cls] = super().model_json_schema()
+        return _SCHEMAS[cls]
+
+
+class Mark(_Answer):
     reason: str = Field(description="One short sentence in your own words, quoting nothing.")
     vote: Annotated[Choice, AnyCase]
     confidence: float = Field(ge=0, le=1)
@@ -26,7 +38,7 @@ class NumberedMark(Mark):
     number: int
 
 
-class Marks(BaseModel):
+class Marks(_Answer):
     readings: list[NumberedMark]
 
 

@@ -41,5 +41,9 @@ class Tally(Frozen):
         """Two thirds of the ayes and nays."""
         return carries(self.ayes, self.ayes + self.nays)
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return self.model_dump(exclude={"passed"})
+
     def __str__(self) -> str:
         return f"{self.ayes} for, {self.nays} against, {self.abstentions} abstaining"

@@ -10,6 +10,7 @@ import pytest
 import tournament
 from tests.loopback import Loopback, error
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
+from tests.tournament.votes.chamber import lens_of
 from tournament.council.roster import convene
 from tournament.decision.loading import load
 from tournament.options import Options, Surroundings
@@ -23,12 +24,6 @@ COUNCIL = "lab/a,lab/b,lab/c,lab/d"
 
 def elector_of(prompt):
     return next(number for number, stance in enumerate(STANCES, 1) if stance in prompt)
-
-
-def lens_of(prompt):
-    if "did not agree" in prompt:
-        return "review"
-    return re.search(r"You are the (text|structure|witness)", prompt)[1]
 
 
 class Inventive(ScriptedCouncil):

@@ -1,0 +1,173 @@
+"""The commands that count votes: vote and validate."""
+
+import json
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from tournament import votes
+from tournament.cli import flags
+from tournament.errors import WaitingForAnswers
+from tournament.terminal.text import plain
+
+if TYPE_CHECKING:
+    from tournament.votes import Minutes
+
+_MAX_NOTES = 20
+
+
+class ConsensusChoice(StrEnum):
+    unanimous = "unanimous"
+    majority = "majority"
+    weighted = "weighted"
+
+
+Council = Annotated[
+    str | None, Option(metavar="WHO", help="host, a name in the config, or provider/model,...")
+]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The record. Name it again to resume.")]
+Consensus = Annotated[ConsensusChoice, Option(help="Short of this, the witness is asked again.")]
+Concurrency = Annotated[int, Option(metavar="N", help="Model calls at once.")]
+TaskTimeout = Annotated[
+    float | None, Option(metavar="S", help="For one request. Default: the endpoint's, or 60.")
+]
+Attempts = Annotated[
+    int | None, Option(metavar="N", help="Requests for one call. Default: the endpoint's, or 3.")
+]
+QueueSize = Annotated[
+    int | None, Option(metavar="N", help="Batches that may wait. Default: 4 x the concurrency.")
+]
+Batch = Annotated[
+    int | None, Option(metavar="N", help="Ballots in one call. Default: 1; for the host, 50.")
+]
+Reconciliation = Annotated[float, Option(metavar="S", help="For the queue to drain at the end.")]
+Kafka = Annotated[str | None, Option(metavar="HOST:PORT", help="Also publish the audit trail.")]
+KafkaPrefix = Annotated[str, Option(metavar="NAME", help="What the topics' names begin with.")]
+KafkaTimeout = Annotated[float, Option(metavar="S", help="For the brokers to answer.")]
+
+
+def vote(
+    motions: Annotated[Path, Argument(help="One motion a line; or JSON Lines, JSON or TOML.")],
+    council: Council = None,
+    config: flags.Config = None,
+    out: Out = None,
+    voters: Annotated[
+        int | None, Option(metavar="N", help="Default: one for each model; for the host, 6.")
+    ] = None,
+    rounds: Annotated[int, Option(metavar="N", help="Rounds of debate before each vote.")] = 0,
+    consensus: Consensus = ConsensusChoice.unanimous,
+    voting_concurrency: Concurrency = 8,
+    task_timeout: TaskTimeout = None,
+    attempts: Attempts = None,
+    queue_size: QueueSize = None,
+    batch: Batch = None,
+    reconciliation_timeout: Reconciliation = 300,
+    kafka: Kafka = None,
+    kafka_prefix: KafkaPrefix = "conclave",
+    kafka_timeout: KafkaTimeout = 10,
+    budget: flags.Budget = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Put a file of motions to a council, and validate its ballots."""
+    options = _options(locals())
+    _give(lambda: votes.vote(**options), as_json)
+
+
+def validate(
+    ballots: Annotated[Path, Argument(metavar="BALLOTS.jsonl", help="Lines of id, motion, text.")],
+    council: Council = None,
+    config: flags.Config = None,
+    out: Out = None,
+    consensus: Consensus = ConsensusChoice.unanimous,
+    voting_concurrency: Concurrency = 8,
+    task_timeout: TaskTimeout = None,
+    attempts: Attempts = None,
+    queue_size: QueueSize = None,
+    batch: Batch = None,
+    reconciliation_timeout: Reconciliation = 300,
+    kafka: Kafka = None,
+    kafka_prefix: KafkaPrefix = "conclave",
+    kafka_timeout: KafkaTimeout = 10,
+    budget: flags.Budget = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Validate and count ballots that were cast elsewhere."""
+    options = _options(locals())
+    _give(lambda: votes.validate(**options), as_json)
+
+
+def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> bool:
+    """If `record` is a session's, go on with it and print its minutes."""
+    from tournament.votes.procedure import holds_session
+
+    if found := holds_session(record):
+        _give(lambda: votes.resume(record, budget=budget, progress=_tell), as_json)
+    return found
+
+
+def replay_if_votes(record: Path, *, as_json: bool) -> bool:
+    """If `record` is a session's, check it and print its minutes."""
+    from tournament.votes.procedure import holds_session
+
+    if found := holds_session(record):
+        _give(lambda: votes.replay(record), as_json)
+    return found
+
+
+def _options(given: dict[str, Any]) -> dict[str, Any]:
+    """The flags are the library's arguments, name for name."""
+    return {name: value for name, value in given.items() if name != "as_json"} | {"progress": _tell}
+
+
+def _tell(message: str) -> None:
+    print(" ".join(plain(message).split()), file=sys.stderr)
+
+
+def _give(work: Callable[[], "Minutes"], as_json: bool) -> None:
+    try:
+        minutes = work()
+    except WaitingForAnswers as waiting:
+        requests = [str(path) for path in waiting.requests]
+        report = {"waiting": "answers", "record": str(waiting.record), "requests": requests}
+        print(json.dumps(report, indent=2) if as_json else plain("\n".join(requests)))
+        waiting.add_note(
+            "Give each request's prompt and schema to a model with a fresh context, and write its "
+            "JSON (or its prose, where the schema is null) to the request's answer_path."
+        )
+        raise
+    if as_json:
+        print(json.dumps(minutes.model_dump(mode="json"), indent=2))
+    else:
+        _print(minutes)
+    for warning in minutes.warnings():
+        _tell(warning)
+
+
+def _print(minutes: "Minutes") -> None:
+    from tournament.votes.transcript import corrections, one_line, reviews
+
+    for outcome in minutes.motions:
+        print(f"{outcome.word}  {one_line(outcome.id)}: {one_line(outcome.motion)}")
+        print(f"        {outcome.final}" + ("; turned by validation" if outcome.changed else ""))
+    for notes in (list(corrections((), minutes.votes)), list(reviews(minutes.votes))):
+        if len(notes) > _MAX_NOTES:
+            notes[_MAX_NOTES:] = [f"... and {len(notes) - _MAX_NOTES} more, in the transcript."]
+        if notes:
+            print("", *notes, sep="\n")
+    usage, waits = minutes.usage, minutes.load.waits
+    cost = "unknown" if usage.cost is None else f"${usage.cost:.4f}"
+    print(
+        f"\nBallots: {len(minutes.votes)}; corrected: {len(minutes.corrections)}; "
+        f"for review: {len(minutes.flagged)}\n"
+        f"Calls: {usage.calls}; failed: {usage.failures}; cost: {cost}; "
+        f"families: {one_line(', '.join(usage.families)) or 'none'}\n"
+        f"Wait for a slot: median {waits.p50:.2f} s, 99th percentile {waits.p99:.2f} s\n"
+        f"Transcript: {plain(str(minutes.transcript))}"
+    )
+
+
+COMMANDS = {"vote": vote, "validate": validate}

@@ -1,0 +1,237 @@
+"""The library's functions. Each is written once, as a coroutine, and wrapped for plain code."""
+
+import asyncio
+import importlib.util
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from tournament import reading
+from tournament.council.keys import redact
+from tournament.council.roster import Roster, built_in_key_names, convene
+from tournament.errors import InputError, TournamentError, WaitingForAnswers, how_to_resume
+from tournament.record.folder import Record, new_folder, require_journal, writing
+from tournament.votes.consensus import Rule
+from tournament.votes.events import tallies_of
+from tournament.votes.panel import Reader, Witness
+from tournament.votes.papers import Source, load_ballots, load_motions
+from tournament.votes.procedure import Agenda, Audit, Opening, Procedure, holds_session
+from tournament.votes.reconciliation import Minutes
+from tournament.votes.seating import USUAL_READERS, Lens, Seating
+from tournament.votes.session import Listener, audit, hold
+from tournament.votes.tally import Tally
+from tournament.waves import run_sync
+
+Pathish = str | os.PathLike[str]
+
+HOST_VOTERS = 6
+
+
+class Options(TypedDict, total=False):
+    """The flags of `tournament vote` and `tournament validate`, and three things more."""
+
+    council: str | None
+    config: Pathish | None
+    out: Pathish | None
+    budget: float | None
+    consensus: str | Rule
+    voting_concurrency: int
+    task_timeout: float | None
+    attempts: int | None
+    queue_size: int | None
+    batch: int | None
+    reconciliation_timeout: float
+    kafka: str | None
+    kafka_prefix: str
+    kafka_timeout: float
+    readers: Mapping[str, Reader | Lens]
+    witness: Witness | None
+    progress: Listener | None
+
+
+async def vote_async(
+    motions: Source, *, voters: int | None = None, rounds: int = 0, **options: Unpack[Options]
+) -> Minutes:
+    """Put each motion to the council, after `rounds` of debate, and validate its ballots.
+
+    If `out` holds a record of this same session, it is resumed. Raises a `TournamentError`, whose
+    `record` is the folder to resume, if there is one.
+    """
+    seating, procedure = _arrange(options)
+    business, roster = load_motions(motions), _convene(options, procedure)
+    if voters is None:
+        voters = HOST_VOTERS if roster.is_host else len(roster.for_role("elector"))
+    agenda = _agenda(seating, motions=business, voters=voters, rounds=rounds)
+    return await _open(agenda, procedure, roster, seating, options)
+
+
+async def validate_async(ballots: Source, **options: Unpack[Options]) -> Minutes:
+    """Validate and count ballots cast elsewhere, each with `id`, `motion` and `text`.
+
+    It resumes and raises as `vote_async` does.
+    """
+    seating, procedure = _arrange(options)
+    motions, slips = load_ballots(ballots)
+    roster = _convene(options, procedure) if seating.needs_council else None
+    agenda = _agenda(seating, motions=motions, slips=slips)
+    return await _open(agenda, procedure, roster, seating, options)
+
+
+async def resume_async(
+    record: Pathish, *, budget: float | None = None, progress: Listener | None = None
+) -> Minutes:
+    """Go on with a session as it began, repeating no finished call."""
+    require_journal(Path(record))
+    with writing(Path(record)) as opened:
+        opening = _opening_of(opened)
+        if own := opening.agenda.own:
+            raise InputError(
+                f"{record} was begun with a program's own {' and '.join(own)}, which a record "
+                "cannot hold. Make the same call again, with the same out."
+            )
+        if budget is not None:
+            values = dict(opening.procedure) | {"budget": budget}
+            procedure = reading.validate(Procedure, values, "options")
+            opening = opening.model_copy(update={"procedure": procedure})
+        seating = Seating(USUAL_READERS, None, opening.agenda.consensus)
+        return await _carry_out(opened, opening, seating, progress)
+
+
+def vote(
+    motions: Source, *, voters: int | None = None, rounds: int = 0, **options: Unpack[Options]
+) -> Minutes:
+    """As `vote_async`, for plain code."""
+    return run_sync(vote_async(motions, voters=voters, rounds=rounds, **options))
+
+
+def validate(ballots: Source, **options: Unpack[Options]) -> Minutes:
+    """As `validate_async`, for plain code."""
+    return run_sync(validate_async(ballots, **options))
+
+
+def resume(
+    record: Pathish, *, budget: float | None = None, progress: Listener | None = None
+) -> Minutes:
+    """As `resume_async`, for plain code."""
+    return run_sync(resume_async(record, budget=budget, progress=progress))
+
+
+def replay(record: Pathish) -> Minutes:
+    """Check a record's hashes and rule again from its readings, with no model, or raise."""
+    try:
+        opened = Record.existing(Path(record))
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    return audit(opened, _opening_of(opened))
+
+
+def tallies_from_kafka(
+    kafka: str, *, kafka_prefix: str = "conclave", kafka_timeout: float = 10
+) -> dict[str, dict[str, Tally]]:
+    """Every session's tallies, by motion, from the topics alone."""
+    values = {"kafka": kafka, "kafka_prefix": kafka_prefix, "kafka_timeout": kafka_timeout}
+    where = reading.validate(Audit, values, "options")
+    _require_kafka()
+    from tournament.votes.kafka import read_topics
+
+    return tallies_of(read_topics(where.kafka or kafka, where.kafka_prefix, where.kafka_timeout))
+
+
+def _arrange(options: Options) -> tuple[Seating, Procedure]:
+    for name in options.keys() - Options.__annotations__.keys():
+        hint = reading.did_you_mean(name, Options.__annotations__)
+        raise TypeError(f"Unknown option {name!r}.{hint}")
+    readers, consensus = options.get("readers", USUAL_READERS), options.get("consensus")
+    seating = Seating(readers, options.get("witness"), consensus or "unanimous")
+    values = {key: value for key, value in options.items() if key in Procedure.model_fields}
+    procedure = reading.validate(Procedure, values, "options")
+    if procedure.kafka:
+        _require_kafka()
+    return seating, procedure
+
+
+def _convene(options: Options, procedure: Procedure) -> Roster:
+    config = options.get("config")
+    roster = convene(options.get("council"), config=None if config is None else Path(config))
+    return procedure.applied_to(roster)
+
+
+def _agenda(seating: Seating, **business: Any) -> Agenda:
+    seats = {"consensus": seating.rule_name, "readers": tuple(seating.readers), "own": seating.own}
+    return reading.validate(Agenda, business | seats, "options")
+
+
+async def _open(
+    agenda: Agenda, procedure: Procedure, roster: Roster | None, seating: Seating, options: Options
+) -> Minutes:
+    _refuse_keys(agenda, roster)
+    opening = Opening(
+        session=secrets.token_hex(8), agenda=agenda, procedure=procedure, roster=roster
+    )
+    out = options.get("out")
+    folder = new_folder("validate" if agenda.slips else "vote") if out is None else Path(out)
+    with writing(folder) as record:
+        if not record.has("start"):
+            record.commit("start", opening)
+        else:
+            begun = _opening_of(record)
+            members = [one.roster and one.roster.members for one in (begun, opening)]
+            if begun.agenda != agenda or members[0] != members[1]:
+                raise InputError(
+                    f"{folder} holds the record of a session with other motions, ballots, voters "
+                    "or readers. Give --out a new folder."
+                )
+            opening = opening.model_copy(update={"session": begun.session})
+        return await _carry_out(record, opening, seating, options.get("progress"))
+
+
+async def _carry_out(
+    record: Record, opening: Opening, seating: Seating, progress: Listener | None
+) -> Minutes:
+    outbox, where = None, opening.procedure
+    if where.kafka:
+        _require_kafka()
+        from tournament.votes.kafka import Publisher
+        from tournament.votes.outbox import Outbox
+
+        send = Publisher(where.kafka, where.kafka_prefix, where.kafka_timeout).send
+        outbox = Outbox(record.folder, opening.session, f"{where.kafka}/{where.kafka_prefix}", send)
+        outbox.start()
+    try:
+        minutes = await hold(record, opening, seating, progress or (lambda _: None))
+    except BaseException as stop:
+        if outbox:
+            await asyncio.to_thread(outbox.stop, flush=isinstance(stop, WaitingForAnswers))
+        if isinstance(stop, TournamentError):
+            stop.record = record.folder
+        stop.add_note(how_to_resume(record.folder))
+        raise
+    if outbox is None:
+        return minutes
+    await asyncio.to_thread(outbox.stop)
+    return minutes.model_copy(update={"unpublished": outbox.unsent(), "kafka_error": outbox.error})
+
+
+def _opening_of(record: Record) -> Opening:
+    if not holds_session(record.folder):
+        raise InputError(
+            f"{record.folder} holds the record of a decision, not a vote. Name another folder."
+        )
+    return record.stage("start", Opening)
+
+
+def _refuse_keys(agenda: Agenda, roster: Roster | None) -> None:
+    text = agenda.model_dump_json()
+    for name in roster.key_names if roster else built_in_key_names():
+        if redact(text, [name]) != text:
+            raise InputError(
+                f"A motion or ballot holds the value of {name}. Take it out: it would be stored "
+                "in the record and sent to the models."
+            )
+
+
+def _require_kafka() -> None:
+    if not all(map(importlib.util.find_spec, ("confluent_kafka", "pybreaker"))):
+        raise InputError("--kafka needs an extra. Install it: pip install 'tournament[kafka]'")

@@ -1,0 +1,64 @@
+"""The bound on calls in flight, and how long calls wait for it."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+
+from tournament.frozen import Frozen
+
+_SHORTEST, _STEP = 0.001, 1.05
+
+
+class Waits(Frozen):
+    """Seconds that calls waited for a slot. The percentiles are rounded up by at most 5%."""
+
+    count: int = 0
+    mean: float = 0
+    p50: float = 0
+    p99: float = 0
+    longest: float = 0
+
+
+class Slots:
+    def __init__(self, size: int) -> None:
+        self._semaphore = asyncio.Semaphore(size)
+        self._held = self.peak = 0
+        # A histogram, so that memory does not grow with the number of calls.
+        self._buckets: Counter[int] = Counter()
+        self._total = self._longest = 0.0
+
+    async def __aenter__(self) -> None:
+        asked = time.monotonic()
+        await self._semaphore.acquire()
+        self._held += 1
+        self.peak = max(self.peak, self._held)
+        self.note_wait(time.monotonic() - asked)
+
+    async def __aexit__(self, *_: object) -> None:
+        self._held -= 1
+        self._semaphore.release()
+
+    def note_wait(self, seconds: float) -> None:
+        self._buckets[math.ceil(math.log(max(seconds / _SHORTEST, 1), _STEP))] += 1
+        self._total += seconds
+        self._longest = max(self._longest, seconds)
+
+    def waits(self) -> Waits:
+        count = self._buckets.total()
+        if not count:
+            return Waits()
+        return Waits(
+            count=count,
+            mean=round(self._total / count, 4),
+            p50=self._below(0.5 * count),
+            p99=self._below(0.99 * count),
+            longest=round(self._longest, 4),
+        )
+
+    def _below(self, rank: float) -> float:
+        for bucket in sorted(self._buckets):
+            rank -= self._buckets[bucket]
+            if rank <= 0:
+                break
+        return round(min(_SHORTEST * _STEP**bucket, self._longest), 4)
