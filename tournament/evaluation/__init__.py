@@ -1,0 +1,1 @@
+"""Measuring the tournament: known-answer tasks, rival ways to answer them, and calibration."""

@@ -1,0 +1,73 @@
+"""The tournament's own answer to a task: an ordinary decision, judged under both policies."""
+
+from pathlib import Path
+
+from forge.criteria import digest
+from gate import Column, Row, Scorecard, judge
+from gate.scorecard import Policy
+from tournament.audit import recompute
+from tournament.council.calls import Caller
+from tournament.evaluation.recording import Answer, Pick
+from tournament.options import Surroundings
+from tournament.pipeline import hold
+from tournament.record.folder import writing
+from tournament.record.stages import Entries, Start
+from tournament.run import open_run
+from tournament.verdict import Verdict
+
+POLICIES: tuple[Policy, ...] = ("strict", "classic")
+_MAX_EVIDENCE = 160
+
+
+async def contest(folder: Path, start: Start, surroundings: Surroundings, caller: Caller) -> Answer:
+    with writing(folder) as record:
+        if not record.has("start"):
+            record.commit("start", start)
+        if record.has("verdict"):
+            verdict = recompute(record)
+        else:
+            async with open_run(record, start, surroundings, caller) as run:
+                verdict = await hold(run)
+        entries = record.stage("generate", Entries)
+    card = _scorecard(verdict, entries)
+    return Answer(
+        picks={policy: pick_under(policy, card) for policy in POLICIES},
+        solutions={one.id: one.program for one in entries.valid if one.program},
+        reason=verdict.summary,
+        scorecard=card,
+        calls=verdict.manifest.calls,
+        cost=verdict.manifest.cost,
+    )
+
+
+def pick_under(policy: Policy, card: Scorecard) -> Pick:
+    ruling = judge(
+        card.model_copy(update={"gate": card.gate.model_copy(update={"policy": policy})})
+    )
+    return Pick(mode=ruling.mode, shortlist=tuple(ruling.shortlist))
+
+
+def _scorecard(verdict: Verdict, entries: Entries) -> Scorecard:
+    """What the gate was given, with only as much evidence as explains a failure."""
+    rows = [
+        Row(
+            id=one.id,
+            approach=one.approach,
+            digest=one.program and digest(one.program)[:16],
+            probes=one.probes,
+            scores={
+                name: cell.model_copy(
+                    update={"evidence": "" if cell.score else cell.evidence[:_MAX_EVIDENCE]}
+                )
+                for name, cell in verdict.scores[one.id].items()
+            },
+        )
+        for one in entries.valid
+    ]
+    columns = [Column(**c.model_dump(include=set(Column.model_fields))) for c in verdict.criteria]
+    return Scorecard(
+        criteria=tuple(columns),
+        candidates=tuple(rows),
+        gate=verdict.gate,
+        families=tuple(verdict.families),
+    )

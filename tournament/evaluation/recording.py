@@ -1,0 +1,123 @@
+"""What an evaluation found, in one small file that needs no prompt, model or sandbox to be read.
+
+Recordings are shipped, so these types only gain fields.
+"""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Literal, get_args
+
+from gate import Scorecard
+from gate.ruling import Mode
+from sandbox.jobs import Program
+from tournament.errors import InputError, RecordError
+from tournament.frozen import Frozen
+from tournament.reading import read_json, validate
+from tournament.record.journal import write_whole
+from tournament.record.ledger import key_of
+
+Arm = Literal["one", "majority", "synthesis", "elite", "strict", "classic"]
+Method = Literal["one", "majority", "synthesis", "elite", "tournament"]
+ARMS: tuple[Arm, ...] = get_args(Arm)
+METHODS: tuple[Method, ...] = get_args(Method)
+
+FORMAT = 1
+RESULTS = "results.json"
+SHIPPED = Path(__file__).parent / "recordings"
+
+
+def method_of(arm: str) -> Method:
+    """One tournament serves both policies."""
+    return next((method for method in METHODS if method == arm), "tournament")
+
+
+class Pick(Frozen):
+    mode: Mode
+    shortlist: tuple[str, ...] = ()
+    """Under SINGLE, the winner is the first."""
+
+
+class Answer(Frozen):
+    """What one method made of one question. Nothing in it comes from the oracle."""
+
+    picks: dict[Arm, Pick] = {}
+    """Empty if a paid call was interrupted, since no such call is made twice."""
+    solutions: dict[str, Program] = {}
+    reason: str = ""
+    scorecard: Scorecard | None = None
+    calls: int = 0
+    cost: float | None = None
+
+
+class Finding(Frozen):
+    """The oracle's word on one solution."""
+
+    passed: bool
+    detail: str = ""
+
+
+class Attempt(Answer):
+    task: str
+    method: Method
+    answerable: bool
+    findings: dict[str, Finding] = {}
+
+    @property
+    def right(self) -> set[str]:
+        """The solutions that could be named winner without error."""
+        return {name for name, finding in self.findings.items() if finding.passed}
+
+
+class Recording(Frozen):
+    format: int = FORMAT
+    note: str = ""
+    council: tuple[str, ...]
+    electors: int
+    candidates: int
+    voters: int
+    prices_sha256: str | None = None
+    spent: float | None = None
+    """By a paid run, with each interrupted call at its bound."""
+    attempts: tuple[Attempt, ...]
+    pending: tuple[tuple[str, Method], ...] = ()
+
+    def only(self, tasks: Collection[str], methods: Collection[Method]) -> "Recording":
+        """An empty choice keeps all."""
+
+        def wanted(task: str, method: Method) -> bool:
+            return (not tasks or task in tasks) and (not methods or method in methods)
+
+        attempts = tuple(one for one in self.attempts if wanted(one.task, one.method))
+        pending = tuple(pair for pair in self.pending if wanted(*pair))
+        return self.model_copy(update={"attempts": attempts, "pending": pending})
+
+    def save(self, path: Path) -> None:
+        body = self.model_dump(mode="json", exclude_defaults=True) | {"format": FORMAT}
+        text = json.dumps({"digest": key_of(body), **body}, separators=(",", ":"))
+        try:
+            write_whole(path, text.encode() + b"\n")
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}. Name another.") from None
+
+
+def load(path: Path) -> Recording:
+    """From a recording's file, or from the folder of a run."""
+    file = path / RESULTS if path.is_dir() else path
+    body = read_json(file) if file.exists() or file == path else None
+    if not isinstance(body, dict) or not isinstance(body.get("format"), int):
+        raise InputError(f"{path} is no evaluation. Name a folder or a file that `eval` wrote.")
+    if body["format"] > FORMAT:
+        raise InputError(f"{file} was written by a later release. Upgrade tournament.")
+    if body.pop("digest", None) != key_of(body):
+        raise RecordError(
+            f"{file} does not match its hash: it was changed. Restore it from a copy."
+        )
+    return validate(Recording, body, file)
+
+
+def load_all(paths: Collection[Path]) -> dict[str, Recording]:
+    """By name. With no paths, those that the package ships."""
+    if paths:
+        return {str(path): load(path) for path in paths}
+    return {path.stem: load(path) for path in sorted(SHIPPED.glob("*.json"))}
