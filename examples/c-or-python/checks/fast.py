@@ -1,0 +1,2 @@
+def check(candidate, box):
+    assert box.run(["./collatz"], stdin="10000\n").stdout == "6171\n"

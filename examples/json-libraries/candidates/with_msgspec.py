@@ -1,0 +1,3 @@
+import msgspec
+
+dumps = msgspec.json.encode

@@ -1,0 +1,3 @@
+import orjson
+
+dumps = orjson.dumps

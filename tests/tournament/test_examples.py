@@ -1,0 +1,71 @@
+"""Every example, on both back ends, and the model-written records."""
+
+import subprocess
+import sys
+
+import pytest
+
+import tournament
+from tests.tournament.decisions import EXAMPLES
+from tournament.decision.loading import load
+
+
+@pytest.fixture
+def example(decide, backend):
+    return lambda name: decide(EXAMPLES / name, sandbox=backend)
+
+
+@pytest.fixture
+def repository(tmp_path):
+    script = EXAMPLES / "branches" / "make_repository.py"
+    subprocess.run([sys.executable, script, tmp_path / "repository"], check=True)
+    return tmp_path / "repository"
+
+
+def test_streaming_variance(example):
+    verdict = example("streaming-variance")
+    assert (verdict.winner, verdict.eliminated) == ("welford", ["sum-of-squares"])
+    assert "got = " in verdict.scores["sum-of-squares"]["accurate"].evidence
+
+
+def test_json_libraries(example):
+    verdict = example("json-libraries")
+    assert verdict.ranking[-1] == "json"
+    assert verdict.eliminated == []
+    assert verdict.measures["compact"]["json"].value > verdict.measures["compact"]["orjson"].value
+    assert {row["lean"].score for row in verdict.scores.values()} == {1}
+
+
+def test_c_or_python(example):
+    assert example("c-or-python").winner == "c"
+
+
+def test_durable_queue(example):
+    verdict = example("durable-queue")
+    assert (verdict.shortlist, verdict.eliminated) == (["redis", "sqlite"], ["buffered-file"])
+    assert any("not a power cut" in note for note in verdict.notes)
+
+
+def test_async_cache(example):
+    verdict = example("async-cache")
+    assert (verdict.winner, verdict.scores["stores-values"]["fills"].score) == ("stores-tasks", 1)
+
+
+def test_branches(repository, decide, backend):
+    verdict = decide(repository, sandbox=backend)
+    assert (verdict.winner, verdict.eliminated) == ("main", ["refactor"])
+    assert "test_ten_follows_nine" in verdict.scores["refactor"]["suite"].evidence
+    assert any("shares its process" in note for note in verdict.notes)
+    assert load(verdict.record).criteria == load(repository).criteria
+
+
+def test_a_revision_that_is_not_there_gets_the_remedy(repository, tmp_path):
+    for name, depth, remedy in [("shallow", ["--depth=1"], "--unshallow"), ("full", [], "origin/")]:
+        clone = ["git", "clone", "-q", *depth, repository.as_uri(), tmp_path / name]
+        subprocess.run(clone, check=True)
+        with pytest.raises(tournament.InputError, match=remedy):
+            load(tmp_path / name)
+    file = repository / "decision.toml"
+    file.write_text(file.read_text().replace('git = "refactor"', 'git = "--help"'))
+    with pytest.raises(tournament.InputError, match="knows no revision '--help'"):
+        load(repository)
