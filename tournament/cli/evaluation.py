@@ -100,6 +100,34 @@ def evaluate(
     print(result.model_dump_json(indent=2) if as_json else plain(tables.evaluation_text(result)))
 
 
+def calibrate(
+    recordings: Recordings = None,
+    cases: Annotated[int, Option(metavar="N", help="Synthetic scorecards a scenario.")] = 1000,
+    seed: Annotated[int, Option(metavar="N", help="Of the synthetic scorecards.")] = 0,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the plot, as SVG.")
+    ] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Sweep the gate's thresholds: wrong SINGLEs against decisiveness, for both policies."""
+    from tournament.evaluation import calibration, tables
+    from tournament.evaluation.plot import svg
+
+    if plot and plot.suffix != ".svg":
+        raise tournament.InputError(
+            f"--plot writes SVG. Give a name that ends in .svg, not {plot}."
+        )
+    result = calibration.calibrate(recordings or (), cases=cases, seed=seed)
+    print(result.model_dump_json(indent=2) if as_json else tables.calibration_text(result))
+    try:
+        if plot:
+            plot.write_text(svg(result), encoding="utf-8")
+    except OSError as error:
+        raise tournament.InputError(
+            f"{plot} cannot be written: {error.strerror}. Give --plot another path."
+        ) from None
+
+
 def _refuse(given: dict[str, Any], needed: str) -> None:
     for flag in (flag for flag, value in given.items() if value is not None):
         raise tournament.InputError(f"--{flag} has no meaning without {needed}. Add that.")
@@ -110,4 +138,4 @@ def _tell(progress: "tournament.Progress") -> None:
         print(plain(progress.message), file=sys.stderr)
 
 
-COMMANDS = {"eval": evaluate}
+COMMANDS = {"eval": evaluate, "calibrate": calibrate}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tournament.evaluation.calibration import MAX_WRONG, MIN_DECISIVENESS, Calibration, Point, Sweep
 from tournament.evaluation.scores import Evaluation, Rate, RunScore
 from tournament.evaluation.suite import suite
 
@@ -71,3 +72,46 @@ def _run_text(run: RunScore) -> Iterator[str]:
         )
     if run.notes:
         yield "\n".join(run.notes)
+
+
+def calibration_text(calibration: Calibration) -> str:
+    head, base, target = (
+        ("names a winner", "wrong SINGLEs"),
+        calibration.synthetic,
+        calibration.target,
+    )
+
+    def swept(title: str, sweep: Sweep) -> str:
+        rows = [
+            (p.policy, f"{p.knob} = {p.value:g}" if p.knob else "defaults", *_figures(p))
+            for p in sweep.points
+        ]
+        return f"== {title}\n{table([('policy', 'thresholds', *head), *rows])}"
+
+    others = [(s.name, p.policy, *_figures(p)) for s in calibration.variations for p in s.points]
+    recorded = "== There is no recorded tournament to sweep."
+    if calibration.recorded:
+        recorded = swept("Recorded runs (model-labelled)", calibration.recorded)
+    often = "-" if target.decisiveness is None else f"{target.decisiveness:.0%}"
+    doubt = target.wrong.low <= MAX_WRONG <= target.wrong.high
+    parts = [
+        swept(
+            f"Synthetic, {base.name}: {calibration.cases:,} cases, seed {calibration.seed}", base
+        ),
+        f"== Other assumptions, at the defaults\n{table([('scenario', 'policy', *head), *others])}",
+        recorded,
+        f"Target for strict, {base.name}: {'met' if target.met else 'missed'}"
+        + (", but the interval spans it. Raise --cases." if doubt else "."),
+    ]
+    return "\n\n".join(parts) + (
+        f"\n  {target.wrong.share:.2%} of its SINGLEs are wrong (at most {MAX_WRONG:.1%})."
+        f"\n  It names a winner {often} as often as classic (at least {MIN_DECISIVENESS:.0%})."
+    )
+
+
+def _figures(point: Point) -> tuple[str, str]:
+    wrong = point.wrong
+    detail = (
+        f"{wrong.share:6.2%} ({wrong.low * 100:.2f}-{wrong.high:.2%})  {wrong.count}/{wrong.of}"
+    )
+    return f"{point.decisive.share:5.1%}", detail if wrong.of else "-"
