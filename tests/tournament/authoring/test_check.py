@@ -6,13 +6,16 @@ import tournament
 from tests.tournament.decisions import EXACTNESS, run, write_decision
 from tournament.authoring.display import describe
 
+locally = pytest.mark.parametrize("backend", ["local"], indirect=True)
+
 
 @pytest.fixture(autouse=True)
 def _own_cache(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
-def test_it_reports_every_checks_controls_and_keeps_no_record(tmp_path):
+@locally
+def test_it_reports_every_checks_controls_and_keeps_no_record(tmp_path, backend):
     criteria = [
         {"id": "lax", "check": "lax.py", "must_fail": ["zero.py"]},
         {"id": "bare", "check": "check.py"},
@@ -21,7 +24,7 @@ def test_it_reports_every_checks_controls_and_keeps_no_record(tmp_path):
     ]
     files = {"lax.py": "def check(candidate):\n    pass\n"}
     before = set(write_decision(tmp_path, files, criteria=criteria).iterdir())
-    done = run("check", cwd=tmp_path)
+    done = run("check", "--sandbox", backend, cwd=tmp_path)
     assert done.returncode == 2
     assert "lax: NOT ADMITTED. The must_fail control zero.py passed." in done.stdout
     assert "bare: admitted. Weak" in done.stdout and "open: undecided" in done.stdout
@@ -44,11 +47,12 @@ def test_one_cell_comes_with_more_than_a_verdicts_evidence(tmp_path):
     assert f"first {'x' * 2000}" in text and "\x1b" not in text
 
 
-def test_a_candidate_alone_meets_every_check(tmp_path):
+@locally
+def test_a_candidate_alone_meets_every_check(tmp_path, backend):
     files = {"size.py": "def check(candidate):\n    return candidate.total([7.0])\n"}
     size = {"id": "size", "check": "size.py", "measure": "value", "goal": "min", "good_enough": 5}
     write_decision(tmp_path, files, criteria=[EXACTNESS, size])
-    found = tournament.check(tmp_path, candidate="fsum")
+    found = tournament.check(tmp_path, candidate="fsum", sandbox=backend)
     assert found.ok
     assert describe(found).splitlines() == [
         "fsum on exact: passed",

@@ -8,10 +8,11 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_the_starter_decides_as_it_is(tmp_path, decide):
+@pytest.mark.parametrize("backend", ["local"], indirect=True)
+def test_the_starter_decides_as_it_is(tmp_path, decide, backend):
     done = run("init", "our choice", cwd=tmp_path)
     assert done.stdout.endswith("Next: tournament decide 'our choice'\n")
-    verdict = decide(tmp_path / "our choice")
+    verdict = decide(tmp_path / "our choice", sandbox=backend)
     assert (verdict.winner, verdict.eliminated) == ("dict-keys", ["plain-set"])
     assert verdict.notes == []
 

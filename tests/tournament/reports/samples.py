@@ -34,14 +34,23 @@ def need(program):
     return path
 
 
+def _decide(source, folder, **settings):
+    """A report does not depend on the back end, and the local one starts sooner."""
+    settings |= {"out": folder / "record", "cache": False}
+    try:
+        return tournament.decide(source, sandbox="local", **settings)
+    except tournament.SandboxError:
+        return tournament.decide(source, sandbox="docker", **settings)
+
+
 def single(folder):
-    return tournament.decide(write_decision(folder / "in"), out=folder / "record", cache=False)
+    return _decide(write_decision(folder / "in"), folder)
 
 
 def abstain(folder):
     candidates = [{"id": "loop", "path": "naive.py"}]
     source = write_decision(folder / "in", criteria=[BARE], candidates=candidates)
-    return tournament.decide(source, out=folder / "record", cache=False)
+    return _decide(source, folder)
 
 
 def pareto(folder):
@@ -64,7 +73,7 @@ def pareto(folder):
     ]
     criteria[1]["good_enough"] = 400
     source = write_decision(folder / "in", files, criteria=criteria, candidates=candidates)
-    return tournament.decide(source, out=folder / "record", cache=False)
+    return _decide(source, folder)
 
 
 def council(folder):
@@ -72,7 +81,7 @@ def council(folder):
     script.criteria = (drafted("exact"), drafted("readable", 3, False), drafted("lucky", 1, False))
     with Loopback(script) as server:
         settings = {"council": "lab/gpt-x", "config": server.config(folder), "candidates": 3}
-        return tournament.decide(QUESTION, out=folder / "record", cache=False, **settings)
+        return _decide(QUESTION, folder, electors=3, **settings)
 
 
 def hostile(folder):
@@ -89,7 +98,7 @@ def hostile(folder):
             {"id": MARKDOWN, "path": "raising.py"},
         ],
     )
-    return tournament.decide(source, out=folder / "record", cache=False)
+    return _decide(source, folder)
 
 
 def poisoned(value):

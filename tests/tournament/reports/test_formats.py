@@ -99,17 +99,18 @@ def test_the_adr_follows_madr(record, name):
     assert not re.search(r"(Good|Bad), because.*(est|sim)\. ", body)
 
 
-def test_the_adrs_command_guards_against_a_regression(record, tmp_path, monkeypatch):
+@pytest.mark.parametrize("backend", ["local"], indirect=True)
+def test_the_adrs_command_guards_against_a_regression(record, tmp_path, monkeypatch, backend):
     folder = shutil.copytree(record("single"), tmp_path / "docs/our total")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path / "cache"))
     _, *command = shlex.split(re.search(r"```sh\n(.*)\n", report(folder, "adr"))[1])
     assert "docs/our total" in command
-    assert run(*command).returncode == 0
+    assert run(*command, "--sandbox", backend).returncode == 0
     (tmp_path / "total.py").write_text("def total(values):\n    return 3.0\n")
     decision = folder / "decision.toml"
     decision.write_text(decision.read_text().replace("candidates/fsum", "../../total.py"))
-    done = run(*command)
+    done = run(*command, "--sandbox", backend)
     assert done.returncode == 1 and "fsum was expected" in done.stderr
 
 

@@ -46,18 +46,20 @@ def test_every_flag_that_it_names_exists(skill):
     assert set(re.findall(r"--[a-z][a-z-]+", skill.read_text())) <= set().union(*flags.values())
 
 
-def test_a_clerk_who_runs_its_commands_gets_a_verdict(skill, tmp_path):
+@pytest.mark.parametrize("backend", ["local"], indirect=True)
+def test_a_clerk_who_runs_its_commands_gets_a_verdict(skill, tmp_path, backend):
     """With a question that a shell would expand, one wrong answer, one missing, and a veto."""
     lines = dict(re.findall(r"^(?=tournament (\w+))(.*)", skill.read_text(), re.MULTILINE))
     question = 'Total `touch ran` $(touch ran) "floats" in $HOME\'s list?'
     (tmp_path / ".tournament").mkdir()
     (tmp_path / ".tournament/question-1.txt").write_text(question)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    flags = "--ratify --electors '2' --candidates '1'"
     script, report = ScriptedCouncil(), {"record": ""}
     script.criteria = (drafted("readable", 3, False), drafted("lucky", 1, False))
 
     def shell(name):
-        line = lines[name].replace("FLAGS", "--ratify --electors '2' --candidates '1'")
+        line = lines[name].replace("FLAGS", f"{flags} --sandbox '{backend}'")
         line = line.replace("[--veto ID]... [--weight ID=N]...", "--veto lucky")
         line = line.replace("RECORD", shlex.quote(report["record"]))
         options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "timeout": 600}
