@@ -21,6 +21,7 @@ class CheckDraft(BaseModel):
     reason: str = Field(description="One or two sentences: why this decides the claim, or cannot.")
     must_pass: list[ProgramDraft] = Field([], max_length=3)
     must_fail: list[ProgramDraft] = Field([], max_length=3)
+    reads: list[str] = Field([], description="The asker's files that the check opens, if any.")
     measure: Measure | None = None
     goal: Goal | None = Field(None, description="Only for the measure `value`.")
     good_enough: float | None = Field(None, gt=0, allow_inf_nan=False)
@@ -54,7 +55,9 @@ async def forge_check(
             "forge", "check", **vars(brief), criterion=criterion, draft=draft, admission=admission
         )
         try:
-            draft = await ask(place, prompt, CheckDraft, lambda one: _complaint(criterion, one))
+            draft = await ask(
+                place, prompt, CheckDraft, lambda one: _complaint(brief, criterion, one)
+            )
         except NoAnswer as loss:
             return criterion, Admission(admitted=False, reason=f"No check was written: {loss}")
         if not draft.check:
@@ -71,11 +74,13 @@ async def forge_check(
     return criterion, admission.model_copy(update={"reason": reason})
 
 
-def _complaint(criterion: Criterion, draft: CheckDraft) -> str | None:
+def _complaint(brief: Brief, criterion: Criterion, draft: CheckDraft) -> str | None:
     if not draft.check:
         return None
     if not draft.must_pass or not draft.must_fail:
         return "A check needs at least one must_pass and one must_fail control."
+    if strangers := sorted({*draft.reads} - {*brief.context.files}):
+        return f"`reads` may name only files that the asker gave, not {strangers}"
     if draft.measure and criterion.required and draft.good_enough is None:
         return "A measure on a required criterion needs good_enough."
     if draft.measure == "value" and not draft.goal:
@@ -87,7 +92,7 @@ def _check(brief: Brief, draft: CheckDraft, source: str) -> Check:
     simulated = draft.simulated or bool(brief.imitation)
     real_thing = f"How the real thing behaves: {brief.imitation}" if brief.imitation else None
     return Check(
-        test=Script(source=File.of(source)),
+        test=Script(source=File.of(source), files={p: brief.context.files[p] for p in draft.reads}),
         must_pass=tuple(control.program() for control in draft.must_pass),
         must_fail=tuple(control.program() for control in draft.must_fail),
         measure=draft.measure,

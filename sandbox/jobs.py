@@ -97,6 +97,8 @@ class Script(Frozen):
     """A Python check: a module that defines `check(candidate)` or `check(candidate, box)`."""
 
     source: File
+    files: dict[str, File] = {}
+    """Data and modules in the check's own current folder. The candidate cannot see them."""
 
 
 class Command(Frozen):

@@ -117,7 +117,7 @@ class Worker:
         """The outcome, and whether the worker is fit for another cell. Raises `WorkerLost`."""
         if problem := _misplaced(job.program.files):
             return Outcome(kind="invalid", cause="load", detail=problem), True
-        if isinstance(job.test, Command) and (problem := _misplaced(job.test.files)):
+        if job.test and (problem := _misplaced(job.test.files)):
             return Outcome(kind="broken", cause="load", detail=problem), True
         patience = 3 * job.limits.timeout + _GRACE
         if job.program.setup:
@@ -171,6 +171,7 @@ def _order(job: Job) -> dict[str, Any]:
         "module": job.program.module,
         "setup": job.program.setup,
         "check": job.test.source.data if isinstance(job.test, Script) else None,
+        "check_files": plain(job.test.files) if isinstance(job.test, Script) else {},
         "command": job.test.command if isinstance(job.test, Command) else None,
         "overlay": plain(job.test.files) if isinstance(job.test, Command) else {},
         "measure": job.measure if job.test else None,

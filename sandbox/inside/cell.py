@@ -115,7 +115,12 @@ class Cell:
         self._stage = "reading" if order.check is not None else "load"
         self._line, theirs = post.pair()
         self._line.setblocking(False)
-        parcel = {"role": "check", "source": order.check, "measure": order.measure}
+        parcel = {
+            "role": "check",
+            "source": order.check,
+            "files": order.check_files,
+            "measure": order.measure,
+        }
         with theirs:
             self._check.spawn(parcel, self._watch.streams, [theirs.fileno()], self._check_ended)
         self._watch.on(self._line.fileno(), self._hear_check)

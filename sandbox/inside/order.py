@@ -8,6 +8,7 @@ Files = dict[str, tuple[bytes, bool]]
 CANDIDATE_FOLDERS = ("/candidate", "/tmp", "/dev/shm")
 CHECK_FOLDERS = ("/check",)
 CHECK_TEMP = "/check/tmp"
+CHECK_FILES = "/check/files"
 PACKAGES = "/opt/packages"
 
 
@@ -16,6 +17,7 @@ class Order(NamedTuple):
     module: str | None
     setup: str | None
     check: bytes | None
+    check_files: Files
     command: str | None
     overlay: Files
     measure: str | None

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from . import candidate, checking, folders, lending
-from .order import CHECK_TEMP
+from .order import CHECK_FILES, CHECK_TEMP
 
 
 def play(parcel: dict[str, Any], files: list[int]) -> None:
@@ -16,6 +16,11 @@ def play(parcel: dict[str, Any], files: list[int]) -> None:
     os.chdir(home)
     if parcel["role"] == "check":
         os.mkdir(CHECK_TEMP)
+        if parcel["files"]:
+            os.mkdir(CHECK_FILES)
+            folders.lay(parcel["files"], CHECK_FILES)
+            os.chdir(CHECK_FILES)
+            sys.path.append(CHECK_FILES)
         checking.main(parcel, files)
     elif parcel["role"] == "candidate":
         candidate.main(parcel["module"], files)

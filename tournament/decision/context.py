@@ -72,7 +72,7 @@ def _walk(path: Path, rules: Rules, top: bool = True) -> Iterator[tuple[Path, st
     """Each file, and each thing left out with the reason."""
     if any(fnmatch(path.name.lower(), pattern) for pattern in _SECRET_NAMES):
         yield path, "its name marks it as secret"
-    elif _ignored(path, rules):
+    elif any(_ignored(one, rules) for one in ((path, *path.parents) if top else (path,))):
         yield path, "git ignores it"
     elif path.is_symlink() and not top:
         yield path, "it is a link"
@@ -109,6 +109,8 @@ def _rules_in(folder: Path) -> Rules:
 
 def _ignored(path: Path, rules: Rules) -> bool:
     for folder, spec in reversed(rules):
+        if folder not in path.parents:
+            continue
         name = path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")
         if (ruling := spec.check_file(name).include) is not None:
             return ruling

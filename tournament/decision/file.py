@@ -127,7 +127,7 @@ class CriterionTable(Frozen):
             raise ValueError(f"has both {ways[0]!r} and {ways[1]!r}. Keep one.")
         tested = self.check or self.command
         for key, needed, present in (
-            ("files", "'command'", self.command),
+            ("files", "'check' or 'command'", tested),
             ("extra_checks", "'check'", self.check),
             ("must_pass", "'check' or 'command'", tested),
             ("must_fail", "'check' or 'command'", tested),

@@ -80,17 +80,20 @@ class _Reader:
 
     def _criterion(self, table: CriterionTable) -> Criterion:
         where = f"criteria[{table.id}]"
+        with self._at(f"{where}.files"):
+            files = self._overlay(table.files)
         test: Script | Command | None = None
         if table.check:
-            test = self._script(f"{where}.check", table.check)
+            test = self._script(f"{where}.check", table.check, files)
         elif table.command:
-            with self._at(f"{where}.files"):
-                test = Command(command=table.command, files=self._overlay(table.files))
+            test = Command(command=table.command, files=files)
         check = None
         if test:
             check = Check(
                 test=test,
-                extra=tuple(self._script(f"{where}.extra_checks", p) for p in table.extra_checks),
+                extra=tuple(
+                    self._script(f"{where}.extra_checks", p, files) for p in table.extra_checks
+                ),
                 must_pass=tuple(self._control(f"{where}.must_pass", c) for c in table.must_pass),
                 must_fail=tuple(self._control(f"{where}.must_fail", c) for c in table.must_fail),
                 goal=table.goal or "min",
@@ -106,9 +109,9 @@ class _Reader:
         kept = {"id", "approach", "summary", "estimates", "simulated", "untried"}
         return Candidate(program=program, own=table.environment(), **table.model_dump(include=kept))
 
-    def _script(self, where: str, path: str) -> Script:
+    def _script(self, where: str, path: str, files: dict[str, File]) -> Script:
         with self._at(where):
-            return Script(source=File(data=read_file(self._find(path)).data))
+            return Script(source=File(data=read_file(self._find(path)).data), files=files)
 
     def _control(self, where: str, table: ControlTable) -> Program:
         with self._at(where):
@@ -172,5 +175,5 @@ def _module_paths(module: str) -> list[str]:
 def _inside(path: str) -> str:
     path = posixpath.normpath(path)
     if posixpath.isabs(path) or path.split("/")[0] in (".", ".."):
-        raise InputError(f"{path} would lie outside the candidate's folder. Use a relative path.")
+        raise InputError(f"{path} would lie outside the sandbox's folder. Use a relative path.")
     return path

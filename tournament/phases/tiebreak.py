@@ -48,11 +48,9 @@ async def break_tie(run: Run, settled: Settled, so_far: Verdict) -> Tiebreak:
     if not nomination.check or not nomination.criterion:
         return Tiebreak()
 
-    criterion, script = (
-        open_to_amend[nomination.criterion],
-        Script(source=File.of(nomination.check)),
-    )
+    criterion = open_to_amend[nomination.criterion]
     assert criterion.check is not None
+    script = Script(source=File.of(nomination.check), files=criterion.check.test.files)
     alone = criterion.model_copy(
         update={"check": criterion.check.model_copy(update={"test": script})}
     )

@@ -88,11 +88,10 @@ async def open_bench(
 
 def _content(job: Job) -> str:
     test: object = None
-    if isinstance(job.test, Command):
-        files = {path: (file.sha256, file.executable) for path, file in job.test.files.items()}
-        test = [job.test.command, files]
-    elif job.test:
-        test = job.test.source.sha256
+    if job.test:
+        test = job.test.command if isinstance(job.test, Command) else job.test.source.sha256
+        if files := job.test.files:
+            test = [test, {path: (file.sha256, file.executable) for path, file in files.items()}]
     # Canonical and without defaults, so that no trip through JSON or new field changes it.
     rest = canonical(job.model_dump(exclude={"program", "test"}, exclude_defaults=True))
     return key_of(digest(job.program), test, rest.decode())

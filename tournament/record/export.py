@@ -64,10 +64,12 @@ def _check(name: str, check: Check, files: dict[str, File]) -> Table:
 
     table: Table = {}
     if isinstance(check.test, Command):
-        laid = [put(f"checks/{name}/files/{p}", file) for p, file in check.test.files.items()]
-        table = {"command": check.test.command, "files": laid and {".": f"checks/{name}/files"}}
+        table["command"] = check.test.command
     else:
-        table = {"check": put(f"checks/{name}/check.py", check.test.source)}
+        table["check"] = put(f"checks/{name}/check.py", check.test.source)
+    for path, file in check.test.files.items():
+        put(f"checks/{name}/files/{path}", file)
+        table["files"] = {".": f"checks/{name}/files"}
     table["extra_checks"] = [
         put(f"checks/{name}/check-{number}.py", script.source)
         for number, script in enumerate(check.extra, 2)
