@@ -48,14 +48,21 @@ class Journal:
         if not self._size:
             write_whole(self.path, line)
         else:
-            with self.path.open("r+b") as file:
-                file.truncate(self._size)
-                file.seek(self._size)
-                file.write(line)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
+            self._extend(line, durable)
         self._head, self._size, self.torn = head, self._size + len(line), False
+
+    def _extend(self, line: bytes, durable: bool) -> None:
+        # No file object: a vote appends thousands of lines a minute.
+        file = os.open(self.path, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0))
+        try:
+            if os.lseek(file, 0, os.SEEK_END) != self._size:
+                os.ftruncate(file, self._size)
+            while line:
+                line = line[os.write(file, line) :]
+            if durable:
+                os.fsync(file)
+        finally:
+            os.close(file)
 
 
 def _seal(previous: str, rest: bytes) -> tuple[str, bytes]:

@@ -6,7 +6,6 @@ Replies are kept only for work that a kill left unfinished.
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,7 +13,7 @@ from tournament.council.calls import Call, Reply
 from tournament.frozen import Frozen
 from tournament.record.folder import Record
 from tournament.record.journal import Entry, Journal
-from tournament.votes.ballots import Ballot, Choice, Finding, Vote
+from tournament.votes.ballots import Ballot, Choice, Finding, Reading, Vote
 from tournament.votes.papers import Motion
 
 
@@ -74,12 +73,12 @@ class Book:
 
     def cast(self, ballot: Ballot) -> None:
         if ballot.id not in self.votes and ballot.id not in self.pending:
-            fields = {key: value for key, value in asdict(ballot).items() if key != "motion"}
+            fields = {key: value for key, value in _fields(ballot).items() if key != "motion"}
             self._note("cast", **fields)
 
     def close_poll(self, motion: Motion, absent: Sequence[Vote] = ()) -> None:
         if motion.id not in self.polled:
-            votes = [asdict(vote) for vote in absent]
+            votes = [_fields(vote) for vote in absent]
             self._note("polled", True, motion_id=motion.id, motion=motion.motion, absent=votes)
 
     def begin(self, ballots: Sequence[Ballot]) -> None:
@@ -87,7 +86,15 @@ class Book:
             self._note("started", ids=ids)
 
     def rule(self, findings: Sequence[Finding]) -> None:
-        self._note("ruled", findings=[asdict(finding) for finding in findings])
+        bodies = [
+            {
+                "vote": _fields(finding.vote),
+                "readings": {name: _fields(one) for name, one in finding.readings.items()},
+                "review": finding.review and _fields(finding.review),
+            }
+            for finding in findings
+        ]
+        self._note("ruled", findings=bodies)
 
     def halt(self, reason: str) -> None:
         """The providers are down. On resuming, the calls that failed are made again."""
@@ -160,6 +167,10 @@ def vote_from(data: Mapping[str, Any]) -> Vote:
     fields = {key: value if key == "id" else _shared(value) for key, value in data.items()}
     fields["flags"] = tuple(data["flags"])
     return Vote(**fields)
+
+
+def _fields(record: Ballot | Reading | Vote) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
 
 def _shared(value: Any) -> Any:

@@ -69,7 +69,7 @@ class Chamber:
     async def _once(self, scope: str, call: Call) -> Reply:
         key = key_of(call.place, call.attempt, call.member.id, call.prompt)
         if (reply := self._book.reply_to(scope, key)) is None:
-            async with self._slots:
+            async with self._slots.one():
                 reply = await self._caller(call)
             self._book.note_reply(scope, key, call, reply, charge(call, reply, self._roster))
         return reply

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -61,8 +62,12 @@ class Slip(Frozen):
 def load_ballots(source: Source) -> tuple[tuple[Motion, ...], tuple[Slip, ...]]:
     """The ballots, and the motions that they name: one for each distinct wording."""
     slips, ids, voters = [], set[str](), set[tuple[str, str]]()
+    wordings: dict[str, str] = {}
     for where, row in _rows(source, "ballots"):
         slip = validate(Slip, _folded(row, where), where)
+        # A stray space must not split one motion's count in two.
+        gist = " ".join(unicodedata.normalize("NFKC", slip.motion).split())
+        slip = slip.model_copy(update={"motion": wordings.setdefault(gist, slip.motion)})
         _claim(ids, slip.id, where)
         if slip.voter is not None:
             if (slip.motion, slip.voter) in voters:
@@ -71,8 +76,8 @@ def load_ballots(source: Source) -> tuple[tuple[Motion, ...], tuple[Slip, ...]]:
                 )
             voters.add((slip.motion, slip.voter))
         slips.append(slip)
-    wordings = enumerate(dict.fromkeys(slip.motion for slip in slips), 1)
-    return tuple(Motion(id=f"m{n}", motion=wording) for n, wording in wordings), tuple(slips)
+    numbered = enumerate(wordings.values(), 1)
+    return tuple(Motion(id=f"m{n}", motion=wording) for n, wording in numbered), tuple(slips)
 
 
 def load_motions(source: Source) -> tuple[Motion, ...]:

@@ -1,6 +1,7 @@
 """The optimistic parse: what a ballot seems to say, at once and with no model."""
 
 import re
+import unicodedata
 
 from tournament.council.extraction import without_reasoning
 from tournament.votes.ballots import Choice
@@ -12,7 +13,7 @@ _MEANINGS: dict[Choice, str] = {
 }
 _WORD = "(?:" + "|".join(f"(?P<{choice}>{words})" for choice, words in _MEANINGS.items()) + r")\b"
 _NOT_THE_VOTER = re.compile(r"~~[^~\n]*+~~|^ *+>.*", re.MULTILINE)
-_EMPHASIS = re.compile(r"[*_`#\"]")
+_EMPHASIS = re.compile(r"[*_`#\"]|</?\w{1,6}>|\x1b\[[\d;]*+m")
 # From the most deliberate way of casting a vote to the least.
 _FORMS = [
     re.compile(form, re.IGNORECASE | re.MULTILINE)
@@ -28,7 +29,8 @@ _FORMS = [
 
 def parse(text: str) -> Choice:
     """The last vote in the most deliberate form that `text` has; `ABSTAIN` if it has none."""
-    own = _EMPHASIS.sub("", _NOT_THE_VOTER.sub("", without_reasoning(text)))
+    text = without_reasoning(unicodedata.normalize("NFKC", text.replace("\r\n", "\n")))
+    own = _EMPHASIS.sub("", _NOT_THE_VOTER.sub("", text))
     for form in _FORMS:
         if matches := list(form.finditer(own)):
             return next(choice for choice in _MEANINGS if matches[-1][choice])

@@ -108,7 +108,7 @@ class _Supervised:
         seconds = self.procedure.task_timeout or TASK_TIMEOUT
         for _ in range(self.procedure.attempts or ATTEMPTS):
             try:
-                async with self.slots, asyncio.timeout(seconds):
+                async with self.slots.one(), asyncio.timeout(seconds):
                     readings = list(await work())
                 if len(readings) == count and all(map(_sound, readings)):
                     return readings

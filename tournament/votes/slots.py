@@ -4,10 +4,13 @@ import asyncio
 import math
 import time
 from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from tournament.frozen import Frozen
 
 _SHORTEST, _STEP = 0.001, 1.05
+_LONGEST_GAP = 0.005
 
 
 class Waits(Frozen):
@@ -22,22 +25,38 @@ class Waits(Frozen):
 
 class Slots:
     def __init__(self, size: int) -> None:
-        self._semaphore = asyncio.Semaphore(size)
+        self._size, self._semaphore = size, asyncio.Semaphore(size)
         self._held = self.peak = 0
+        self._usual_hold = self._next_start = 0.0
         # A histogram, so that memory does not grow with the number of calls.
         self._buckets: Counter[int] = Counter()
         self._total = self._longest = 0.0
 
-    async def __aenter__(self) -> None:
+    @asynccontextmanager
+    async def one(self) -> AsyncIterator[None]:
         asked = time.monotonic()
-        await self._semaphore.acquire()
-        self._held += 1
-        self.peak = max(self.peak, self._held)
-        self.note_wait(time.monotonic() - asked)
+        async with self._semaphore:
+            await self._stagger()
+            began = time.monotonic()
+            self.note_wait(began - asked)
+            self._held += 1
+            self.peak = max(self.peak, self._held)
+            try:
+                yield
+            finally:
+                self._held -= 1
+                self._usual_hold += (time.monotonic() - began - self._usual_hold) / 8
 
-    async def __aexit__(self, *_: object) -> None:
-        self._held -= 1
-        self._semaphore.release()
+    async def _stagger(self) -> None:
+        """Calls that start together end together, and then every slot idles while all are read.
+
+        The gap is shorter than that at which slots come free, so it never sets the pace.
+        """
+        now = time.monotonic()
+        start = max(now, self._next_start)
+        self._next_start = start + min(0.8 * self._usual_hold / self._size, _LONGEST_GAP)
+        if start - now > _SHORTEST:
+            await asyncio.sleep(start - now)
 
     def note_wait(self, seconds: float) -> None:
         self._buckets[math.ceil(math.log(max(seconds / _SHORTEST, 1), _STEP))] += 1

@@ -141,6 +141,13 @@ def test_one_voter_has_one_ballot_on_a_motion():
         load_ballots([row | {"voter": "ada"} for row in slips("Aye.", "Aye.")])
 
 
+def test_spacing_does_not_make_two_motions_of_one():
+    rows = slips("Aye.", "Nay.")
+    rows[1]["motion"] = "Ship\xa0 it."
+    motions, ballots = load_ballots(rows)
+    assert [one.motion for one in (*motions, *ballots)] == ["Ship it."] * 3
+
+
 def test_ballots_as_other_programs_save_them(tmp_path):
     text = '\r\n{"ID": 7, "Motion": " Ship it. ", "text": "Aye\u2028\\ud83d"}\r\n\r\n'
     (path := tmp_path / "in.jsonl").write_bytes(text.encode("utf-16"))

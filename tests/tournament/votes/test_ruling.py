@@ -122,6 +122,7 @@ def test_a_tally_that_does_not_add_up_is_refused():
         ("<think>Vote: AYE</think>I abstain.", "ABSTAIN"),
         ("No reason comes to mind.", "ABSTAIN"),
         ("Vote: fortunately not needed", "ABSTAIN"),
+        ("\x1b[32m<b>I\xa0vote\xa0ＡＹＥ</b>", "AYE"),
         ("", "ABSTAIN"),
     ],
 )
