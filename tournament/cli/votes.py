@@ -139,6 +139,11 @@ def _give(work: Callable[[], "Minutes"], as_json: bool) -> None:
             "JSON (or its prose, where the schema is null) to the request's answer_path."
         )
         raise
+    except KeyboardInterrupt as interruption:
+        # asyncio raises this in place of the cancellation, which is what knows the record.
+        for note in getattr(interruption.__context__, "__notes__", ()):
+            interruption.add_note(note)
+        raise
     if as_json:
         print(json.dumps(minutes.model_dump(mode="json"), indent=2))
     else:
