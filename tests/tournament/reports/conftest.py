@@ -28,4 +28,6 @@ def record(tmp_path_factory):
 def hostile(request, record):
     """A record with hostile text from a real run, then each other with it in every field."""
     dossier = Dossier.read(record(request.param))
+    if request.param == "council":
+        dossier = samples.eventful(dossier)
     return dossier if request.param == "hostile" else samples.poisoned(dossier)

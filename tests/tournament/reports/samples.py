@@ -1,6 +1,7 @@
 """Decisions with each kind of verdict and cell, and text that tries to become markup."""
 
 import dataclasses
+import itertools
 import os
 import shutil
 
@@ -12,6 +13,7 @@ from sandbox import File
 from tests.loopback import Loopback
 from tests.tournament.decisions import EXACTNESS, write_decision
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
+from tournament.record.stages import Amendment, Tiebreak
 
 MARKUP = (
     """"'></pre></title></style></details>]]><script>window.ran=1</script><x-in x=1>"""
@@ -76,12 +78,19 @@ def pareto(folder):
     return _decide(source, folder)
 
 
-def council(folder):
-    script = ScriptedCouncil()
+def council(folder, script=None):
+    script = script or ScriptedCouncil()
     script.criteria = (drafted("exact"), drafted("readable", 3, False), drafted("lucky", 1, False))
     with Loopback(script) as server:
         settings = {"council": "lab/gpt-x", "config": server.config(folder), "candidates": 3}
         return _decide(QUESTION, folder, electors=3, **settings)
+
+
+def divided(folder):
+    """No criterion has the electors' support, so there is no candidate either."""
+    script, numbers = ScriptedCouncil(), itertools.count()
+    script.on_draft = lambda prompt: {"criteria": [drafted(f"whim-{next(numbers)}")]}
+    return council(folder, script)
 
 
 def hostile(folder):
@@ -99,6 +108,25 @@ def hostile(folder):
         ],
     )
     return _decide(source, folder)
+
+
+def eventful(dossier):
+    """The council's record, with something in each field that a smooth run leaves empty."""
+    settled, verdict = dossier.settled, dossier.verdict
+    (check,) = (one.check.test for one in settled.criteria if one.check)
+    amendment = Amendment(criterion="exact", check=check, reason="A near-tie.", sha256="a" * 64)
+    checks = verdict.checks | {
+        "exact": verdict.checks["exact"].model_copy(update={"survivors": ("+ to -",)})
+    }
+    update = {
+        "checks": checks,
+        "context": {"total.py": "sent"},
+        "excluded": list(settled.charter.assembly.motions),
+        "losses": ["Lost elector/3."],
+        "lost_electors": [3],
+    }
+    settled = dataclasses.replace(settled, tiebreak=Tiebreak(amendment=amendment))
+    return dataclasses.replace(dossier, settled=settled, verdict=verdict.model_copy(update=update))
 
 
 def poisoned(value):

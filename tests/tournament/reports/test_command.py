@@ -51,6 +51,14 @@ def test_bad_options_name_the_remedy(record, options, message):
         report(record("single"), **options)
 
 
+@pytest.mark.parametrize("format", ["html", "markdown", "adr", "junit"])
+def test_a_verdict_with_no_criteria_or_candidates_is_still_explained(record, format):
+    text = report(record("divided"), format)
+    assert "No criterion had 2/3 of the 3 electors" in text
+    assert "tournament decide" not in text, "with no criteria, that would call a council"
+    assert ("The total is whim-0" in text) == (format in ("html", "adr"))
+
+
 def test_a_folder_that_is_no_record_is_bad_input(tmp_path):
     with pytest.raises(tournament.InputError, match="is not a record"):
         report(tmp_path)
