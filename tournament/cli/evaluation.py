@@ -92,10 +92,6 @@ def evaluate(
             requests = [str(path) for path in waiting.requests]
             report = {"waiting": "answers", "requests": requests}
             print(json.dumps(report, indent=2) if as_json else plain("\n".join(requests)))
-            waiting.add_note(
-                "First give each request's prompt and schema to a model with a fresh context, and "
-                "write its JSON to the request's answer_path."
-            )
             raise
     print(result.model_dump_json(indent=2) if as_json else plain(tables.evaluation_text(result)))
 

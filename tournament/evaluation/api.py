@@ -7,13 +7,19 @@ from pathlib import Path
 from tournament.council.budget import Plan, check_budget
 from tournament.council.motion import ELITE_QUORUM
 from tournament.council.roster import Roster, convene
-from tournament.errors import InputError, ProviderError, RecordError, TournamentError
+from tournament.errors import (
+    InputError,
+    ProviderError,
+    RecordError,
+    TournamentError,
+    WaitingForAnswers,
+)
 from tournament.evaluation.campaign import Campaign, Pair, enrolments
 from tournament.evaluation.checkpoint import Checkpoint, seal_key
+from tournament.evaluation.enrolment import Setup, forecast
 from tournament.evaluation.lane import prices_sha256
 from tournament.evaluation.recording import ARMS, METHODS, Recording, load, load_all, method_of
 from tournament.evaluation.scores import Evaluation, score
-from tournament.evaluation.setup import Setup, forecast
 from tournament.evaluation.suite import choose, suite
 from tournament.options import Progress, SandboxKind, Surroundings
 from tournament.reading import validate
@@ -120,6 +126,11 @@ def evaluate(
             else:
                 recording = run_sync(campaign.with_host(pairs))
         except (TournamentError, KeyboardInterrupt) as stop:
+            if isinstance(stop, WaitingForAnswers):
+                stop.add_note(
+                    "Give each request's prompt and schema to a model with a fresh context, and "
+                    "write its JSON to the request's answer_path."
+                )
             stop.add_note(f"To go on with {folder}, run the same command again.")
             raise
     return score({str(folder): recording})

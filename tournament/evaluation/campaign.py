@@ -23,9 +23,9 @@ from tournament.evaluation.baselines import Panel
 from tournament.evaluation.blinding import write_grading_set
 from tournament.evaluation.checkpoint import Checkpoint
 from tournament.evaluation.contest import contest
+from tournament.evaluation.enrolment import Enrolment, Setup
 from tournament.evaluation.lane import Interrupted, Lane
 from tournament.evaluation.recording import RESULTS, Answer, Attempt, Finding, Method, Recording
-from tournament.evaluation.setup import Enrolment, Setup
 from tournament.evaluation.suite import Task, suite
 from tournament.options import Options, SandboxKind, Surroundings
 from tournament.record.bench import JournalledBench

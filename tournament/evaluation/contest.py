@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from forge.criteria import digest
-from gate import Column, Row, Scorecard, judge
-from gate.scorecard import Policy
+from gate import Column, Row, Scorecard
 from tournament.audit import recompute
 from tournament.council.calls import Caller
-from tournament.evaluation.recording import Answer, Pick
+from tournament.evaluation.recording import POLICIES, Answer, pick_under
 from tournament.options import Surroundings
 from tournament.pipeline import hold
 from tournament.record.folder import writing
@@ -15,7 +14,6 @@ from tournament.record.stages import Entries, Start
 from tournament.run import open_run
 from tournament.verdict import Verdict
 
-POLICIES: tuple[Policy, ...] = ("strict", "classic")
 _MAX_EVIDENCE = 160
 
 
@@ -38,13 +36,6 @@ async def contest(folder: Path, start: Start, surroundings: Surroundings, caller
         calls=verdict.manifest.calls,
         cost=verdict.manifest.cost,
     )
-
-
-def pick_under(policy: Policy, card: Scorecard) -> Pick:
-    ruling = judge(
-        card.model_copy(update={"gate": card.gate.model_copy(update={"policy": policy})})
-    )
-    return Pick(mode=ruling.mode, shortlist=tuple(ruling.shortlist))
 
 
 def _scorecard(verdict: Verdict, entries: Entries) -> Scorecard:

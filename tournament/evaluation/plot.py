@@ -40,10 +40,11 @@ def _panel(sweep: Sweep) -> Iterator[str]:
     curves: dict[tuple[str, str], list[Point]] = {}
     for point in sweep.points:
         if point.knob:
-            curves.setdefault((point.policy, point.knob), []).append(point)
+            start = [sweep.default(point.policy)]
+            curves.setdefault((point.policy, point.knob), start).append(point)
     for row, ((policy, knob), points) in enumerate(curves.items()):
         pen = f'stroke="{_COLOURS[policy]}" stroke-dasharray="{_DASHES[knob]}" fill="none"'
-        route = " ".join(f"{x},{y}" for x, y in map(at, points))
+        route = " ".join(f"{x},{y}" for x, y in sorted(map(at, points)))
         yield f'<polyline points="{route}" {pen}/>'
         yield f'<path d="M{_RIGHT + 14} {_TOP + 4 + 20 * row}h24" {pen}/>'
         yield _text(_RIGHT + 44, _TOP + 8 + 20 * row, f"{policy} {knob}", "start")

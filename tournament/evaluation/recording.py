@@ -8,8 +8,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Literal, get_args
 
-from gate import Scorecard
+from gate import Scorecard, judge
 from gate.ruling import Mode
+from gate.scorecard import Policy
 from sandbox.jobs import Program
 from tournament.errors import InputError, RecordError
 from tournament.frozen import Frozen
@@ -21,6 +22,7 @@ Arm = Literal["one", "majority", "synthesis", "elite", "strict", "classic"]
 Method = Literal["one", "majority", "synthesis", "elite", "tournament"]
 ARMS: tuple[Arm, ...] = get_args(Arm)
 METHODS: tuple[Method, ...] = get_args(Method)
+POLICIES: tuple[Policy, ...] = get_args(Policy)
 
 FORMAT = 1
 RESULTS = "results.json"
@@ -36,6 +38,13 @@ class Pick(Frozen):
     mode: Mode
     shortlist: tuple[str, ...] = ()
     """Under SINGLE, the winner is the first."""
+
+
+def pick_under(policy: Policy, card: Scorecard) -> Pick:
+    ruling = judge(
+        card.model_copy(update={"gate": card.gate.model_copy(update={"policy": policy})})
+    )
+    return Pick(mode=ruling.mode, shortlist=tuple(ruling.shortlist))
 
 
 class Answer(Frozen):

@@ -6,8 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import NormalDist
 from typing import Literal
 
-from tournament.evaluation.contest import POLICIES, pick_under
-from tournament.evaluation.recording import ARMS, Arm, Attempt, Pick, Recording
+from tournament.evaluation.recording import (
+    ARMS,
+    POLICIES,
+    Arm,
+    Attempt,
+    Pick,
+    Recording,
+    pick_under,
+)
 from tournament.frozen import Frozen
 
 Grade = Literal["right", "wrong", "shortlist", "withheld", "missed"]
