@@ -45,16 +45,14 @@ async def open_cluster(
         await cluster.open()
         yield cluster
     finally:
-        with suppress(OSError, TimeoutError):
-            await asyncio.wait_for(client.run(outpost.stop, cluster.terms, on_error="ignore"), 30)
-        await client.close()
+        await cluster.close()
 
 
 class Cluster:
     """Places cells itself, since Dask cannot keep a machine idle around a measure."""
 
     def __init__(self, client: Any, terms: outpost.Terms) -> None:
-        self.terms = terms
+        self._terms = terms
         self._client = client
         self._name = ""
         self._slots: dict[str, int] = {}
@@ -69,14 +67,22 @@ class Cluster:
 
     async def open(self) -> None:
         try:
-            await self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except TimeoutError as error:
+            await self._ask("wait_for_workers", 1, timeout=_CONNECT_SECONDS)
+            await self._enlist()
+        except OSError as error:
             raise SandboxError(
                 "The Dask scheduler has no workers. Start some with `dask worker ADDRESS`."
             ) from error
-        await self._enlist()
         if not self._slots:
             raise SandboxError("The cluster's workers went away before a cell could run.")
+
+    async def close(self) -> None:
+        with suppress(OSError):
+            await asyncio.wait_for(
+                self._ask("run", outpost.stop, self._terms, on_error="ignore"), 30
+            )
+        with suppress(OSError):
+            await self._client.close()
 
     async def fingerprint(self, environment: Environment) -> str:
         if environment not in self._fingerprints:
@@ -95,7 +101,7 @@ class Cluster:
 
     async def _enlist(self) -> None:
         """Forget workers that have gone, and open a sandbox on any that are new."""
-        present = await self._client.nthreads()
+        present = await self._ask("nthreads")
         self._slots = {name: count for name, count in self._slots.items() if name in present}
         new = [name for name in present if name not in self._slots]
         for worker, (name, slots) in (await self._everywhere(outpost.start, new)).items():
@@ -115,16 +121,26 @@ class Cluster:
     async def _call(self, task: Any, worker: str, *arguments: Any) -> Any:
         """Raises `OSError` if the worker has gone."""
         try:
-            return (await self._client.run(task, self.terms, *arguments, workers=[worker]))[worker]
+            answers = await self._ask("run", task, self._terms, *arguments, workers=[worker])
+            return answers[worker]
         except ImportError as error:
             raise SandboxError(
                 "A worker of the cluster lacks tournament. Install the same version on each."
             ) from error
-        except (KeyError, asyncio.CancelledError) as error:
-            # A worker that is shutting down cancels the call, which is not our own cancellation.
+        except KeyError as error:
+            raise ConnectionError("the worker has gone") from error
+
+    async def _ask(self, method: str, *arguments: Any, **options: Any) -> Any:
+        """Call the Dask client. However it reports a lost connection, this raises `OSError`."""
+        if self._client.status != "running":
+            raise ConnectionError("the scheduler has gone")
+        try:
+            return await getattr(self._client, method)(*arguments, **options)
+        except (asyncio.CancelledError, RuntimeError) as error:
+            # Dask cancels calls as it shuts down, which is not a cancellation of our own task.
             if (current := asyncio.current_task()) and current.cancelling():
                 raise
-            raise ConnectionError("the worker has gone") from error
+            raise ConnectionError("the connection was lost") from error
 
     async def _place(self, jobs: list[Job], alone: bool) -> list[Outcome]:
         for _ in range(_ATTEMPTS):
@@ -149,7 +165,7 @@ class Cluster:
         while True:
             if not self._slots:
                 with suppress(OSError):
-                    await self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+                    await self._ask("wait_for_workers", 1, timeout=_CONNECT_SECONDS)
                     await self._enlist()
                 if not self._slots:
                     return None

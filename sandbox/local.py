@@ -44,7 +44,8 @@ class Local:
         return (
             f"The local sandbox could not run a cell: {reason}. It needs leave to make namespaces. "
             "On Ubuntu 24.04: `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; "
-            "elsewhere, see that `user.max_user_namespaces` is above 0. Or start Docker."
+            "elsewhere, see that `user.max_user_namespaces` is above 0, and that the cache "
+            "(TOURNAMENT_CACHE) is on a disk from which programs may run. Or start Docker."
         )
 
     def close(self) -> None:

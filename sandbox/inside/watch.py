@@ -88,6 +88,7 @@ class Watch:
                 what = "too many files" if full else f"more than {size(self._order.disk)} of files"
                 raise Fault("disk", f"{who} wrote {what}")
             self._weigh(side, processes, limit)
+            watchdog.demote(side, processes)
 
     def note_exit(self, most: int) -> None:
         """Count the peak of a command that has ended, which may have fallen between two looks."""

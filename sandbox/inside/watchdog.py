@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from .side import Side
 
 _FIELDS = re.compile(rb"^(PPid|VmHWM|RssAnon|RssFile|RssShmem|Threads):\s+(\d+)", re.MULTILINE)
 _SHARES = re.compile(rb"^Pss_(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
+_CROWD = 12
 
 
 class Process(NamedTuple):
@@ -20,6 +21,7 @@ class Process(NamedTuple):
     peak: int
     """The most it ever held, leaving out the code and files that it maps."""
     resident: int
+    running: bool
 
 
 def _read(path: str) -> bytes:
@@ -36,7 +38,8 @@ def _read(path: str) -> bytes:
 
 
 def look(pid: int) -> Process | None:
-    fields = dict(_FIELDS.findall(_read(f"/proc/{pid}/status")))
+    status = _read(f"/proc/{pid}/status")
+    fields = dict(_FIELDS.findall(status))
     if not fields:
         return None
     parent, threads = int(fields[b"PPid"]), int(fields[b"Threads"])
@@ -51,7 +54,8 @@ def look(pid: int) -> Process | None:
         int(fields.get(name, 0)) * 1024 for name in (b"RssAnon", b"RssShmem", b"RssFile", b"VmHWM")
     )
     memory = anon + shared
-    return Process(pid, parent, threads, memory, max(most - mapped, memory), memory + mapped)
+    peak, running = max(most - mapped, memory), b"\nState:\tR" in status
+    return Process(pid, parent, threads, memory, peak, memory + mapped, running)
 
 
 def census(sides: tuple[Side, ...]) -> list[list[Process]]:
@@ -71,7 +75,7 @@ def census(sides: tuple[Side, ...]) -> list[list[Process]]:
 
 def fair_share(side: Side, processes: list[Process]) -> int:
     """Their memory, with pages that forks share counted once. Slow, so kept for when it matters."""
-    with _reading_as(side.uid):
+    with _acting_as(side.uid):
         shares = [_SHARES.findall(_read(f"/proc/{each.pid}/smaps_rollup")) for each in processes]
     return sum(
         sum(map(int, share)) * 1024 if share else now.memory if (now := look(each.pid)) else 0
@@ -79,9 +83,18 @@ def fair_share(side: Side, processes: list[Process]) -> int:
     )
 
 
+def demote(side: Side, processes: list[Process]) -> None:
+    """Make a crowd of busy processes give way, so that it cannot time out another worker's cell."""
+    if sum(process.running for process in processes) > _CROWD:
+        with _acting_as(side.uid):
+            for process in processes:
+                with suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+
+
 @contextmanager
-def _reading_as(uid: int | None) -> Iterator[None]:
-    # A process's maps are shown only to its own user, short of a power that we do not want.
+def _acting_as(uid: int | None) -> Iterator[None]:
+    # Only a process's own user may do these things, short of powers that we do not want.
     if uid is None:
         yield
         return

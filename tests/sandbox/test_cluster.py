@@ -44,6 +44,7 @@ def cluster(tmp_path):
 
 def test_a_cluster_gives_what_one_machine_does_even_as_workers_die(backend, cluster, monkeypatch):
     address, scheduler, workers = cluster
+    monkeypatch.setattr("sandbox.cluster._CONNECT_SECONDS", 3)
 
     async def run():
         async with open_sandbox(backend) as here:
@@ -68,7 +69,6 @@ def test_a_cluster_gives_what_one_machine_does_even_as_workers_die(backend, clus
             workers[0].kill()
             assert await asyncio.gather(*cells) == expected
 
-            monkeypatch.setattr("sandbox.cluster._CONNECT_SECONDS", 0.5)
             lost = asyncio.ensure_future(there.run(one))
             scheduler.kill()
             assert [(await lost).kind, (await there.run(one)).kind] == ["error", "error"]

@@ -81,6 +81,12 @@ def test_a_fork_bomb_is_put_out(cells):
     cells.passes("def f(): return 42", EXACT, **TIGHT)
 
 
+def test_a_crowd_of_busy_processes_is_made_to_give_way(cells):
+    body = "for _ in range(4): os.fork()\n while os.getpriority(0, 0) < 19: pass\n"
+    body += " if os.getpid() != FIRST: time.sleep(100)"
+    cells.passes(f"{IMPORTS}FIRST = os.getpid()\ndef f():\n {body}", "def check(c): c.f()")
+
+
 def test_forks_that_share_memory_are_charged_for_it_once(cells):
     body = "x = b'x' * 30 * 2**20\n for _ in range(3): os.fork() or time.sleep(9)\n time.sleep(.2)"
     cells.passes(f"{IMPORTS}def f():\n {body}", "def check(c): c.f()", **TIGHT)
