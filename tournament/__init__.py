@@ -39,6 +39,15 @@ if TYPE_CHECKING:
     from tournament.authoring.editors import schema
     from tournament.authoring.scaffold import init
     from tournament.diagnosis import Finding, doctor
+    from tournament.evaluation.api import (
+        Evaluation,
+        EvaluationPlan,
+        evaluate,
+        export_evaluation,
+        plan_evaluation,
+        replay_evaluation,
+    )
+    from tournament.evaluation.calibration import Calibration, calibrate
     from tournament.options import Progress
     from tournament.record.stages import Draft, Ratification
     from tournament.reports.rendering import report
@@ -47,9 +56,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BudgetError",
+    "Calibration",
     "Cell",
     "Checkup",
     "Draft",
+    "Evaluation",
+    "EvaluationPlan",
     "Finding",
     "InputError",
     "Installation",
@@ -65,19 +77,24 @@ __all__ = [
     "Verdict",
     "WaitingForAnswers",
     "WaitingForRatification",
+    "calibrate",
     "check",
     "check_async",
     "decide",
     "decide_async",
     "doctor",
     "draft",
+    "evaluate",
+    "export_evaluation",
     "init",
     "install_skill",
     "judge",
     "plan",
+    "plan_evaluation",
     "ratify",
     "replay",
     "replay_async",
+    "replay_evaluation",
     "report",
     "resume",
     "resume_async",
@@ -90,6 +107,15 @@ _HOMES = {
     "tournament.authoring.editors": ("schema",),
     "tournament.authoring.scaffold": ("init",),
     "tournament.diagnosis": ("Finding", "doctor"),
+    "tournament.evaluation.api": (
+        "Evaluation",
+        "EvaluationPlan",
+        "evaluate",
+        "export_evaluation",
+        "plan_evaluation",
+        "replay_evaluation",
+    ),
+    "tournament.evaluation.calibration": ("Calibration", "calibrate"),
     "tournament.reports.rendering": ("report",),
     "tournament.skill.installing": ("Installation", "install_skill"),
 }

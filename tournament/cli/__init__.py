@@ -1,6 +1,5 @@
 """The `tournament` command. Its modules import the library late, so that `--help` is quick."""
 
-import importlib.util
 import io
 import signal
 import sys
@@ -10,7 +9,18 @@ from typing import Annotated, Any
 
 import typer
 
-from tournament.cli import ask, decide, doctor, providers, ratify
+from tournament.cli import (
+    ask,
+    authoring,
+    decide,
+    doctor,
+    evaluation,
+    providers,
+    ratify,
+    report,
+    skill,
+    votes,
+)
 from tournament.errors import TournamentError
 from tournament.terminal.text import plain
 
@@ -55,27 +65,25 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (
-    decide.decide,
-    decide.resume,
-    ratify.ratify,
-    decide.replay,
-    decide.gate,
-    ask.ask,
-    providers.providers,
-    doctor.doctor,
-):
-    app.command()(_with_exit_codes(_command))
-for _name in ("authoring", "report", "skill", "votes", "evaluation"):
-    if importlib.util.find_spec(f"tournament.cli.{_name}"):
-        for _path, _command in importlib.import_module(f"tournament.cli.{_name}").COMMANDS.items():
-            _group, _, _last = _path.rpartition(" ")
-            _parent = (
-                typer.Typer(help="The Claude Code skill.", no_args_is_help=True) if _group else app
-            )
-            _parent.command(_last)(_with_exit_codes(_command))
-            if _group:
-                app.add_typer(_parent, name=_group)
+for _name, _command in {
+    "decide": decide.decide,
+    "resume": decide.resume,
+    "ratify": ratify.ratify,
+    "replay": decide.replay,
+    "gate": decide.gate,
+    **report.COMMANDS,
+    **authoring.COMMANDS,
+    "ask": ask.ask,
+    **votes.COMMANDS,
+    **evaluation.COMMANDS,
+    "providers": providers.providers,
+    "doctor": doctor.doctor,
+}.items():
+    app.command(_name)(_with_exit_codes(_command))
+
+_skill = typer.Typer(help="The Claude Code skill.", no_args_is_help=True)
+_skill.command("install")(_with_exit_codes(skill.install))
+app.add_typer(_skill, name="skill")
 
 
 def main() -> None:
