@@ -71,9 +71,13 @@ def assumptions(table: Table, standing: Standing) -> list[str]:
     lines = []
     for name in table.deciding:
         for status in ("ESTIMATED", "SIMULATED"):
-            spans = [(a, table.spans[a][name]) for a in standing.shortlist]
-            if held := [f"{a} {float(s.score):g}" for a, s in spans if s.status == status]:
-                lines.append(f"The {status.lower()} scores on {name} hold: {', '.join(held)}.")
+            spans = {a: table.spans[a][name] for a in standing.shortlist}
+            held = {a: f"{float(s.score):.2g}" for a, s in spans.items() if s.status == status}
+            scores = [f"{a} {score}" for a, score in held.items()]
+            if len(held) == len(spans) > 2 and len(values := set(held.values())) == 1:
+                scores = [f"all {values.pop()}"]
+            if scores:
+                lines.append(f"The {status.lower()} scores on {name} hold: {', '.join(scores)}.")
     return lines
 
 
@@ -102,18 +106,24 @@ def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[st
 
 
 def _picks(table: Table, standing: Standing) -> list[str]:
-    """For each on the shortlist that is best at something, the assumption that selects it."""
-    picks = []
+    """The assumption that selects each on the shortlist, unless another is as good everywhere."""
+    picks: dict[str, list[str]] = {}
     for a in standing.shortlist:
+        rivals = [b for b in standing.shortlist if b != a]
+        if any(
+            min(gaps := table.gaps(b, a).values(), default=0) >= 0 and any(gaps) for b in rivals
+        ):
+            continue
         best = []
         for name in table.deciding:
-            mine = table.spans[a][name]
-            others = [table.spans[b][name].at_best for b in standing.shortlist if b != a]
+            mine, others = table.spans[a][name], [table.spans[b][name].at_best for b in rivals]
             if others and mine.score >= max(others) and mine.score > min(others):
                 best.append(name if mine.executed else f"{name} ({str(mine.status).lower()})")
         if best:
-            picks.append(f"Take {a} if what matters most is {_names(best)}.")
-    return picks
+            picks.setdefault(_names(best), []).append(a)
+    return [
+        f"Take {' or '.join(who)} if what matters most is {what}." for what, who in picks.items()
+    ]
 
 
 def _names(names: Iterable[str]) -> str:

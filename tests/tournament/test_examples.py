@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import tournament
-from tests.tournament.decisions import EXAMPLES
+from tests.tournament.decisions import EXAMPLES, write_decision
 from tournament.decision.loading import load
 
 
@@ -69,3 +69,33 @@ def test_a_revision_that_is_not_there_gets_the_remedy(repository, tmp_path):
     file.write_text(file.read_text().replace('git = "refactor"', 'git = "--help"'))
     with pytest.raises(tournament.InputError, match="knows no revision '--help'"):
         load(repository)
+
+
+def test_the_model_written_variance_record_shortlists_only_stable_methods(decide, tmp_path):
+    record = EXAMPLES / "records" / "streaming-variance"
+    verdict = tournament.replay(record)
+    assert (verdict.mode, verdict.reason) == ("PARETO", "all_fine")
+    assert verdict.eliminated == ["sum-of-squares"]
+    readings = [1e9 + number % 2 for number in range(1000)]
+    oracle = (
+        "def check(candidate):\n"
+        "    stream = candidate.RunningVariance()\n"
+        f"    stream.extend({readings})\n"
+        "    assert abs(stream.variance() - 0.25) < 1e-5\n"
+    )
+    candidates = [
+        {"id": one.id, "path": str(record / "candidates" / one.id)} for one in verdict.candidates
+    ]
+    criteria = [{"id": "stable", "required": True, "check": "check.py"}]
+    folder = write_decision(
+        tmp_path / "d", {"check.py": oracle}, criteria=criteria, candidates=candidates
+    )
+    assert decide(folder).shortlist == verdict.shortlist
+
+
+def test_the_model_written_webhook_record_abstains_and_names_its_assumptions():
+    verdict = tournament.replay(EXAMPLES / "records" / "webhook-queue")
+    assert (verdict.mode, verdict.grounding_ratio) == ("PARETO", 0)
+    assert {"kafka", "redis-streams", "managed-queue-sqs"} < set(verdict.shortlist)
+    assert any("list prices" in line for line in verdict.assumptions)
+    assert any(step.startswith("Supply this fact") for step in verdict.next_steps)

@@ -1,6 +1,7 @@
 """A verdict for a person: the answer first, then the evidence, then what to do."""
 
 from collections.abc import Iterable, Iterator
+from textwrap import shorten
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -52,10 +53,7 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
     yield Text(plain(ruling.summary) + "\n")
     yield from scoreboard(ruling, width)
     if verdict:
-        shortlisted = [one for one in verdict.candidates if one.id in ruling.shortlist]
-        yield from _section(
-            "What they are", (f"{c.id}: {c.summary}" for c in shortlisted if c.summary)
-        )
+        yield from _section("What they are", _glosses(verdict, width))
     yield from _failures(ruling)
     yield from _section("Assumed", ruling.assumptions)
     if verdict:
@@ -74,6 +72,16 @@ def _section(title: str, lines: Iterable[str]) -> Iterator[RenderableType]:
     if table.row_count:
         yield Text(f"\n{title}", "bold")
         yield table
+
+
+def _glosses(verdict: Verdict, width: int) -> Iterator[str]:
+    """A winner's whole summary, and a line of each other's on the shortlist."""
+    summaries = {one.id: one.summary for one in verdict.candidates}
+    for name in filter(summaries.get, verdict.shortlist):
+        line = f"{name}: {summaries[name]}"
+        yield (
+            line if name == verdict.winner else shorten(line, max(width - 2, 20), placeholder="...")
+        )
 
 
 def _failures(ruling: Ruling) -> Iterator[RenderableType]:

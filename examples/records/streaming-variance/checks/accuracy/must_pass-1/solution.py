@@ -1,0 +1,19 @@
+class RunningVariance:
+    def __init__(self):
+        self.n = 0
+        self.mean = 0.0
+        self.m2 = 0.0
+        self.shift = None
+
+    def extend(self, readings):
+        for x in readings:
+            if self.shift is None:
+                self.shift = x
+            x -= self.shift
+            self.n += 1
+            d = x - self.mean
+            self.mean += d / self.n
+            self.m2 += d * (x - self.mean)
+
+    def variance(self):
+        return self.m2 / self.n if self.n > 1 else 0.0
