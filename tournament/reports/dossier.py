@@ -99,6 +99,12 @@ class Dossier:
         weight = self.verdict.weights.get(criterion.id)
         return f"weight {percent(weight)}" if weight else "no weight"
 
+    def direction(self, criterion: Criterion) -> str | None:
+        """A measure's column holds readings, which a reader must not take for scores."""
+        if not (criterion.check and criterion.check.measure):
+            return None
+        return f"{'lower' if criterion.check.goal == 'min' else 'higher'} is better"
+
     def _standing(self, name: str) -> Standing:
         verdict = self.verdict
         groups: dict[Standing, list[str]] = {

@@ -69,6 +69,7 @@ def test_any_text_reads_back_from_a_paragraph_a_list_and_a_table(text):
 def test_markdown_leads_with_the_verdict_and_marks_what_was_not_executed(record):
     text = report(record("pareto"))
     assert text.startswith("## PARETO: ")
+    assert "| latency (weight 50%, lower is better) |" in text
     assert "| **quick** (shortlisted) | 2 | 100 | _est. 0.75_ |" in text
     assert "| _sim. 1_ | _sim. 40000_ | _est. 0.75_ |" in text
     assert "broken does not load" in text and "SyntaxError" in text
