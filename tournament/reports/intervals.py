@@ -17,7 +17,8 @@ from tournament.reports.marks import Mark
 _LOG_FROM = 30
 """Past this ratio of worst to best, a linear axis would heap the good ones at zero."""
 _TICKS = 4
-_SMALLEST = 1e-300
+# A check may return any float, and the ticks of an axis must be floats too.
+_SMALLEST, _LARGEST = 1e-300, 1e300
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _interval(reading: Reading, measure: Measure) -> str:
 
 
 def axis(values: Sequence[float], measure: Measure) -> Axis:
-    positive = [max(value, _SMALLEST) for value in values if value] or [1]
+    positive = [min(max(value, _SMALLEST), _LARGEST) for value in values if value] or [1]
     least, most = min(positive), max(positive)
     if most / least > _LOG_FROM:
         base = 4.0 if measure == "memory" else 10.0
@@ -101,7 +102,7 @@ def axis(values: Sequence[float], measure: Measure) -> Axis:
 
         def place(value: float) -> float:
             power = math.log(value, base) if value else start
-            return round(max(0, power - start) / (end - start) * 100, 2)
+            return _position((power - start) / (end - start))
 
         return Axis(place, [base**power for power in powers], True)
     if measure == "memory":
@@ -110,7 +111,11 @@ def axis(values: Sequence[float], measure: Measure) -> Axis:
         decade = 10.0 ** math.floor(math.log10(most / _TICKS))
         step = next(decade * n for n in (1, 2, 5, 10, 20) if decade * n >= most / _TICKS)
     ticks = [step * n for n in range(int(most / step) + 1)]
-    return Axis(lambda value: round(value / most * 100, 2), ticks, False)
+    return Axis(lambda value: _position(value / most), ticks, False)
+
+
+def _position(share: float) -> float:
+    return round(100 * min(max(share, 0), 1), 2)
 
 
 def leeways(ruling: Ruling) -> list[Leeway]:

@@ -1,7 +1,7 @@
 """The arithmetic behind the pictures."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import tournament
@@ -22,6 +22,8 @@ def judged(weights, **rows):
     )
 
 
+@settings(deadline=None)
+@example([1.0, 1.7976931348621712e308], "memory")
 @given(
     st.lists(st.floats(min_value=0, allow_infinity=False), min_size=1, max_size=5),
     st.sampled_from(["time", "memory", "value"]),

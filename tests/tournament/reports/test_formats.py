@@ -11,7 +11,7 @@ import cmarkgfm
 import pytest
 import yaml
 from cmarkgfm.cmark import Options
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.tournament.decisions import run
@@ -56,6 +56,7 @@ def test_hostile_text_in_markdown_stays_text(hostile, format):
     assert page.tags.count("td") >= len(hostile.scored) * (1 + len(hostile.columns))
 
 
+@settings(deadline=None)
 @given(st.lists(st.sampled_from([*HOSTILE.split(" "), *" \\`|_*@1.-+#a\n=>:"])).map("".join))
 def test_any_text_reads_back_from_a_paragraph_a_list_and_a_table(text):
     line = for_markdown(text)
