@@ -50,10 +50,16 @@ def read(samples: Sequence[Outcome], measure: Measure) -> Reading:
     )
 
 
-def settled(readings: Sequence[Reading]) -> bool:
+def settled(field: Sequence[Sequence[Outcome]], measure: Measure) -> bool:
     """False while more samples could tell apart two candidates that look different."""
-    if any(one.samples < SAMPLES and one.low < one.high for one in readings):
-        return False
+    readings = [read(samples, measure) for samples in field]
+    if any(len(samples) < SAMPLES for samples in field):
+        # A few are enough only if they agree as closely as the meter can tell.
+        spreads = ([sample.value or 0 for sample in samples] for samples in field)
+        return all(
+            max(values) - min(values) <= samples[0].overhead
+            for values, samples in zip(spreads, field, strict=True)
+        )
     return not any(
         a.value * _WORTH_RESOLVING < b.value and a.high * 1.05 >= b.low > a.value
         for a, b in combinations(sorted(readings, key=lambda one: one.value), 2)

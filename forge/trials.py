@@ -12,7 +12,7 @@ Entrants = Mapping[str, tuple[Program, Rig]]
 
 REPEATS = 3
 WITNESS_RUNS = 8
-_FIRST_VALUES = 3
+_FIRST_SAMPLES = 3
 
 
 async def run_test(
@@ -58,15 +58,13 @@ async def take_samples(bench: Bench, criterion: str, check: Check, field: Entran
         names = [a for a, samples in taken.items() if all(s.kind != "failed" for s in samples)]
         if not names:
             return
-        # A value is often exact, and then three equal samples are enough.
-        count = _FIRST_VALUES if check.measure == "value" and not attempt else measures.SAMPLES
+        # Only time is always noisy.
+        count = _FIRST_SAMPLES if check.measure != "time" and not attempt else measures.SAMPLES
         order = [names[(turn + i) % len(names)] for turn in range(count) for i in range(len(names))]
         jobs = {a: field[a][1].job(field[a][0], check.test, check.measure) for a in names}
         cells = [(sample_place(criterion, name), jobs[name]) for name in order]
         for name, outcome in zip(order, await bench.run_alone(cells, attempt), strict=True):
             taken[name].append(outcome)
         passed = ([s for s in taken[name] if s.kind == "passed"] for name in names)
-        if measures.settled(
-            [measures.read(samples, check.measure) for samples in passed if samples]
-        ):
+        if measures.settled([samples for samples in passed if samples], check.measure):
             return

@@ -25,7 +25,7 @@ async def open_cluster(
         import distributed
     except ImportError as error:
         raise SandboxError(
-            "A cluster needs Dask. Install it with `pip install 'tournament[cluster]'`."
+            "A cluster needs Dask. Install it with `pip install distributed`."
         ) from error
     connect: Any = distributed.Client
     client = connect(address, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS)

@@ -40,7 +40,6 @@ if TYPE_CHECKING:
     from tournament.authoring.scaffold import init
     from tournament.diagnosis import Finding, doctor
     from tournament.evaluation.api import (
-        Evaluation,
         EvaluationPlan,
         evaluate,
         export_evaluation,
@@ -48,6 +47,7 @@ if TYPE_CHECKING:
         replay_evaluation,
     )
     from tournament.evaluation.calibration import Calibration, calibrate
+    from tournament.evaluation.scores import Evaluation
     from tournament.options import Progress
     from tournament.record.stages import Draft, Ratification
     from tournament.reports.rendering import report

@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -84,18 +85,26 @@ def parse_json(text: str, source: object) -> Any:
     try:
         return json.loads(text, object_pairs_hook=no_repeats)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{source} is not valid JSON: {error}.{_lookalikes(text)}") from None
+        raise InputError(f"{source} is not valid JSON: {error}.{_lookalikes(text, True)}") from None
 
 
 def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
 
-def _lookalikes(text: str) -> str:
+def _lookalikes(text: str, json_text: bool = False) -> str:
     if "\u201c" in text or "\u201d" in text:
         return ' It has curly quotes: use straight ones (").'
     if "\u00a0" in text:
         return " It has no-break spaces: use plain ones."
+    if not text.strip():
+        return " The file is empty."
+    if text.lstrip().startswith("```"):
+        return " It is inside a Markdown fence: remove the ``` lines."
+    if re.search(r"^\s*(//|/\*)", text, re.MULTILINE):
+        return " It seems to have // or /* comments: remove them."
+    if json_text and re.search(r",\s*[]}]", text):
+        return " It seems to have a comma before a closing bracket: remove that."
     return " Correct it and run again."
 
 
@@ -131,7 +140,9 @@ def _explain(model: type[BaseModel], data: object, problem: ErrorDetails) -> str
         return (
             f"{_where(data, place)}over the limit of {problem['ctx']['max_length']}. Cut it down."
         )
-    return f"{_where(data, place)}{wanted}, not {repr(problem['input'])[:60]}."
+    quoted = isinstance(problem["input"], str) and kind in ("float_type", "int_type", "bool_type")
+    remedy = " Write it without quotes." if quoted else ""
+    return f"{_where(data, place)}{wanted}, not {repr(problem['input'])[:60]}.{remedy}"
 
 
 def _where(data: Any, place: Sequence[int | str]) -> str:

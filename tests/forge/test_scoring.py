@@ -3,7 +3,7 @@ import random
 import pytest
 
 from forge.criteria import Admission, Check, Criterion
-from forge.measures import SAMPLES, read, show
+from forge.measures import SAMPLES, read, settled, show
 from forge.scoring import cell_place, sample_place, score, witness_place
 from sandbox import File, Outcome, Script
 
@@ -80,6 +80,16 @@ def test_the_interval_holds_the_truth_95_times_in_100(measure, truth, count):
         reading = read(samples, measure)
         held += reading.low <= truth <= reading.high
     assert held >= 940
+
+
+def test_sampling_goes_on_only_while_it_could_tell_more():
+    def samples(*values, overhead=0):
+        return [Outcome(kind="passed", value=value, overhead=overhead) for value in values]
+
+    assert settled([samples(5, 5, 5), samples(7, 7.5, 8, overhead=1)], "memory")
+    assert not settled([samples(5, 5, 6)], "value")
+    assert settled([samples(*[1] * SAMPLES), samples(*[1.5] * SAMPLES)], "time")
+    assert not settled([samples(*[1] * 5, *[2] * 8), samples(*[1.5] * SAMPLES)], "time")
 
 
 def test_units():

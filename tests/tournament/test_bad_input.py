@@ -28,6 +28,7 @@ def candidate(**keys):
         (criterion(weight=-1), ["criteria[exact].weight", "-1"]),
         (criterion(weight=float("nan")), ["criteria[exact].weight", "nan"]),
         (criterion(weight=True), ["criteria[exact].weight", "number"]),
+        (criterion(weight="1"), ["criteria[exact].weight", "without quotes"]),
         (criterion(check="chek.py"), ["criteria[exact].check", "Did you mean 'check.py'?"]),
         (criterion(must_fail="zero.py"), ["must_fail", "should be a list"]),
         (criterion(command="true"), ["both 'check' and 'command'"]),
@@ -137,6 +138,16 @@ def test_the_gate_command_reads_a_scorecard_and_names_its_faults(tmp_path):
     card["candidates"][0]["scores"]["c1"] = {"status": "EXECUTED", "scor": 1}
     with pytest.raises(tournament.InputError, match="Did you mean 'score'"):
         tournament.judge(card)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "empty"), ("```json\n{}\n```", "fence"), ("// x\n{}", "comments"), ("[1,]", "comma")],
+)
+def test_a_file_that_does_not_parse_gets_the_likely_cause(tmp_path, text, cause):
+    (tmp_path / "card.json").write_text(text)
+    with pytest.raises(tournament.InputError, match=cause):
+        tournament.judge(tmp_path / "card.json")
 
 
 @pytest.mark.parametrize("name", ["gate", "forge", "sandbox"])

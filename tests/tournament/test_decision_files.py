@@ -75,6 +75,23 @@ def test_estimates_and_simulations_neither_crown_nor_eliminate(tmp_path, decide)
     assert "Supply this fact: your real ledger" in verdict.next_steps
 
 
+def test_an_imitation_does_not_set_a_measures_best(tmp_path, decide):
+    files = {
+        "check.py": "def check(c): return c.cost",
+        "exact.py": "cost = 2",
+        "naive.py": "cost = 1",
+    }
+    criteria = [{"id": "cost", "check": "check.py", "measure": "value", "goal": "min"}]
+    candidates = [
+        {"id": "real", "path": "exact.py"},
+        {"id": "imitated", "path": "naive.py", "simulated": True},
+    ]
+    verdict = decide(
+        write_decision(tmp_path / "d", files, criteria=criteria, candidates=candidates)
+    )
+    assert (verdict.mode, verdict.scores["real"]["cost"].score) == ("PARETO", 1)
+
+
 def test_an_untried_option_cannot_be_beaten(tmp_path, decide):
     candidates = [
         {"id": "fsum", "path": "exact.py"},

@@ -1,5 +1,6 @@
 """The `tournament` command. Its modules import the library late, so that `--help` is quick."""
 
+import gc
 import io
 import signal
 import sys
@@ -65,7 +66,7 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _name, _command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "decide": decide.decide,
     "resume": decide.resume,
     "ratify": ratify.ratify,
@@ -78,7 +79,8 @@ for _name, _command in {
     **evaluation.COMMANDS,
     "providers": providers.providers,
     "doctor": doctor.doctor,
-}.items():
+}
+for _name, _command in _COMMANDS.items():
     app.command(_name)(_with_exit_codes(_command))
 
 _skill = typer.Typer(help="The Claude Code skill.", no_args_is_help=True)
@@ -94,4 +96,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     # httpx tries to import a command line of its own, which takes 50 ms, and does without it.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Importing makes many objects and no garbage, so frequent collections only slow the start.
+    gc.set_threshold(50_000)
     app(prog_name="tournament")

@@ -25,19 +25,25 @@ class Requirement(StrEnum):
 RecordFolder = Annotated[Path, Argument(metavar="DIR", help="A record's folder.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="The config (or TOURNAMENT_CONFIG).")]
-Sandbox = Annotated[SandboxChoice, Option(help="Where untrusted code runs.")]
+Sandbox = Annotated[
+    SandboxChoice, Option(metavar="auto|docker|local", help="Where untrusted code runs.")
+]
 Workers = Annotated[int | None, Option(metavar="N", help="Cells at once. Default: by the cores.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run cells on a Dask cluster.")]
 Budget = Annotated[float | None, Option(metavar="USD", help="Stop, resumable, before passing it.")]
 AllowPackages = Annotated[
     str | None, Option(metavar="NAMES", help="Wheels that models may have installed: a,b or any.")
 ]
-Require = Annotated[Requirement | None, Option(help="Exit 1 unless there is a single winner.")]
+Require = Annotated[
+    Requirement | None, Option(metavar="single", help="Exit 1 unless there is a single winner.")
+]
 Expect = Annotated[str | None, Option(metavar="ID", help="Exit 1 unless ID is on the shortlist.")]
 Baseline = Annotated[
     str | None, Option(metavar="ID", help="Exit 1 if ID beats or outlives another candidate.")
 ]
-Policy = Annotated[PolicyChoice | None, Option(help="The gate's rule. Default: strict.")]
+Policy = Annotated[
+    PolicyChoice | None, Option(metavar="strict|classic", help="The gate's rule. Default: strict.")
+]
 Eps = Annotated[float | None, Option(help="A lead up to this is a near-tie. Default: 0.04.")]
 WeightSlack = Annotated[
     float | None, Option(help="How many times an executed loss counts. Default: 1; a council's, 3.")

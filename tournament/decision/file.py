@@ -25,7 +25,7 @@ _MIN_MEMORY = 32 * 2**20
 
 def _filled(text: str) -> str:
     if not text.strip() or "\0" in text:
-        raise ValueError("is empty or holds a NUL. Give it some text, or leave the key out.")
+        raise ValueError("is empty or holds a NUL. Give it some text.")
     return text
 
 

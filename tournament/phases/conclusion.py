@@ -76,9 +76,12 @@ def _columns(settled: Settled, results: Results) -> dict[str, Scored]:
         if not criterion.check:
             continue
         admission = settled.charter.admissions[criterion.id]
-        column = columns[criterion.id] = score(
-            criterion, admission, results, list(field), survivors
-        )
+        # An imitation's figure must not lower the scores of those that really ran.
+        real = {
+            name for name in survivors if criterion.check.simulated or not field[name].simulated
+        }
+        column = score(criterion, admission, results, list(field), real or survivors)
+        columns[criterion.id] = column
         for name, cell in column.cells.items():
             if cell.status != "EXECUTED":
                 continue

@@ -41,7 +41,10 @@ async def _draft(run: Run) -> Draft:
         # No model is paid for a run whose checks could not be executed.
         await run.bench.prepare(rig.environment)
     admissions = await _admit_own(run, rig)
-    assembly = Assembly() if decision.criteria else await assemble(run)
+    assembly = Assembly()
+    if not decision.criteria:
+        async with run.bench.warming(rig):
+            assembly = await assemble(run)
     criteria = list(decision.criteria) or criteria_of(assembly)
     still_open = run.roster and criteria and decision.frozen_probes is None
     blueprint = await _draw(run, criteria, rig) if still_open else None

@@ -1,13 +1,14 @@
 """The sandbox behind the journal and the cache: a cell that has a result is not run again."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from forge.criteria import digest
+from forge.criteria import Rig, digest
 from forge.seams import Place
-from sandbox.jobs import Command, Environment, Job, Outcome, Sandbox, SandboxError
+from sandbox.jobs import Command, Environment, Job, Outcome, Program, Sandbox, SandboxError
 from tournament.caches import cache_folder
 from tournament.record.journal import write_whole
 from tournament.record.ledger import Ledger, key_of
@@ -43,6 +44,17 @@ class JournalledBench:
 
     async def prepare(self, environment: Environment) -> str:
         return await (await self.sandbox()).fingerprint(environment)
+
+    @asynccontextmanager
+    async def warming(self, rig: Rig) -> AsyncIterator[None]:
+        """Have a running sandbox start more workers while something else is awaited."""
+        empty, sandbox = rig.job(Program(files={}), None), self._sandbox
+        cells = [sandbox.run(empty) for _ in range(min(os.cpu_count() or 1, 4))] if sandbox else []
+        started = asyncio.gather(*cells, return_exceptions=True)
+        try:
+            yield
+        finally:
+            await started
 
     async def run(self, place: Place, job: Job, attempt: int = 0) -> Outcome:
         content = _content(job)

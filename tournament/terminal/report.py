@@ -122,10 +122,9 @@ def _notes(verdict: Verdict) -> Iterator[str]:
 
 def _figures(ruling: Ruling) -> Iterator[str]:
     if ruling.ranking:
-        figures = [
-            f"Grounding {ruling.grounding_ratio:.0%}",
-            f"grounded margin {ruling.grounded_margin:.0%}",
-        ]
+        margin = f"grounded margin {ruling.grounded_margin:.0%}"
+        tie = " (no lead)" if ruling.reason == "all_fine" and not ruling.grounded_margin else ""
+        figures = [f"Grounding {ruling.grounding_ratio:.0%}", margin + tie]
         for who, count in (("candidates", ruling.n_eff), ("electors", ruling.n_eff_electors)):
             figures += [f"n_eff of {who} {count:.1f}"] if count else []
         yield ", ".join(figures) + "."
