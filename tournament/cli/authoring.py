@@ -63,6 +63,3 @@ def schema() -> None:
 def _tell(progress: "tournament.Progress") -> None:
     if progress.message:
         print(plain(progress.message), file=sys.stderr)
-
-
-COMMANDS = {"init": init, "check": check, "schema": schema}

@@ -132,6 +132,3 @@ def _refuse(given: dict[str, Any], needed: str) -> None:
 def _tell(progress: "tournament.Progress") -> None:
     if progress.message:
         print(plain(progress.message), file=sys.stderr)
-
-
-COMMANDS = {"eval": evaluate, "calibrate": calibrate}

@@ -37,6 +37,3 @@ def report(
     if file is None:
         # The HTML and the XML declare UTF-8, whatever the locale is.
         sys.stdout.buffer.write(text.encode())
-
-
-COMMANDS = {"report": report}

@@ -22,6 +22,3 @@ def install(
     lines = [f"{done.outcome.capitalize()}: {done.path}"]
     lines += [f"Your edited copy is now {done.backup}"] if done.backup else []
     print(plain("\n".join([*lines, "In Claude Code, type: /tournament <question> [flags]"])))
-
-
-COMMANDS = {"skill install": install}
