@@ -145,7 +145,8 @@ def _give(work: Callable[[], "Minutes"], as_json: bool) -> None:
             interruption.add_note(note)
         raise
     if as_json:
-        print(json.dumps(minutes.model_dump(mode="json"), indent=2))
+        json.dump(minutes.model_dump(mode="json"), sys.stdout, indent=2)
+        print()
     else:
         _print(minutes)
     for warning in minutes.warnings():

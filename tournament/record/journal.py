@@ -17,6 +17,7 @@ Entry = dict[str, Any]
 
 NAME = "journal.jsonl"
 _REST = len('{"sha256":"",') + 64
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 
 
 class Journal:
@@ -43,7 +44,7 @@ class Journal:
 
     def append(self, entry: Entry, *, durable: bool = True) -> None:
         """Any entry survives a kill. A `durable` one survives a power cut too."""
-        rest = json.dumps(entry, separators=(",", ":"), allow_nan=False)[1:] + "\n"
+        rest = _ENCODER.encode(entry)[1:] + "\n"
         head, line = _seal(self._head, rest.encode())
         if not self._size:
             write_whole(self.path, line)
