@@ -246,8 +246,7 @@ async def _carry_out(
             # The decision has to change, and nothing was paid for, so the folder is freed.
             record.discard()
         else:
-            error.record = record.folder
-            error.add_note(error.next_step(record.folder))
+            error.at(record.folder)
         raise
     except BaseException as interruption:
         interruption.add_note(how_to_resume(record.folder))

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 
 def how_to_resume(record: Path) -> str:
@@ -16,7 +17,13 @@ class TournamentError(Exception):
     record: Path | None = None
     """The folder from which the run can be resumed, once there is one."""
 
-    def next_step(self, record: Path) -> str:
+    def at(self, record: Path) -> Self:
+        """Tie the error to its run, with a note on how to go on."""
+        self.record = record
+        self.add_note(self._next_step(record))
+        return self
+
+    def _next_step(self, record: Path) -> str:
         return how_to_resume(record)
 
 
@@ -52,11 +59,9 @@ class WaitingForAnswers(TournamentError):
     def __init__(self, requests: Sequence[Path]) -> None:
         self.requests = sorted(requests)
         super().__init__(f"Waiting for the answers to {len(self.requests)} request(s).")
-
-    def next_step(self, record: Path) -> str:
-        return (
+        self.add_note(
             "Give each request's prompt and schema to a model with a fresh context, and write its "
-            f"JSON to the request's answer_path.\n{how_to_resume(record)}"
+            "JSON (or prose, if the schema is null) to the request's answer_path."
         )
 
 
@@ -65,6 +70,6 @@ class WaitingForRatification(TournamentError):
 
     exit_code = 4
 
-    def next_step(self, record: Path) -> str:
+    def _next_step(self, record: Path) -> str:
         command = f"tournament ratify {shlex.quote(str(record))}"
         return f"To see it: {command}\nTo settle it, add --accept, --veto ID or --weight ID=N."

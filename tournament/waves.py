@@ -36,4 +36,10 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
     else:
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)
+    try:
+        return asyncio.run(work)
+    except KeyboardInterrupt as interruption:
+        # asyncio raises this in place of the cancellation, which is what knows the record.
+        for note in getattr(interruption.__context__, "__notes__", ()):
+            interruption.add_note(note)
+        raise

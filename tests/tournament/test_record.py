@@ -2,6 +2,7 @@ import hashlib
 import json
 import random
 import shutil
+import signal
 import subprocess
 import time
 
@@ -13,6 +14,7 @@ from tests.tournament.decisions import COMMAND, EXACTNESS, journal, run, write_d
 from tests.tournament.scripted import QUESTION, ZERO, ScriptedCouncil
 from tournament.record.folder import writing
 from tournament.record.journal import Journal
+from tournament.record.stages import Tiebreak
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +121,27 @@ def test_a_run_killed_again_and_again_repeats_no_finished_call(tmp_path):
     assert (report["mode"], report["eliminated"]) == ("SINGLE", ["loop"])
     keys = [entry["key"] for kind in ("call", "job") for entry in journal(record, kind)]
     assert len(keys) == len(set(keys))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_says_how_to_go_on(tmp_path, stop):
+    folder = write_decision(tmp_path / "d", {"naive.py": "def total(v):\n    while True: pass"})
+    command = [*COMMAND, "decide", folder, "--out", tmp_path / "r"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "Verify" in line)
+        process.send_signal(stop)
+        said = process.stderr.read()
+    assert (process.returncode, said) == (
+        130,
+        f"Interrupted.\nTo go on: tournament resume {tmp_path}/r\n",
+    )
+
+
+def test_another_commands_record_is_named(tmp_path, decide):
+    with writing(tmp_path / "r") as record:
+        record.commit("start", Tiebreak())
+    with pytest.raises(tournament.InputError, match="record of another command"):
+        decide(write_decision(tmp_path / "d"), out=tmp_path / "r")
 
 
 def test_rerun_reports_drift(record):

@@ -22,7 +22,8 @@ from tournament.cli import (
     skill,
     votes,
 )
-from tournament.errors import TournamentError
+from tournament.cli.waiting import print_wait
+from tournament.errors import TournamentError, WaitingForAnswers, WaitingForRatification
 from tournament.terminal.text import plain
 
 INTERRUPTED = 130
@@ -59,6 +60,8 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**arguments)
         except (TournamentError, KeyboardInterrupt) as stop:
+            if isinstance(stop, WaitingForAnswers | WaitingForRatification):
+                print_wait(stop, arguments["as_json"])
             lines = [str(stop) or "Interrupted.", *getattr(stop, "__notes__", ())]
             print(plain("\n".join(lines)), file=sys.stderr)
             raise typer.Exit(getattr(stop, "exit_code", INTERRUPTED)) from None

@@ -3,8 +3,6 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -84,7 +82,7 @@ def decide(
                 print(plain(f"{path}: would be {fate}"))
         print(plan.model_dump_json(indent=2) if as_json else plain(plan.render()))
         return
-    with _running(as_json) as ticker:
+    with _ticker() as ticker:
         verdict = tournament.decide(
             question_or_path,
             context=paths,
@@ -130,7 +128,7 @@ def resume(
     """Go on with a run, repeating no finished call."""
     if resume_if_votes(record, as_json=as_json, budget=budget):
         return
-    with _running(as_json) as ticker:
+    with _ticker() as ticker:
         verdict = tournament.resume(
             record,
             allow_packages=flags.names(allow_packages) or None,
@@ -159,7 +157,7 @@ def replay(
     """Check a record's hashes and recompute its verdict."""
     if replay_if_votes(record, as_json=as_json):
         return
-    with _running(as_json) as ticker:
+    with _ticker() as ticker:
         result = tournament.replay(
             record,
             rerun=rerun,
@@ -197,26 +195,10 @@ def gate(
     _give(ruling, as_json, require, expect, baseline)
 
 
-@contextmanager
-def _running(as_json: bool) -> Iterator["Ticker"]:
+def _ticker() -> "Ticker":
     from tournament.terminal.progress import Ticker
 
-    try:
-        with Ticker() as ticker:
-            yield ticker
-    except tournament.WaitingForAnswers as waiting:
-        requests = [str(path) for path in waiting.requests]
-        report = {"waiting": "answers", "record": str(waiting.record), "requests": requests}
-        print(json.dumps(report, indent=2) if as_json else plain("\n".join(requests)))
-        raise
-    except tournament.WaitingForRatification as waiting:
-        if as_json:
-            print(json.dumps({"waiting": "ratification", "record": str(waiting.record)}, indent=2))
-        elif waiting.record:
-            from tournament.terminal.draft import describe
-
-            print(describe(tournament.draft(waiting.record)))
-        raise
+    return Ticker()
 
 
 def _split(words: list[str], context: list[str]) -> tuple[str | None, list[str]]:

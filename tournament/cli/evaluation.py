@@ -84,15 +84,9 @@ def evaluate(
         return
     else:
         how: dict[str, Any] = {"out": out, "budget": budget, "key": seal_key, "workers": workers}
-        try:
-            result = api.evaluate(
-                council, sandbox=sandbox.value, progress=_tell, **chosen | sizes | how
-            )
-        except tournament.WaitingForAnswers as waiting:
-            requests = [str(path) for path in waiting.requests]
-            report = {"waiting": "answers", "requests": requests}
-            print(json.dumps(report, indent=2) if as_json else plain("\n".join(requests)))
-            raise
+        result = api.evaluate(
+            council, sandbox=sandbox.value, progress=_tell, **chosen | sizes | how
+        )
     print(result.model_dump_json(indent=2) if as_json else plain(tables.evaluation_text(result)))
 
 

@@ -22,7 +22,7 @@ def ratify(
     as_json: flags.Json = False,
 ) -> None:
     """Show a draft constitution; or accept, veto or reweight it."""
-    from tournament.terminal.draft import describe, parse_weights
+    from tournament.terminal.draft import parse_weights
     from tournament.terminal.progress import Ticker
 
     vetoed, weights = veto or [], parse_weights(weight or [])
@@ -30,10 +30,7 @@ def ratify(
         draft = tournament.draft(record)
         answer = None if as_json else Ticker().ratifier(draft)
         if answer is None:
-            print(draft.model_dump_json(indent=2) if as_json else describe(draft))
-            waiting = tournament.WaitingForRatification("The draft is not ratified yet.")
-            waiting.add_note(waiting.next_step(record))
-            raise waiting
+            raise tournament.WaitingForRatification("The draft is not ratified yet.").at(record)
         vetoed, weights = list(answer.veto), answer.weights
     changes = tournament.ratify(record, veto=vetoed, weights=weights)
     if as_json:

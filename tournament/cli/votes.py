@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +10,6 @@ from typer import Argument, Option
 
 from tournament import votes
 from tournament.cli import flags
-from tournament.errors import WaitingForAnswers
 from tournament.terminal.text import plain
 
 if TYPE_CHECKING:
@@ -74,7 +72,7 @@ def vote(
 ) -> None:
     """Put a file of motions to a council, and validate its ballots."""
     options = _options(locals())
-    _give(lambda: votes.vote(**options), as_json)
+    _give(votes.vote(**options), as_json)
 
 
 def validate(
@@ -97,7 +95,7 @@ def validate(
 ) -> None:
     """Validate and count ballots that were cast elsewhere."""
     options = _options(locals())
-    _give(lambda: votes.validate(**options), as_json)
+    _give(votes.validate(**options), as_json)
 
 
 def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> bool:
@@ -105,7 +103,7 @@ def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> boo
     from tournament.votes.procedure import holds_session
 
     if found := holds_session(record):
-        _give(lambda: votes.resume(record, budget=budget, progress=_tell), as_json)
+        _give(votes.resume(record, budget=budget, progress=_tell), as_json)
     return found
 
 
@@ -114,7 +112,7 @@ def replay_if_votes(record: Path, *, as_json: bool) -> bool:
     from tournament.votes.procedure import holds_session
 
     if found := holds_session(record):
-        _give(lambda: votes.replay(record), as_json)
+        _give(votes.replay(record), as_json)
     return found
 
 
@@ -127,23 +125,7 @@ def _tell(message: str) -> None:
     print(" ".join(plain(message).split()), file=sys.stderr)
 
 
-def _give(work: Callable[[], "Minutes"], as_json: bool) -> None:
-    try:
-        minutes = work()
-    except WaitingForAnswers as waiting:
-        requests = [str(path) for path in waiting.requests]
-        report = {"waiting": "answers", "record": str(waiting.record), "requests": requests}
-        print(json.dumps(report, indent=2) if as_json else plain("\n".join(requests)))
-        waiting.add_note(
-            "Give each request's prompt and schema to a model with a fresh context, and write its "
-            "JSON (or its prose, where the schema is null) to the request's answer_path."
-        )
-        raise
-    except KeyboardInterrupt as interruption:
-        # asyncio raises this in place of the cancellation, which is what knows the record.
-        for note in getattr(interruption.__context__, "__notes__", ()):
-            interruption.add_note(note)
-        raise
+def _give(minutes: "Minutes", as_json: bool) -> None:
     if as_json:
         json.dump(minutes.model_dump(mode="json"), sys.stdout, indent=2)
         print()
@@ -174,6 +156,3 @@ def _print(minutes: "Minutes") -> None:
         f"Wait for a slot: median {waits.p50:.2f} s, 99th percentile {waits.p99:.2f} s\n"
         f"Transcript: {plain(str(minutes.transcript))}"
     )
-
-
-COMMANDS = {"vote": vote, "validate": validate}

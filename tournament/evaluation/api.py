@@ -12,7 +12,6 @@ from tournament.errors import (
     ProviderError,
     RecordError,
     TournamentError,
-    WaitingForAnswers,
 )
 from tournament.evaluation.campaign import Campaign, Pair, enrolments
 from tournament.evaluation.checkpoint import Checkpoint, seal_key
@@ -126,11 +125,8 @@ def evaluate(
             else:
                 recording = run_sync(campaign.with_host(pairs))
         except (TournamentError, KeyboardInterrupt) as stop:
-            if isinstance(stop, WaitingForAnswers):
-                stop.add_note(
-                    "Give each request's prompt and schema to a model with a fresh context, and "
-                    "write its JSON to the request's answer_path."
-                )
+            if isinstance(stop, TournamentError):
+                stop.record = folder
             stop.add_note(f"To go on with {folder}, run the same command again.")
             raise
     return score({str(folder): recording})

@@ -52,6 +52,12 @@ class Record:
                 f"{self.journal.path} {end} before the {name} stage: the run is unfinished or the "
                 f"journal was cut. {how_to_resume(self.folder)}"
             )
+        needed = {key for key, field in shape.model_fields.items() if field.is_required()}
+        if name == "start" and not needed <= self._stages[name]["body"].keys():
+            raise InputError(
+                f"{self.folder} is the record of another command: decide, vote or validate, and "
+                "eval each keep their own. Name another folder."
+            )
         try:
             return shape.model_validate(unshelve(shape, self._stages[name]["body"], self.read))
         except (KeyError, TypeError, ValueError) as error:
