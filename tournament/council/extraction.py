@@ -21,11 +21,10 @@ _START = re.compile(
 
 def without_reasoning(text: str) -> str:
     """`text` less the thinking that local models leave before the answer."""
-    if not _OPENING.match(text):
-        closing = _LONE_CLOSING.search(text)
-        before = text[: closing.start()] if closing else ""
+    if not _OPENING.match(text) and (closing := _LONE_CLOSING.search(text)):
+        before = text[: closing.start()]
         quoted = "<think>" in before or before.count("```") % 2 or _is_json(text)
-        if closing and not quoted:
+        if not quoted:
             text = text[closing.end() :].lstrip()
     while opening := _OPENING.match(text):
         text = text[opening.end() :].partition(f"</{opening[1]}>")[2].lstrip()

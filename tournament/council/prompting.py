@@ -13,11 +13,12 @@ class Prompt(NamedTuple):
 
 
 @cache
-def _template(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
+def _template(name: str) -> tuple[Template, str]:
+    text = (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
+    digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+    return Template(text.removesuffix("\n")), f"{name}@{digest}"
 
 
 def render(name: str, /, **values: object) -> Prompt:
-    template = _template(name)
-    digest = hashlib.sha256(template.encode()).hexdigest()[:8]
-    return Prompt(Template(template.removesuffix("\n")).substitute(values), f"{name}@{digest}")
+    template, version = _template(name)
+    return Prompt(template.substitute(values), version)
