@@ -2,22 +2,22 @@
 
 import asyncio
 import json
+import random
 import re
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
-
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
 
 from tournament.council import keys
 from tournament.council.budget import reserve_again
 from tournament.council.calls import Call, Reply
-from tournament.council.config import Structured
+from tournament.council.config import Endpoint, Structured
 from tournament.council.extraction import answer_so_far, without_reasoning
 from tournament.council.prompting import render
 from tournament.council.roster import Roster, Seat
 from tournament.council.schemas import portable
-from tournament.council.wires.base import Asking, Failure, Reading
+from tournament.council.wires.base import Asking, Failure, Json, Reading
 
 if TYPE_CHECKING:
     from tournament.council.transport import Transport
@@ -27,6 +27,7 @@ Listener = Callable[[Call, str | None], None]
 
 LONGEST_WAIT = 120
 FIRST_BACKOFF = 0.5
+_LONGEST_BACKOFF = 8
 _MAX_ERROR = 1000
 _REFRESH_SECONDS = 0.03
 _ABOUT_THE_SCHEMA = re.compile(
@@ -38,6 +39,7 @@ class Network:
     def __init__(self, roster: Roster, listener: Listener | None = None) -> None:
         self._roster, self._listener = roster, listener
         self._slots = {n: asyncio.Semaphore(at.concurrency) for n, at in roster.endpoints.items()}
+        self._key_names = roster.key_names
         self._transport: Transport | None = None
         self._schema_refused: set[tuple[str, str]] = set()
 
@@ -57,7 +59,7 @@ class Network:
 
             self._transport = Transport()
         listener = self._listener if call.stream else None
-        exchange = _Exchange(call, seat, self._roster, self._transport, listener)
+        exchange = _Exchange(call, seat, endpoint, self._key_names, self._transport, listener)
         # The slot is kept through a back-off, so that a throttled provider sees less traffic.
         async with self._slots[seat.provider]:
             return await exchange.run(self._schema_refused)
@@ -70,13 +72,16 @@ class _Exchange:
         self,
         call: Call,
         seat: Seat,
-        roster: Roster,
+        endpoint: Endpoint,
+        key_names: tuple[str, ...],
         transport: "Transport",
         listener: Listener | None,
     ) -> None:
         self.call, self.seat, self.transport, self.listener = call, seat, transport, listener
-        self.endpoint, self.key_names = roster.endpoints[seat.provider], roster.key_names
+        self.endpoint, self.key_names = endpoint, key_names
+        self.schema_json = json.dumps(call.answer_schema)
         self.reading = Reading()
+        self.answer = ""
         self.billed: list[Reading] = []
         self.tries = 0
         self.retries_left = self.endpoint.retries
@@ -87,7 +92,7 @@ class _Exchange:
     async def run(self, schema_refused: set[tuple[str, str]]) -> Reply:
         started = time.monotonic()
         schema = self.call.answer_schema
-        subject = (self.call.member.id, json.dumps(schema))
+        subject = (self.call.member.id, self.schema_json)
         native = schema is not None and subject not in schema_refused
         structured = self.seat.structured if native else "prompt"
         failure = await self._persist(structured)
@@ -97,17 +102,20 @@ class _Exchange:
         return self._reply(failure, time.monotonic() - started)
 
     async def _persist(self, structured: Structured) -> Failure | None:
-        retrying = AsyncRetrying(
-            retry=retry_if_exception(self._worth_repeating), wait=_pause, reraise=True
-        )
-        try:
-            await retrying(self._try, self._asking(structured))
-        except Failure as failure:
-            return failure
-        return None
+        asking, repeats = self._asking(structured), 0
+        while True:
+            try:
+                await self._try(asking)
+            except Failure as failure:
+                if not self._worth_repeating(failure):
+                    return failure
+                await asyncio.sleep(_pause(failure, repeats))
+                repeats += 1
+            else:
+                return None
 
-    def _worth_repeating(self, failure: BaseException) -> bool:
-        if not isinstance(failure, Failure) or not failure.retry or not self.retries_left:
+    def _worth_repeating(self, failure: Failure) -> bool:
+        if not failure.retry or not self.retries_left:
             return False
         self.retries_left -= 1
         if failure.wait is not None and failure.wait > LONGEST_WAIT:
@@ -125,10 +133,9 @@ class _Exchange:
         stream = self.listener is not None
         if schema is None:
             return Asking(self.endpoint, self.seat, prompt, stream, "prompt")
+        text, narrow = _forms(self.schema_json, self.endpoint.schema_bounds)
         # Always in the prompt too: some servers enforce a schema that the model never sees.
-        text = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
         prompt = render("schema", prompt=prompt, schema=text).text
-        narrow = portable(schema, bounds=self.endpoint.schema_bounds)
         if narrow is None and schema.get("type") != "object":
             structured = "prompt"
         stream = stream and (self.endpoint.stream_schema or structured == "prompt")
@@ -154,7 +161,8 @@ class _Exchange:
         finally:
             self._catch_up()
         self.billed.append(reading)
-        if not self._text():
+        self.answer = self._text()
+        if not self.answer:
             raise Failure("The reply was empty.", retry=True)
 
     def _arrived(self) -> None:
@@ -192,7 +200,7 @@ class _Exchange:
             cost = None
         error = partial = text = None
         if failure is None:
-            self._show(text := self._text())
+            self._show(text := self.answer)
         else:
             error = self._explain(failure)
             partial = keys.safe_to_show(self._text(), self.key_names) or None
@@ -219,11 +227,19 @@ class _Exchange:
         return message + self.gave_up + (f" (Tried {self.tries} times.)" if self.tries > 1 else "")
 
 
-def _pause(state: RetryCallState) -> float:
-    failure = state.outcome.exception() if state.outcome else None
-    if isinstance(failure, Failure) and failure.wait is not None:
+@lru_cache(maxsize=64)
+def _forms(schema_json: str, bounds: bool) -> tuple[str, Json | None]:
+    """A schema for the prompt, and for a strict mode. A vote sends the same one for each ballot."""
+    schema = json.loads(schema_json)
+    text = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+    return text, portable(schema, bounds=bounds)
+
+
+def _pause(failure: Failure, repeats: int) -> float:
+    if failure.wait is not None:
         return failure.wait
-    return wait_exponential_jitter(FIRST_BACKOFF, max=8, jitter=FIRST_BACKOFF / 2)(state)
+    growth = 1 << min(repeats, 32)
+    return min(FIRST_BACKOFF * (growth + random.random() / 2), _LONGEST_BACKOFF)
 
 
 def _refuses_schema(failure: Failure) -> bool:

@@ -4,12 +4,16 @@ import asyncio
 import codecs
 import json
 import ssl
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
+from functools import lru_cache
 from typing import Any
+from urllib.request import getproxies
 
 import httpx
 
 from tournament.council.config import Endpoint
+from tournament.council.line import Line
 from tournament.council.wires import WIRES
 from tournament.council.wires.base import Asking, Failure, Json, Reading
 from tournament.council.wires.faults import fault
@@ -18,17 +22,27 @@ from tournament.council.wires.sse import DONE, FIELDS, Events
 MAX_REPLY_BYTES = 64 * 2**20
 _CONNECT_SECONDS = 10
 
+_parsed = lru_cache(maxsize=256)(httpx.URL)
+
 
 class Unbilled(Failure):
     """The request was turned away, or never arrived."""
 
 
 class Transport:
+    """Each request in flight has a client to itself.
+
+    httpx goes through a shared pool, and again for each idle connection, whenever a request begins
+    or ends. With 32 connections that takes more time than all the rest of a call.
+    """
+
     def __init__(self) -> None:
-        self._clients: dict[bool, httpx.AsyncClient] = {}
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: defaultdict[str, list[httpx.AsyncClient]] = defaultdict(list)
+        self._tls: dict[bool, ssl.SSLContext] = {}
 
     async def aclose(self) -> None:
-        for client in self._clients.values():
+        for client in self._clients:
             await client.aclose()
 
     async def send(
@@ -39,12 +53,13 @@ class Transport:
         path, body = wire.request(asking)
         headers = wire.headers(key) | {"content-type": "application/json"}
         content = json.dumps(_merged(asking.seat.extra, body)).encode()
-        client = self._client(endpoint)
+        idle = self._idle[endpoint.url]
+        client = idle.pop() if idle else self._new_client(endpoint)
         try:
             async with (
                 asyncio.timeout(endpoint.timeout),
                 client.stream(
-                    "POST", endpoint.url + path, headers=headers, content=content
+                    "POST", _parsed(endpoint.url + path), headers=headers, content=content
                 ) as reply,
             ):
                 await _receive(reply, asking, reading, arrived)
@@ -67,24 +82,34 @@ class Transport:
                 raise reading.failure or Failure(
                     f"The connection broke: {cause}", retry=True
                 ) from None
+        finally:
+            idle.append(client)
 
-    def _client(self, endpoint: Endpoint) -> httpx.AsyncClient:
+    def _new_client(self, endpoint: Endpoint) -> httpx.AsyncClient:
         # Plain HTTP to this machine wants no proxy, and loading certificates takes 0.1 s.
         direct = endpoint.is_local and endpoint.url.startswith("http:")
-        if direct not in self._clients:
-            try:
-                self._clients[direct] = httpx.AsyncClient(
-                    verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if direct else True,
-                    trust_env=not direct,
-                    timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-                    limits=httpx.Limits(max_connections=None),
+        proxied = not direct and bool(getproxies().keys() & {"http", "https", "all"})
+        try:
+            if direct not in self._tls:
+                self._tls[direct] = (
+                    ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+                    if direct
+                    else httpx.create_ssl_context()
                 )
-            except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-                raise Unbilled(
-                    f"The proxy or certificate settings cannot be used ({type(error).__name__}). "
-                    "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
-                ) from None
-        return self._clients[direct]
+            client = httpx.AsyncClient(
+                verify=self._tls[direct],
+                # httpx follows the proxy settings only with a transport of its own.
+                transport=None if proxied else Line(self._tls[direct]),
+                timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+                limits=httpx.Limits(max_connections=None),
+            )
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            raise Unbilled(
+                f"The proxy or certificate settings cannot be used ({type(error).__name__}). "
+                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+            ) from None
+        self._clients.append(client)
+        return client
 
 
 def _merged(extra: Json, body: Json) -> Json:

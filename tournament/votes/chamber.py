@@ -17,7 +17,6 @@ from tournament.council.structured import ask_for
 from tournament.errors import WaitingForAnswers
 from tournament.record.ledger import key_of
 from tournament.votes.book import Book
-from tournament.votes.lanes import connect
 from tournament.votes.procedure import Opening
 from tournament.votes.slots import Slots
 
@@ -84,8 +83,7 @@ async def open_chamber(
         return
     host = Host(folder)
     async with AsyncExitStack() as stack:
-        network = connect(roster, opening.procedure.voting_concurrency)
-        source = host if roster.is_host else await stack.enter_async_context(network)
+        source = host if roster.is_host else await stack.enter_async_context(roster.connect())
         caller = Budgeted(source, roster, opening.procedure.budget, book.spent)
         try:
             yield Chamber(caller, roster, book, slots)

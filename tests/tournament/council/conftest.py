@@ -82,5 +82,5 @@ def cli(capsys):
 def waits(monkeypatch):
     """The pauses before retries: recorded, and not slept."""
     recorded, pause = [], network._pause
-    monkeypatch.setattr(network, "_pause", lambda state: recorded.append(pause(state)) or 0)
+    monkeypatch.setattr(network, "_pause", lambda *why: recorded.append(pause(*why)) or 0)
     return recorded
