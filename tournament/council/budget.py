@@ -28,7 +28,9 @@ def input_bound(call: Call) -> int:
 def cost_bound(call: Call, roster: Roster) -> float | None:
     """The most that one request for `call` can cost, or None if its model has no price."""
     seat = roster.seats.get(call.member.id)
-    return seat.cost(input_bound(call), seat.max_tokens) if seat else None
+    if seat is None or (seat.input_price is None and seat.long_prompt is None):
+        return None
+    return seat.cost(input_bound(call), seat.max_tokens)
 
 
 def charge(call: Call, reply: Reply, roster: Roster) -> float:

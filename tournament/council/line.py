@@ -1,16 +1,15 @@
 """An httpx transport that holds one connection, for one request at a time.
 
-The connection, its TLS and its errors are httpcore's. What is left out is httpcore's pool, and the
-sending of a request's head and body apart.
+HTTP itself, and its errors, are httpcore's. What is left out is httpcore's pool.
 """
 
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import suppress
-from typing import Any
 
 import httpcore
 import httpx
+
+from tournament.council.sockets import Backend
 
 _KEEPALIVE_SECONDS = 5
 _FOREIGN = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException)
@@ -50,7 +49,7 @@ class Line(httpx.AsyncBaseTransport):
             return old
         await self.aclose()
         self._connection = httpcore.AsyncHTTPConnection(
-            origin, self._tls, _KEEPALIVE_SECONDS, network_backend=_Backend()
+            origin, self._tls, _KEEPALIVE_SECONDS, network_backend=Backend()
         )
         return self._connection
 
@@ -74,35 +73,3 @@ class _Body(httpx.AsyncByteStream):
 
     async def aclose(self) -> None:
         await self._reply.aclose()
-
-
-class _Backend(httpcore.AsyncNetworkBackend):
-    async def connect_tcp(self, *args: Any, **kwargs: Any) -> httpcore.AsyncNetworkStream:
-        return _Corked(await httpcore.AnyIOBackend().connect_tcp(*args, **kwargs))
-
-
-class _Corked(httpcore.AsyncNetworkStream):
-    """Sends what was written when the reply is first wanted: one system call, and one wake-up."""
-
-    def __init__(self, stream: httpcore.AsyncNetworkStream) -> None:
-        self._stream, self._unsent = stream, b""
-
-    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._unsent += buffer
-
-    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        if self._unsent:
-            request, self._unsent = self._unsent, b""
-            # A server that hangs up on a request may still have said why.
-            with suppress(httpcore.WriteError):
-                await self._stream.write(request, timeout)
-        return await self._stream.read(max_bytes, timeout)
-
-    async def start_tls(self, *args: Any, **kwargs: Any) -> httpcore.AsyncNetworkStream:
-        return _Corked(await self._stream.start_tls(*args, **kwargs))
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-    def get_extra_info(self, info: str) -> Any:
-        return self._stream.get_extra_info(info)

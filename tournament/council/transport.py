@@ -63,6 +63,8 @@ class Transport:
                 ) as reply,
             ):
                 await _receive(reply, asking, reading, arrived)
+            # A response and its stream hold each other, and would wait for the garbage collector.
+            reply.stream = httpx.AsyncByteStream()
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise Unbilled(
                 f"Cannot reach {endpoint.url}: {str(error) or 'no answer'}. Check the url, and "

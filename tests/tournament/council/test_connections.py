@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from tests.loopback import document
+from tournament.council import transport
 from tournament.council.calls import Call
 from tournament.council.roster import convene
 
@@ -116,6 +117,19 @@ def test_a_broken_connection_is_named_and_does_not_spoil_the_next_call(ask, repl
 def test_tls_carries_long_requests_on_one_connection(ask, tls):
     site = Site([WHOLE] * 2, tls)
     assert (ask(site, "https", prompt="word " * 10**6), site.connections) == (["Hi"] * 2, 1)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_long_reply_may_end_with_the_connection(ask, tls, scheme):
+    text = "word " * 10**6 + "end"
+    reply = b"HTTP/1.1 200 OK\r\n\r\n" + json.dumps(document("openai", text)).encode()
+    site = Site([reply, WHOLE, WHOLE], tls if scheme == "https" else None, curt=True)
+    assert ask(site, scheme) == [text, "Hi", "Hi"]
+
+
+def test_a_handshake_that_hangs_is_given_up(ask, monkeypatch):
+    monkeypatch.setattr(transport, "_CONNECT_SECONDS", 0.2)
+    assert re.match(r"Cannot reach .*: no answer", ask(Site([WHOLE]), "https")[0])
 
 
 def test_an_unknown_certificate_is_refused(ask, tls, monkeypatch):
