@@ -46,7 +46,11 @@ FRAMINGS = (
 class Proposal(ProgramDraft):
     name: str = Field(description="The method in two or three words, in kebab-case.")
     summary: str = Field(description="One to three plain sentences on how it works.")
-    imitates: str | None = Field(None, description="The outside system that it imitates, or null.")
+    imitates: str | None = Field(
+        None,
+        description="Null, unless it stands in for a server or service that cannot run here. "
+        "An algorithm or a design that you implement is no imitation.",
+    )
 
 
 class Label(BaseModel):
