@@ -234,4 +234,4 @@ def _refuse_keys(agenda: Agenda, roster: Roster | None) -> None:
 
 def _require_kafka() -> None:
     if not all(map(importlib.util.find_spec, ("confluent_kafka", "pybreaker"))):
-        raise InputError("--kafka needs an extra. Install it: pip install 'tournament[kafka]'")
+        raise InputError("--kafka needs an extra. Run: pip install confluent-kafka pybreaker")
