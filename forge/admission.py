@@ -135,7 +135,7 @@ class _Trial:
         job = self.rig.job(program, self.test, self.check.measure)
         outcome = await self.bench.run((*self.place, *place), job, attempt)
         if outcome.kind == "broken":
-            raise _Refused(f"The check does not load: {explain(outcome)}")
+            raise _Refused(f"The check does not load, or has a typo: {explain(outcome)}")
         if outcome.kind == "error":
             raise SandboxError(f"The sandbox failed while running a control: {outcome.detail}")
         return outcome

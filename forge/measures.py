@@ -10,8 +10,11 @@ from sandbox.jobs import Frozen, Measure, Outcome
 
 SAMPLES = 13
 """The fewest for which ranks 1 and 7 hold the lower quartile with 95% confidence."""
-MAX_ROUNDS = 3
-_WORTH_RESOLVING = 1.15
+MAX_ROUNDS = 8
+_WORTH_RESOLVING = 1.25
+_CLEAR = 1.1
+_PATIENCE = 30
+"""Seconds on the clock, over all samples, after which no further round starts."""
 _TINY = 1e-12
 _UNITS = {
     "time": ((1, "s"), (1e-3, "ms"), (1e-6, "µs")),
@@ -31,10 +34,11 @@ class Reading(Frozen):
 def read(samples: Sequence[Outcome], measure: Measure) -> Reading:
     """A quantile, with an interval from order statistics, which assumes no distribution.
 
-    A busy machine only ever adds time and memory, so those take the lower quartile.
+    A busy machine only ever adds time and memory, so those take the lower quartile; and with more
+    samples the lowest quantile that they can bound, which fewer undisturbed ones suffice to show.
     """
     values = sorted(sample.value or 0 for sample in samples)
-    count, quantile = len(values), 0.5 if measure == "value" else 0.25
+    count, quantile = len(values), 0.5 if measure == "value" else min(0.25, 3.7 / len(values))
     overhead = median(sample.overhead for sample in samples)
     chances = (
         math.comb(count, k) * quantile**k * (1 - quantile) ** (count - k) for k in range(count)
@@ -51,7 +55,7 @@ def read(samples: Sequence[Outcome], measure: Measure) -> Reading:
 
 
 def settled(field: Sequence[Sequence[Outcome]], measure: Measure) -> bool:
-    """False while more samples could tell apart two candidates that look different."""
+    """False while noise could be hiding a real difference between two candidates."""
     readings = [read(samples, measure) for samples in field]
     if any(len(samples) < SAMPLES for samples in field):
         # A few are enough only if they agree as closely as the meter can tell.
@@ -60,9 +64,18 @@ def settled(field: Sequence[Sequence[Outcome]], measure: Measure) -> bool:
             max(values) - min(values) <= samples[0].overhead
             for values, samples in zip(spreads, field, strict=True)
         )
+    if measure == "time" and sum(s.value or 0 for each in field for s in each) > _PATIENCE:
+        return True
+    # More samples cannot narrow the part of an interval that is the link's cost.
+    spans = sorted(
+        (one.low + median(sample.overhead for sample in samples), one.high)
+        for one, samples in zip(readings, field, strict=True)
+    )
     return not any(
-        a.value * _WORTH_RESOLVING < b.value and a.high * 1.05 >= b.low > a.value
-        for a, b in combinations(sorted(readings, key=lambda one: one.value), 2)
+        (a_high > a_low * _CLEAR or b_high > b_low * _CLEAR)
+        and max(a_high, b_high) > a_low * _WORTH_RESOLVING
+        and a_high * _CLEAR > b_low
+        for (a_low, a_high), (b_low, b_high) in combinations(spans, 2)
     )
 
 
@@ -88,6 +101,11 @@ def clearly_misses(check: Check, reading: Reading) -> bool:
     return (
         reading.low > check.good_enough if check.goal == "min" else reading.high < check.good_enough
     )
+
+
+def ever_meets(check: Check, samples: Sequence[Outcome]) -> bool:
+    values, bar = [s.value for s in samples if s.value is not None], check.good_enough
+    return bar is None or (min(values) <= bar if check.goal == "min" else max(values) >= bar)
 
 
 def show(value: float, measure: Measure) -> str:

@@ -64,7 +64,12 @@ def score(
                 column.cells[name] = Cell(status="ERROR", evidence="Too few samples were taken.")
     rivals = [reading for name, reading in column.readings.items() if name in survivors]
     for name, reading in column.readings.items():
-        column.cells[name] = _measured(criterion, check, reading, rivals)
+        cell = column.cells[name] = _measured(criterion, check, reading, rivals)
+        samples = results[sample_place(criterion.id, name)]
+        if criterion.required and cell.score and not measures.ever_meets(check, samples):
+            # Neither a pass nor a loss: only taking off the link's cost would meet the bar.
+            evidence = f"{cell.evidence}: the meter cannot tell whether that is good enough"
+            column.cells[name] = Cell(status="ESTIMATED", score=cell.score, evidence=evidence)
     if doubt := _doubt(criterion.id, check, column, results):
         unknown = Cell(status="ERROR", evidence=doubt)
         return Scored(Admission(admitted=False, reason=doubt), dict.fromkeys(candidates, unknown))

@@ -14,6 +14,7 @@ from forge.seams import Ask, Bench, NoAnswer
 from sandbox.jobs import File, Measure, Script
 
 REPAIR_ROUNDS = 2
+_LEAST_MEMORY = 1_000_000
 
 
 class CheckDraft(BaseModel):
@@ -83,6 +84,8 @@ def _complaint(brief: Brief, criterion: Criterion, draft: CheckDraft) -> str | N
         return f"`reads` may name only files that the asker gave, not {strangers}"
     if draft.measure and criterion.required and draft.good_enough is None:
         return "A measure on a required criterion needs good_enough."
+    if draft.measure == "memory" and (draft.good_enough or _LEAST_MEMORY) < _LEAST_MEMORY:
+        return f"The meter cannot show less memory than {_LEAST_MEMORY} bytes. Raise good_enough."
     if draft.measure == "value" and not draft.goal:
         return "The measure `value` needs a goal."
     return None

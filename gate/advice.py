@@ -34,12 +34,10 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
     leader = standing.order[0]
     contenders = [name for name in standing.order if name not in standing.beaten[leader]]
     unproven = [
-        name
-        for name in table.deciding
-        if not all(table.spans[a][name].executed for a in contenders)
+        name for name in table.deciding if not all(table.settled(a, name) for a in contenders)
     ]
     if blocking := [name for name in unproven if name in table.required]:
-        why = f"Evidence is missing: {_names(blocking)} must hold, but was not executed for all."
+        why = f"Evidence is missing: {_names(blocking)} must hold, but no run shows that for all."
         return (
             "evidence_missing",
             why,
@@ -59,6 +57,10 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
     if unproven and (unproven == table.deciding or _could_matter(table, contenders, unproven)):
         why = f"Evidence is missing: the choice turns on {_names(unproven)}, not executed."
         return "evidence_missing", why, steps
+    if coarse := [name for name in table.weights if _too_coarse(table, contenders, name)]:
+        why = f"Evidence is missing: {_names(coarse)} was measured too coarsely to tell them apart."
+        step = f"Measure {_names(coarse)} on more work, in fewer calls, on a quiet machine."
+        return "evidence_missing", why, [step, *steps]
     return (
         "all_fine",
         "All are fine: no check separates them by more than noise or a near-tie.",
@@ -89,6 +91,12 @@ def _could_matter(table: Table, contenders: list[str], unproven: list[str]) -> b
     return any(table.weigh(table.gaps(contenders[0], b)) > table.eps for b in contenders)
 
 
+def _too_coarse(table: Table, contenders: list[str], criterion: str) -> bool:
+    """Whether an interval is wide enough to hide a factor of one and a half."""
+    spans = [table.spans[name][criterion] for name in contenders]
+    return any(span.executed and 2 * span.high > 3 * span.low for span in spans)
+
+
 def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[str]:
     def having(*statuses: str | None) -> list[str]:
         return [
@@ -97,9 +105,12 @@ def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[st
 
     unchecked, checked = having("ESTIMATED", None), having("EXECUTED")
     steps = [
-        ("Run again: the sandbox failed on {}.", having("ERROR")),
+        ("Run again, into a new record: the sandbox or the check failed on {}.", having("ERROR")),
         ("Add a check for {}.", [name for name in unchecked if name not in checked]),
-        ("Run every candidate on {}.", [name for name in unchecked if name in checked]),
+        (
+            "Get an executed result for every candidate on {}.",
+            [name for name in unchecked if name in checked],
+        ),
         ("Put the real system or facts in place of the simulation of {}.", having("SIMULATED")),
     ]
     return [step.format(_names(names)) for step, names in steps if names]

@@ -76,13 +76,19 @@ class Table:
         self.qualified = {
             name
             for name in self.survivors
-            if all(self.spans[name][criterion].executed for criterion in self.required)
+            if all(self.settled(name, criterion) for criterion in self.required)
         }
 
     def failures(self, candidate: str) -> list[str]:
         """The required criteria that eliminate `candidate`."""
         spans = self.spans[candidate]
         return [name for name in self.required if spans[name].executed and not spans[name].score]
+
+    def settled(self, candidate: str, criterion: str) -> bool:
+        """Whether execution gave an answer. Part of a pass does not meet a requirement."""
+        span = self.spans[candidate][criterion]
+        yes_or_no = criterion in self.required and criterion not in self.measures
+        return span.executed and (span.score in (ZERO, ONE) or not yes_or_no)
 
     def weigh(self, terms: Terms) -> Fraction:
         return sum((self.weights[name] * term for name, term in terms.items() if term), ZERO)

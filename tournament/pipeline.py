@@ -47,5 +47,7 @@ async def hold(run: Run) -> Verdict:
 def _seal(record: Record, settled: Settled, verdict: Verdict) -> None:
     decision_file, files = export(settled, verdict)
     files[VERDICT] = File.of(verdict.model_dump_json(indent=1, exclude={"record"}) + "\n")
+    # Git must not convert line endings in what is hashed.
+    files[".gitattributes"] = File.of("* -text\n")
     write_whole(record.folder / FILE_NAME, decision_file)
     record.commit("verdict", Frozen(), files=files)

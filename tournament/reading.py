@@ -141,7 +141,7 @@ def _explain(model: type[BaseModel], data: object, problem: ErrorDetails) -> str
             f"{_where(data, place)}over the limit of {problem['ctx']['max_length']}. Cut it down."
         )
     quoted = isinstance(problem["input"], str) and kind in ("float_type", "int_type", "bool_type")
-    remedy = " Write it without quotes." if quoted else ""
+    remedy = " Write it without quotes or a unit (seconds, bytes)." if quoted else ""
     return f"{_where(data, place)}{wanted}, not {repr(problem['input'])[:60]}.{remedy}"
 
 

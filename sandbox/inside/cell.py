@@ -233,7 +233,7 @@ class Cell:
             return {"kind": "passed", "output": output, **{key: report[key] for key in numbers}}
         calls = report.get("calls")
         return {
-            "kind": _KINDS[self._stage],
+            "kind": "broken" if report["cause"] == "typo" else _KINDS[self._stage],
             "cause": {"reading": "load", "testing": _text(report["cause"], 20)}.get(
                 self._stage, self._stage
             ),
@@ -248,7 +248,7 @@ class Cell:
         if self._order.measure == "memory":
             # One page stands for "too little to see": a ratio needs a positive number.
             value, overhead = max(self._watch.peak, 4096), overhead + MEMORY_RESOLUTION
-        if isinstance(value, int | float) and 0 < value < 1e308:
+        if isinstance(value, int | float) and 0 <= value < 1e308:
             return {"cause": "", "value": value, "overhead": overhead}
-        detail = f"the measure must be a positive number, not {value!r}"
+        detail = f"the measure must be a finite number, zero or more, not {value!r}"
         return {"cause": "measure", "detail": detail, "calls": report.get("calls")}

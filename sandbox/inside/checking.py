@@ -55,7 +55,12 @@ class _Trial:
         except BaseException as error:
             causes = {AssertionError: "assertion", SystemExit: "exit", MemoryError: "memory"}
             cause = next((causes[kind] for kind in causes if isinstance(error, kind)), "exception")
+            # A name that the check itself lacks is its author's slip, whoever led it there.
+            if type(error) is NameError and TRACE not in vars(error):
+                cause = "typo"
             self._give_up(cause, "", error)
+        if self._measure != "value" and type(result).__name__ in ("bool", "bool_") and not result:
+            self._give_up("assertion", "the check returned False")
         self._report(cause="", **self._measured(result))
 
     def _load(self, source: bytes) -> Callable[[], Any]:

@@ -3,8 +3,9 @@ import random
 import pytest
 
 from forge.criteria import Admission, Check, Criterion
-from forge.measures import SAMPLES, read, settled, show
+from forge.measures import MAX_ROUNDS, SAMPLES, read, settled, show
 from forge.scoring import cell_place, sample_place, score, witness_place
+from gate import Scorecard, judge
 from sandbox import File, Outcome, Script
 
 TEST = Script(source=File.of(""))
@@ -60,6 +61,20 @@ def test_a_measure_scores_its_ratio_to_the_best_survivor(options, scores):
     assert [cell.score for cell in found.cells.values()] == scores
 
 
+def test_zero_is_the_best_value_to_minimise():
+    found = column(sampled(a=0, b=3), measure="value").cells
+    assert (found["a"].score, found["b"].score < 1e-9) == (1, True)
+
+
+def test_a_bar_that_the_links_cost_hides_is_neither_met_nor_missed():
+    results = sampled(a=0.004)
+    results |= cells(b=[PASS]) | {
+        sample_place("c", "b"): [Outcome(kind="passed", value=0.13, overhead=0.13)] * SAMPLES
+    }
+    found = column(results, measure="time", good_enough=0.005, required=True).cells
+    assert [cell.status for cell in found.values()] == ["EXECUTED", "ESTIMATED"]
+
+
 def test_one_wrong_answer_among_the_samples_scores_zero():
     results = sampled(a=1, b=2)
     results[sample_place("c", "a")][3] = FAIL
@@ -71,8 +86,10 @@ def test_the_links_cost_widens_the_interval():
     assert (reading.low, reading.value, reading.high) == (1, 3, 3)
 
 
-@pytest.mark.parametrize(("measure", "truth"), [("time", 1.25), ("value", 1.5)])
-@pytest.mark.parametrize("count", [SAMPLES, 3 * SAMPLES])
+@pytest.mark.parametrize(
+    ("measure", "truth", "count"),
+    [("time", 1.25, SAMPLES), ("time", 1.1, 37), ("value", 1.5, SAMPLES), ("value", 1.5, 37)],
+)
 def test_the_interval_holds_the_truth_95_times_in_100(measure, truth, count):
     rng, held = random.Random(0), 0
     for _ in range(1000):
@@ -88,8 +105,34 @@ def test_sampling_goes_on_only_while_it_could_tell_more():
 
     assert settled([samples(5, 5, 5), samples(7, 7.5, 8, overhead=1)], "memory")
     assert not settled([samples(5, 5, 6)], "value")
-    assert settled([samples(*[1] * SAMPLES), samples(*[1.5] * SAMPLES)], "time")
-    assert not settled([samples(*[1] * 5, *[2] * 8), samples(*[1.5] * SAMPLES)], "time")
+    assert settled([samples(*[0.1] * SAMPLES), samples(*[0.15] * SAMPLES)], "time")
+    assert not settled([samples(*[0.1] * 5, *[0.2] * 8), samples(*[0.15] * SAMPLES)], "time")
+
+
+@pytest.mark.parametrize("disturbed", [0, 0.4, 0.8])
+@pytest.mark.parametrize(("factor", "least", "most"), [(1, 0, 2), (1.5, 195, 200)])
+def test_noise_never_wins_and_a_true_difference_does(disturbed, factor, least, most):
+    rng, wins = random.Random(0), 0
+
+    def sample(seconds):
+        delay = rng.uniform(0, 0.06) if rng.random() < disturbed else 0
+        return Outcome(kind="passed", value=seconds * rng.lognormvariate(0, 0.05) + delay)
+
+    for _ in range(200):
+        a, b = [], []
+        for _ in range(MAX_ROUNDS):
+            a += [sample(0.02) for _ in range(SAMPLES)]
+            b += [sample(0.02 * factor) for _ in range(SAMPLES)]
+            if settled([a, b], "time"):
+                break
+        results = cells(a=[PASS], b=[PASS]) | {sample_place("c", "a"): a, sample_place("c", "b"): b}
+        rows = column(results, measure="time").cells.items()
+        card = Scorecard(
+            criteria=[{"id": "c", "measure": "time"}],
+            candidates=[{"id": name, "scores": {"c": cell}} for name, cell in rows],
+        )
+        wins += judge(card).mode == "SINGLE"
+    assert least <= wins <= most
 
 
 def test_units():

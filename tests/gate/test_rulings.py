@@ -68,6 +68,20 @@ def test_a_sandbox_error_does_not_lift_the_slack():
     assert rule(card_of([2, 1], A=[1, 0], B=[0, None]), weight_slack=3).mode == "PARETO"
 
 
+def test_part_of_a_pass_does_not_meet_a_requirement():
+    card = card_of([1, 1], A=[1, 0], B=[0.99, 1])
+    card["criteria"][0]["required"] = True
+    assert (rule(card).mode, rule(card).reason) == ("PARETO", "evidence_missing")
+    card["criteria"][0]["measure"] = "time"
+    assert rule(card).winner == "B"
+
+
+def test_a_measure_too_coarse_to_tell_is_not_called_fine():
+    card = card_of([1], A=[1], B=[0.7])
+    card["candidates"][1]["scores"]["c0"] |= {"low": 0.6, "high": 1}
+    assert "in fewer calls" in rule(card).next_steps[0]
+
+
 def test_equal_bytes_make_twins():
     card = card_of([1], A=[1], B=[1], C=[0])
     assert rule(card).mode == "PARETO"

@@ -81,9 +81,10 @@ def test_streaming_takes_less_memory_than_keeping(cells):
     assert streams < 3 * MIB and keeps > 9 * MIB
 
 
-def test_value_is_the_positive_number_that_the_check_returns(cells):
+def test_value_is_the_number_that_the_check_returns(cells):
     assert cells.passes("x = 2.5", "def check(c): return c.x", measure="value").value == 2.5
-    for bad in ("float('nan')", "float('inf')", "0", "-1", "None", "True", "'3'", "object()"):
+    assert cells.passes("x = 0", "def check(c): return c.x", measure="value").value == 0
+    for bad in ("float('nan')", "float('inf')", "-1", "None", "True", "'3'", "object()"):
         cells.fails("measure", f"x = {bad}", "def check(c): return c.x", measure="value")
 
 

@@ -125,6 +125,32 @@ def test_a_users_check_that_proves_nothing_ends_the_run(tmp_path, decide, check,
     assert not (tmp_path / "r").exists()
 
 
+def test_a_check_that_returns_false_fails(tmp_path, decide):
+    files = {"check.py": "def check(c): return c.total([1e16, 1.0, -1e16]) == 1"}
+    verdict = decide(write_decision(tmp_path / "d", files))
+    assert verdict.winner == "fsum"
+    assert "returned False" in verdict.scores["loop"]["exact"].evidence
+
+
+@pytest.mark.parametrize(("whose", "status"), [("check.py", "ERROR"), ("naive.py", "EXECUTED")])
+def test_a_typo_costs_a_candidate_only_if_it_is_its_own(tmp_path, decide, whose, status):
+    typos = {
+        "check.py": "def check(c): assert c.total([1e16, 1.0, -1e16]) + 0 or lsit",
+        "naive.py": "def total(values): return smu(values)",
+    }
+    verdict = decide(write_decision(tmp_path / "d", {whose: typos[whose]}, criteria=[BARE]))
+    cell = verdict.scores["loop"]["exact"]
+    assert (cell.status, "NameError" in cell.evidence) == (status, True)
+
+
+def test_a_win_says_who_never_ran_and_what_they_lacked(tmp_path, decide):
+    candidates = [{"id": name, "path": f"{name}.py"} for name in ("exact", "naive", "fancy")]
+    files = {"fancy.py": "import accupy"}
+    verdict = decide(write_decision(tmp_path / "d", files, candidates=candidates))
+    assert verdict.summary.endswith("Not compared, for failing to load: fancy.")
+    assert verdict.next_steps[0].startswith("If accupy should be installed")
+
+
 def test_a_check_with_no_controls_is_admitted_weakly(tmp_path, decide):
     verdict = decide(write_decision(tmp_path / "d", criteria=[BARE]))
     assert (verdict.winner, verdict.checks["exact"].weak) == ("fsum", True)

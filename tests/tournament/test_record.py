@@ -54,7 +54,7 @@ def test_the_constitution_is_named_by_its_hash_and_holds_no_path(original):
 def test_any_changed_byte_fails_replay_and_is_named(record):
     rng = random.Random(0)
     sealed = [path for path in record.rglob("*") if path.is_file() and path.name != "decision.toml"]
-    assert len(sealed) == 8
+    assert len(sealed) == 9
     for path in sealed:
         data = path.read_bytes()
         for at in [0, len(data) - 1, *rng.sample(range(len(data)), 20)]:

@@ -1,5 +1,6 @@
 """What a reader must know beside the gate's ruling, in words."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from tournament.council.roster import Roster
 from tournament.phases.constitution import blocker_note
 from tournament.record.stages import Settled
 from tournament.verdict import CheckReport
+
+_LACKING = re.compile(r"No module named '?(\w+)|\b([\w.+-]+): (?:command )?not found")
 
 
 def added_to(
@@ -31,8 +34,13 @@ def added_to(
     facts = dict.fromkeys(one.check.missing_fact for one in criteria if one.check)
     supply = [f"Supply this fact: {fact}" for fact in facts if fact]
     steps = [step for one in criteria if checks[one.id].suspect for step in _suspicion(one)]
+    steps += _mendings(ruling, settled)
     if ruling.mode == "SINGLE":
-        return {"assumptions": assumptions, "next_steps": steps + supply}
+        invalid = ", ".join(one.id for one in field if one.invalid)
+        summary = ruling.summary + (
+            f" Not compared, for failing to load: {invalid}." if invalid else ""
+        )
+        return {"assumptions": assumptions, "next_steps": steps + supply, "summary": summary}
     steps += [f"{one.id} was not tried. {one.untried}" for one in field if one.untried]
     words = {"assumptions": assumptions, "next_steps": steps + ruling.next_steps + supply}
     if not criteria:
@@ -85,6 +93,22 @@ def notes(settled: Settled, checks: Mapping[str, CheckReport], roster: Roster | 
     if roster and roster.is_host:
         found.append("One model family answered, and the host kept the blinding.")
     return [note for note in found if note]
+
+
+def _mendings(ruling: Ruling, settled: Settled) -> Iterator[str]:
+    """What to do about results that say more of the set-up than of a candidate."""
+    field = settled.entries.candidates
+    faults = [one.invalid for one in field if one.invalid]
+    faults += [
+        cell.evidence for row in ruling.scores.values() for cell in row.values() if not cell.score
+    ]
+    lacking = {
+        name for fault in faults for found in _LACKING.findall(fault) for name in found if name
+    }
+    if lacking:
+        yield f"If {', '.join(sorted(lacking))} should be installed, add it to `packages` or `apt`."
+    if invalid := [one.id for one in field if one.invalid]:
+        yield f"Mend what does not load, and decide again: {', '.join(invalid)}."
 
 
 def _suspicion(criterion: Criterion) -> Iterator[str]:

@@ -117,8 +117,8 @@ def test_the_plot_puts_each_candidate_where_its_scores_say(record, visit):
             (dot["x"] + dot["width"] / 2 - plane["x"]) / plane["width"],
             1 - (dot["y"] + dot["height"] / 2 - plane["y"]) / plane["height"],
         )
-    assert placed["quick"] == pytest.approx((0.5, 0.25), abs=0.01)
-    assert placed["roomy"] == pytest.approx((0.125, 1), abs=0.01)
+    assert placed["quick"] == pytest.approx((1, 0.25), abs=0.01)
+    assert placed["roomy"] == pytest.approx((0.25, 1), abs=0.01)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
