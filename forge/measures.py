@@ -64,7 +64,7 @@ def settled(field: Sequence[Sequence[Outcome]], measure: Measure) -> bool:
             max(values) - min(values) <= samples[0].overhead
             for values, samples in zip(spreads, field, strict=True)
         )
-    if measure == "time" and sum(s.value or 0 for each in field for s in each) > _PATIENCE:
+    if measure != "time" or sum(s.value or 0 for each in field for s in each) > _PATIENCE:
         return True
     # More samples cannot narrow the part of an interval that is the link's cost.
     spans = sorted(

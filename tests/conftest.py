@@ -31,6 +31,12 @@ def backend(request: pytest.FixtureRequest) -> str:
     return str(request.param)
 
 
+@pytest.fixture(scope="session")
+def quickest_backend() -> str:
+    """For tests that are not about the sandbox."""
+    return "auto" if _why_unavailable("local") else "local"
+
+
 @pytest.fixture(autouse=True)
 def _no_keys_or_config(
     monkeypatch: pytest.MonkeyPatch, tmp_path_factory: pytest.TempPathFactory

@@ -93,5 +93,5 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(SandboxError, match=r"tournament\[cluster\]"):
+    with pytest.raises(SandboxError, match="pip install distributed"):
         asyncio.run(_open("tcp://127.0.0.1:1"))

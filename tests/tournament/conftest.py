@@ -6,12 +6,13 @@ from tests.tournament.scripted import QUESTION, ScriptedCouncil
 
 
 @pytest.fixture
-def decide(tmp_path):
+def decide(tmp_path, quickest_backend):
     """`tournament.decide`, really executing every cell, into a new record each time."""
     records = (tmp_path / f"record-{number}" for number in range(100))
 
     def call(source, **options):
-        return tournament.decide(source, **{"out": next(records), "cache": False} | options)
+        defaults = {"out": next(records), "cache": False, "sandbox": quickest_backend}
+        return tournament.decide(source, **defaults | options)
 
     return call
 

@@ -57,7 +57,7 @@ def test_any_changed_byte_fails_replay_and_is_named(record):
     assert len(sealed) == 9
     for path in sealed:
         data = path.read_bytes()
-        for at in [0, len(data) - 1, *rng.sample(range(len(data)), 20)]:
+        for at in [0, len(data) - 1, *rng.choices(range(len(data)), k=20)]:
             path.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
             with pytest.raises(tournament.RecordError, match=path.name):
                 tournament.replay(record)
