@@ -90,7 +90,7 @@ class ScriptedCouncil:
     def on_proposal(self, prompt):
         if "the textbook answer" in prompt:
             return {"name": "loop", "summary": "Adds in order.", **program(NAIVE)}
-        source = EXACT_TOO if "a performance engineer" in prompt else EXACT
+        source = EXACT_TOO if "a specialist" in prompt else EXACT
         return {"name": "fsum", "summary": "Uses math.fsum.", **program(source)}
 
     def on_labels(self, prompt):

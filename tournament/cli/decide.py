@@ -223,7 +223,10 @@ def _give(
     baseline: str | None,
 ) -> None:
     if as_json:
-        print(json.dumps(ruling.model_dump(mode="json"), indent=2))
+        report = ruling.model_dump(mode="json")
+        # What a caller needs most comes first, in case the output is cut.
+        first = {key: report[key] for key in ("mode", "winner", "record") if key in report}
+        print(json.dumps(first | report, indent=2))
     else:
         from tournament.terminal.report import print_ruling
 

@@ -19,4 +19,4 @@ def print_wait(wait: WaitingForAnswers | WaitingForRatification, as_json: bool) 
         draft = tournament.draft(wait.record)
         report = {"waiting": "ratification", "draft": draft.model_dump(mode="json")}
         text = describe(draft)
-    print(json.dumps(report | {"record": str(wait.record)}, indent=2) if as_json else text)
+    print(json.dumps({"record": str(wait.record)} | report, indent=2) if as_json else text)

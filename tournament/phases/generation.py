@@ -70,7 +70,11 @@ async def generate(run: Run, charter: Charter) -> Entries:
         return Entries(candidates=own)
     candidates = await wave(_load(run, charter, ("load", one.id), one) for one in own)
     seats = seating(len(own), run.options.candidates, charter.commissions)
-    proposed = await wave(_propose(run, charter, n, order) for n, order in enumerate(seats))
+    # Personas count from the first free seat, so that even a small field has the plain solution.
+    ordered = len(seats) - seats.count(None)
+    proposed = await wave(
+        _propose(run, charter, seat, order, seat - ordered) for seat, order in enumerate(seats)
+    )
     if not own:
         run.halt_if_unreachable("the candidates", proposed)
     for order, result in zip(seats, proposed, strict=True):
@@ -108,7 +112,7 @@ def anonymous(candidates: Sequence[Candidate]) -> dict[str, Candidate]:
 
 
 async def _propose(
-    run: Run, charter: Charter, seat: int, order: Commission | None
+    run: Run, charter: Charter, seat: int, order: Commission | None, turn: int
 ) -> Candidate | NoAnswer:
     if order and order.untried:
         return _untried(order, order.untried)
@@ -119,9 +123,9 @@ async def _propose(
         "imitation": charter.imitation,
         "context": run.decision.context,
         "order": order,
-        "persona": PERSONAS[seat % len(PERSONAS)],
-        "principle": PRINCIPLES[seat % len(PRINCIPLES)],
-        "framing": FRAMINGS[seat % len(FRAMINGS)],
+        "persona": PERSONAS[turn % len(PERSONAS)],
+        "principle": PRINCIPLES[turn % len(PRINCIPLES)],
+        "framing": FRAMINGS[turn % len(FRAMINGS)],
     }
     proposal: Proposal | None = None
     candidate: Candidate | None = None

@@ -139,6 +139,11 @@ def require_journal(folder: Path) -> None:
 
 
 def new_folder(question: str) -> Path:
+    """In a folder that git ignores, since a record holds copies of the user's files."""
+    with suppress(OSError):
+        Path(".tournament").mkdir(exist_ok=True)
+        with Path(".tournament", ".gitignore").open("x") as ignore:
+            ignore.write("*\n")
     words = slug(question, "run")[:24].strip("-")
     return Path(".tournament", f"{time.strftime('%Y%m%d-%H%M%S')}-{words}-{secrets.token_hex(2)}")
 

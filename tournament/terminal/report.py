@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gate import Ruling
+from tournament.record.shelving import candidate_folder
 from tournament.terminal.scoreboard import scoreboard
 from tournament.terminal.text import plain
 from tournament.verdict import Replay, Verdict
@@ -28,6 +29,9 @@ def print_ruling(ruling: Ruling) -> None:
     if isinstance(ruling, Verdict) and ruling.record:
         # Never wrapped, so that it can be copied.
         lines[-1] = f"Record: {plain(str(ruling.record))}\n"
+        if ruling.winner:
+            code = ruling.record / candidate_folder(ruling.winner)
+            lines.insert(-1, f"The winner's code: {plain(str(code))}")
     if isinstance(ruling, Replay):
         lines.append(plain("\n".join(_audit(ruling))) + "\n")
     print("\n".join(lines), end="")
@@ -115,19 +119,22 @@ def _notes(verdict: Verdict) -> Iterator[str]:
         votes = (f"{motion.id} ({len(motion.supporters)})" for motion in verdict.excluded)
         yield f"Excluded, with too few electors: {', '.join(votes)}."
     if verdict.context:
-        sent = sum(fate.startswith("sent") for fate in verdict.context.values())
-        yield f"Context: {sent} files sent, {len(verdict.context) - sent} left out (see --json)."
+        kept = [path for path, fate in verdict.context.items() if not fate.startswith("sent")]
+        left_out = shorten(f" Left out: {', '.join(kept)}.", 200, placeholder="...") if kept else ""
+        yield f"Context: {len(verdict.context) - len(kept)} files sent. {left_out}"
     yield from verdict.losses
 
 
 def _figures(ruling: Ruling) -> Iterator[str]:
     if ruling.ranking:
-        margin = f"grounded margin {ruling.grounded_margin:.0%}"
-        tie = " (no lead)" if ruling.reason == "all_fine" and not ruling.grounded_margin else ""
-        figures = [f"Grounding {ruling.grounding_ratio:.0%}", margin + tie]
-        for who, count in (("candidates", ruling.n_eff), ("electors", ruling.n_eff_electors)):
-            figures += [f"n_eff of {who} {count:.1f}"] if count else []
-        yield ", ".join(figures) + "."
+        tie = ruling.reason == "all_fine" and not ruling.grounded_margin
+        margin = (
+            "; it has no margin" if tie else f", and {ruling.grounded_margin:.0%} of its margin"
+        )
+        yield f"Grounding: {ruling.grounding_ratio:.0%} of the leader's score was executed{margin}."
+    voices = {"candidates": ruling.n_eff, "electors": ruling.n_eff_electors}
+    if counts := [f"{count:.1f} among the {who}" for who, count in voices.items() if count]:
+        yield f"Independent opinions (n_eff): {', '.join(counts)}."
     if ruling.sensitivity:
         shift = ruling.sensitivity[0]
         yield (
