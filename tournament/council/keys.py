@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from tournament.council.config import Endpoint
@@ -18,6 +18,11 @@ _KEY_SHAPED = re.compile(
     r"(?<![\w-])(?:(?:sk-|xai-|pplx-|gsk_)(?=[\w-]*[A-Za-z0-9]{20})|AIza)[\w-]{20,}"
     r"|(?<=[Bb]earer )(?=[\w.~+/-]*\d)[\w.~+/-]{24,}"
 )
+# JSON inside JSON escapes the backslash itself. The bound keeps a run of them from taking long.
+_BACKSLASH = r"\\(?:\\|u005[cC]){0,6}"
+_LONGEST_ESCAPE = len("\\" + 6 * "u005c" + "u002d")
+_UNFINISHED = rf"(?:{_BACKSLASH}(?:u[0-9a-fA-F]{{0,3}})?)?\Z"
+_NEEDLESS_ESCAPE = re.compile(rf"{_BACKSLASH}(?:u00([2-6][0-9a-fA-F]|7[0-9a-eA-E])|/)")
 
 
 def read_key(names: Iterable[str]) -> str | None:
@@ -35,24 +40,47 @@ def key_problem(endpoint: Endpoint) -> str | None:
     return None
 
 
-def _spellings(names: Iterable[str], shortest: int = _SHORTEST_SECRET) -> list[str]:
+def _keys(names: Iterable[str], shortest: int = _SHORTEST_SECRET) -> list[str]:
     keys = [key for name in names if (key := read_key([name])) and len(key) >= shortest]
+    return sorted(keys, key=len, reverse=True)
+
+
+def _spellings(keys: Sequence[str]) -> list[str]:
     escaped = [json.dumps(key)[1:-1].replace("/", "\\/") for key in keys]
     quoted = [quote(key, safe="", errors="replace") for key in keys]
     return sorted({*keys, *escaped, *quoted}, key=len, reverse=True)
 
 
+def _in_json(char: str) -> str:
+    """A pattern for every way in which JSON can write `char`."""
+    short = f"|{re.escape(char)}" if char in '"\\/' else ""
+    return rf"{re.escape(char)}|{_BACKSLASH}(?:u(?i:{ord(char):04x}){short})"
+
+
+def _unescaped(text: str) -> str:
+    return _NEEDLESS_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "/", text)
+
+
 def redact(text: str, names: Iterable[str]) -> str:
-    """`text` without the keys held by these variables."""
-    for key in _spellings(names):
+    """`text` without the keys held by these variables, nor what a JSON reader would make one of."""
+    keys = _keys(names)
+    if keys and "\\" in text:
+        # Few replies have such an escape, so few pay for a pattern.
+        disguised = _NEEDLESS_ESCAPE.search(text)
+        for key in keys:
+            if disguised or '"' in key or "\\" in key:
+                text = re.sub("".join(f"(?:{_in_json(char)})" for char in key), REDACTED, text)
+    for key in _spellings(keys):
         text = text.replace(key, REDACTED)
     return text
 
 
 def redact_error(text: str, names: Iterable[str]) -> str:
     """Stricter than `redact`: servers quote keys that are short, cut off or someone else's."""
+    names = tuple(names)
+    text = _unescaped(redact(text, names))
     pieces: set[str] = set()
-    for key in _spellings(names, shortest=4):
+    for key in _spellings(_keys(names, shortest=4)):
         whole = re.escape(key) if len(key) >= _SHORTEST_SECRET else rf"\b{re.escape(key)}\b"
         text = re.sub(whole, REDACTED, text)
         pieces |= {key[i : i + _TELLING_PIECE] for i in range(len(key) - _TELLING_PIECE + 1)}
@@ -62,15 +90,21 @@ def redact_error(text: str, names: Iterable[str]) -> str:
 
 def holds_secret(text: str, names: Iterable[str]) -> bool:
     """Whether a key, or something shaped like one, is in `text`. Words about keys are not."""
-    return any(key in text for key in _spellings(names)) or bool(_KEY_SHAPED.search(text))
+    return redact(text, names) != text or bool(_KEY_SHAPED.search(_unescaped(text)))
 
 
 def safe_to_show(text: str, names: Iterable[str]) -> str:
     """A stream's text so far, redacted, and short of any ending that may grow into a key."""
     names = tuple(names)
     text = redact(text, names)
-    held = 0
-    for key in _spellings(names):
+    keys, held = _keys(names), 0
+    for key in keys:
+        tail = text[-_LONGEST_ESCAPE * len(key) :]
+        if "\\" in tail:
+            beginning = "".join(f"(?:{_in_json(char)}|{_UNFINISHED})" for char in key)
+            if found := re.search(rf"{beginning}\Z", tail):
+                held = max(held, len(found[0]))
+    for key in _spellings(keys):
         start = text.find(key[0], max(0, len(text) - len(key)))
         while start >= 0 and not key.startswith(text[start:]):
             start = text.find(key[0], start + 1)

@@ -8,7 +8,7 @@ import pytest
 from tests.loopback import Raw, error, stream
 from tournament.council import Manifest, Receipt
 from tournament.council.calls import Call, Member, Reply
-from tournament.council.keys import safe_to_show
+from tournament.council.keys import holds_secret, redact, redact_error, safe_to_show
 
 CANARY = "canary/7Hq2+Zx9Lm4Rt8Vw1Bn6Kd3"
 TELLTALE = "Zx9Lm4Rt"
@@ -49,8 +49,30 @@ def test_an_echoed_key_goes_nowhere(echo, wire, lab, cli, tmp_path, caplog):
     assert json.loads(out)["manifest"]["secret_safety"] == "verified_no_secrets"
 
 
-def test_no_point_in_a_stream_shows_a_piece_of_the_key():
-    text = f"can {CANARY} can't"
+ESCAPED = [
+    CANARY.replace("+", "\\u002B").replace("/", "\\/"),
+    CANARY.replace("c", "\\u0063").replace("+", "\\\\u002b").replace("/", "\\u005cu002f"),
+    "".join(f"\\u{ord(char):04x}" for char in CANARY),
+]
+
+
+@pytest.mark.parametrize("spelling", ESCAPED)
+def test_json_escapes_do_not_hide_a_key(spelling, lab, tmp_path):
+    site = lab([f'{{"said": "{spelling}", "dash": "\\u002d"}}'], key_env="LAB_KEY")
+    result = site.council("a", cache=tmp_path).ask("Q?", mode="raw", schema={"type": "object"})
+    assert result.answers[0].data == {"said": "[redacted]", "dash": "-"}
+    assert holds_secret(json.dumps(spelling), ["LAB_KEY"])
+    assert redact_error(f"Bad {spelling[:-6]}", ["LAB_KEY"]) == "Bad [redacted]"
+
+
+def test_nor_a_key_that_json_must_escape(monkeypatch):
+    monkeypatch.setenv("LAB_KEY", key := 'odd"key\\with/marks')
+    assert redact(json.dumps(key), ["LAB_KEY"]) == '"[redacted]"'
+
+
+@pytest.mark.parametrize("spelling", [CANARY, *ESCAPED])
+def test_no_point_in_a_stream_shows_a_piece_of_the_key(spelling):
+    text = f"can {spelling} can't"
     shown = [safe_to_show(text[:end], ["LAB_KEY"]) for end in range(len(text) + 1)]
     assert shown[-1] == "can [redacted] can't"
     assert all(shown[-1].startswith(part) for part in shown)
