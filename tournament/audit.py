@@ -32,10 +32,12 @@ def settled_in(record: Record) -> Settled:
 
 
 def recompute(record: Record) -> Verdict:
+    # First, since another command's record has no verdict either, and is not unfinished.
+    start = record.stage("start", Start)
     record.stage("verdict", Frozen)
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
-    verdict = conclude(record, record.stage("start", Start), settled_in(record))
+    verdict = conclude(record, start, settled_in(record))
     stored, now = json.loads(record.read(VERDICT)), verdict.model_dump(mode="json")
     for report in (stored, now):
         report["scores"] = {

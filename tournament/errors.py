@@ -50,6 +50,17 @@ class ProviderError(TournamentError):
 class BudgetError(TournamentError):
     """The next call could pass the budget."""
 
+    def _next_step(self, record: Path) -> str:
+        return f"{how_to_resume(record)} --budget USD (a higher cap, on the whole run)"
+
+
+class UnpricedError(BudgetError):
+    """A price is unknown, so no budget can be kept."""
+
+    def _next_step(self, record: Path) -> str:
+        # `resume` would take the prices and the budget from the record, and stop again.
+        return f"Then, to go on, run the same command with --out {shlex.quote(str(record))}"
+
 
 class WaitingForAnswers(TournamentError):
     """The host must answer `requests`, then resume the run."""

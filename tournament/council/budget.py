@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from tournament.council.calls import Call, Caller, Member, Reply
 from tournament.council.roster import Roster
 from tournament.council.structured import MAX_COMPLAINT
-from tournament.errors import BudgetError, InputError
+from tournament.errors import BudgetError, InputError, UnpricedError
 from tournament.frozen import Frozen
 
 # The chat template, the words around the schema, and what a provider adds to enforce it.
@@ -41,8 +41,10 @@ def charge(call: Call, reply: Reply, roster: Roster) -> float:
 
 
 def check_budget(limit: float | None) -> None:
-    if limit is not None and not 0 <= limit < math.inf:
-        raise InputError(f"--budget should be US dollars, zero or more, such as 2.50; not {limit}.")
+    if limit is not None and not (isinstance(limit, int | float) and 0 <= limit < math.inf):
+        raise InputError(
+            f"--budget should be US dollars, zero or more, such as 2.50; not {limit!r}."
+        )
 
 
 class Budgeted:
@@ -106,10 +108,10 @@ class Budgeted:
         seats = {id: seat for id, seat in roster.seats.items() if id not in roster.keyless}
         unpriced = [id for id, seat in seats.items() if seat.input_price is None]
         if roster.is_host:
-            raise BudgetError("The price of the host's answers is unknown. Leave out --budget.")
+            raise UnpricedError("The price of the host's answers is unknown. Leave out --budget.")
         if unpriced or (bound is None and call.member.id not in roster.keyless):
             unpriced = unpriced or [call.member.id]
-            raise BudgetError(
+            raise UnpricedError(
                 f"The price of {', '.join(unpriced)} is unknown, so a budget cannot be kept. "
                 f'Under [models."{unpriced[0]}"] in the config, set input_price and output_price '
                 "(US dollars for a million tokens), or leave out --budget."

@@ -8,6 +8,7 @@ from tournament.council.budget import Plan, check_budget
 from tournament.council.motion import ELITE_QUORUM
 from tournament.council.roster import Roster, convene
 from tournament.errors import (
+    BudgetError,
     InputError,
     ProviderError,
     RecordError,
@@ -64,7 +65,7 @@ def export_evaluation(
 
 
 def plan_evaluation(
-    council: str,
+    council: str | Sequence[str],
     *,
     config: Pathish | None = None,
     tasks: Sequence[str] = (),
@@ -85,7 +86,7 @@ def plan_evaluation(
 
 
 def evaluate(
-    council: str,
+    council: str | Sequence[str],
     *,
     config: Pathish | None = None,
     out: Pathish | None = None,
@@ -127,7 +128,8 @@ def evaluate(
         except (TournamentError, KeyboardInterrupt) as stop:
             if isinstance(stop, TournamentError):
                 stop.record = folder
-            stop.add_note(f"To go on with {folder}, run the same command again.")
+            change = " with a higher --budget" if type(stop) is BudgetError else ""
+            stop.add_note(f"To go on with {folder}, run the same command again{change}.")
             raise
     return score({str(folder): recording})
 
