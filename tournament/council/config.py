@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 import tomllib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -23,6 +24,14 @@ ROLES = (
     "synthesizer",
 )
 _ROUTES = ("/chat/completions", "/messages", "/responses")
+# As any wire or server spells them, less case and underscores.
+_REPLY_LENGTH = {
+    *("maxtokens", "maxcompletiontokens", "maxoutputtokens", "maxnewtokens", "maxtokenstosample"),
+    *("maxlength", "maxgenlen", "npredict", "numpredict"),
+}
+_REPLY_COUNT = {"n", "ncmpl", "bestof", "candidatecount", "numreturnsequences", "numgenerations"}
+# Other tables, such as `reasoning`, have a `max_tokens` that only divides the reply's.
+_SAMPLING_TABLES = {"generationconfig", "options", "parameters", "samplingparams", "extrabody"}
 
 
 def _as_list(value: object) -> object:
@@ -66,6 +75,21 @@ def _among(kind: str, known: tuple[str, ...]) -> AfterValidator:
         return table
 
     return AfterValidator(check)
+
+
+def _unbudgeted(extra: dict[str, Any], place: str) -> Iterator[str]:
+    """A complaint for each field that would make a call cost more than its bound."""
+    for key, value in extra.items():
+        name = re.sub(r"[_-]", "", key).lower()
+        if name in _REPLY_LENGTH:
+            yield (
+                f"{place}.{key} sets the length of a reply, which --budget must know. Remove it, "
+                "and set max_tokens beside extra (token_parameter chooses the field's name)."
+            )
+        elif name in _REPLY_COUNT:
+            yield f"{place}.{key} sets the number of replies, and only one is read. Remove it."
+        elif name in _SAMPLING_TABLES and isinstance(value, dict):
+            yield from _unbudgeted(value, f"{place}.{key}")
 
 
 def _wire(name: object) -> object:
@@ -171,6 +195,18 @@ class Config(Frozen):
                     f"models: {name!r} should be provider/model, with a known provider."
                     + did_you_mean(provider, self.endpoints)
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _bounded_replies(self) -> "Config":
+        """Not a rule of `ModelSettings`, which records hold: they must stay readable."""
+        tables: dict[str, ModelSettings] = {
+            f"endpoints.{n}": at for n, at in self.endpoints.items()
+        }
+        tables |= {f'models."{name}"': model for name, model in self.models.items()}
+        faults = [f for at, one in tables.items() for f in _unbudgeted(one.extra, f"{at}.extra")]
+        if faults:
+            raise ValueError("\n".join(faults))
         return self
 
 

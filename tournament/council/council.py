@@ -1,6 +1,7 @@
 """`Council`: several models' opinions on one question."""
 
 import asyncio
+import os
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -39,10 +40,13 @@ class Council:
         cache: bool | Path | str = False,
     ) -> None:
         check_budget(budget)
-        if max_tokens is not None and max_tokens < 1:
-            raise InputError(f"--max-tokens should be 1 or more, not {max_tokens}.")
+        if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
+            raise InputError(f"--max-tokens should be 1 or more, not {max_tokens!r}.")
+        for name, path in (("config", config), ("cache", None if cache is True else cache)):
+            if path and not isinstance(path, str | os.PathLike):
+                raise InputError(f"{name}: should be a path, not {path!r:.60}.")
         self._roster = convene(
-            members if members is None or isinstance(members, str) else ",".join(members),
+            members,
             config=None if config is None else Path(config),
             tiers=tiers,
             synthesizer=synthesizer,

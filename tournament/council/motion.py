@@ -1,8 +1,10 @@
 """What is put to a council: the question and its rules, checked before any call."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import UnionType
 from typing import Any, TypedDict, cast, get_args
 
 from tournament.council.calls import Member
@@ -33,6 +35,15 @@ class Options(TypedDict, total=False):
     """For `adversarial`: a member's id; the first member unless given."""
 
 
+_TYPES: dict[str, tuple[type | UnionType, str]] = {
+    "mode": (str, "a string"),
+    "schema": (Mapping | str | os.PathLike, "a JSON Schema as a dict, or its path"),
+    "choices": (Collection, "a list of strings"),
+    "rounds": (int, "a whole number"),
+    "proposer": (str, "a member's id"),
+}
+
+
 @dataclass(frozen=True)
 class Motion:
     question: str
@@ -48,7 +59,9 @@ def move(question: str, roster: Roster, options: Options, *, stream: bool = Fals
     """Raises `InputError`."""
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"Unknown option {name!r}.{did_you_mean(name, Options.__annotations__)}")
-    mode = options.get("mode", "synthesize")
+    _check_types(question, options)
+    mode = options.get("mode")
+    mode = "synthesize" if mode is None else mode
     if mode not in MODES:
         hint = did_you_mean(mode, MODES) or f" The modes are: {', '.join(MODES)}."
         raise InputError(f"--mode: there is no mode {mode!r}.{hint}")
@@ -79,6 +92,18 @@ def move(question: str, roster: Roster, options: Options, *, stream: bool = Fals
         rounds=rounds or 2,
         proposers=_proposers(options.get("proposer"), roster),
     )
+
+
+def _check_types(question: object, options: Mapping[str, object]) -> None:
+    if not isinstance(question, str):
+        raise InputError(f"The question should be a string, not {question!r:.60}.")
+    for name, value in options.items():
+        kind, wanted = _TYPES[name]
+        sound = isinstance(value, kind) and not isinstance(value, bool)
+        if name == "choices" and isinstance(value, Collection):
+            sound = all(isinstance(choice, str) for choice in value)
+        if value is not None and not sound:
+            raise InputError(f"{name}: should be {wanted}, not {value!r:.60}.")
 
 
 def _question(text: str) -> str:

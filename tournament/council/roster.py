@@ -1,6 +1,7 @@
 """Who sits on a council, and all that is needed to call them."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+import re
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -101,7 +102,7 @@ def default_providers(config: Config) -> list[str]:
 
 
 def convene(
-    council: str | None,
+    council: str | Sequence[str] | None,
     *,
     config: Path | None = None,
     tiers: bool = False,
@@ -110,10 +111,11 @@ def convene(
 ) -> Roster:
     """`council` is `host`, a name in the config, `provider/model,...`, or None for all with a key.
 
+    A list stands for its items with commas between.
     Raises `InputError` for a wrong name or config, and `ProviderError` if there is no council.
     """
     settings = load_config(config)
-    council = council if council is None else council.strip()
+    council = None if council is None else _as_typed(council)
     if council == "host":
         sizes = TIERS if tiers else (None,)
         return Roster(members=tuple(Member(id="host", family="host", tier=t) for t in sizes))
@@ -157,6 +159,17 @@ def convene(
     )
 
 
+def _as_typed(council: object) -> str:
+    names = [council] if isinstance(council, str) else council
+    if isinstance(names, Iterable) and not isinstance(names, Mapping):
+        names = list(names)
+        if all(isinstance(name, str) for name in names):
+            return ",".join(names).strip()
+    raise InputError(
+        f'council: should be a name, "provider/model,..." or a list of those, not {council!r:.60}.'
+    )
+
+
 def _roles(
     roles: dict[str, tuple[str, ...]], synthesizer: str | None
 ) -> dict[str, tuple[str, ...]]:
@@ -172,6 +185,12 @@ def _ids(names: Sequence[str], config: Config, source: str) -> list[str]:
 
 
 def _id(name: str, config: Config, source: str) -> str:
+    if not isinstance(name, str):
+        raise InputError(f'{source} should be "provider/model", not {name!r:.60}.')
+    # A local model's name may have a space in it, but then no provider's name follows.
+    words = re.split(r"[\s;]+", re.sub(r"\s*/\s*", "/", name.strip()))
+    if any(word.partition("/")[0] in config.endpoints for word in words[1:]):
+        raise InputError(f"{source}: put a comma between models: {','.join(words)}")
     provider, slash, model = (part.strip() for part in name.partition("/"))
     if provider not in config.endpoints:
         if name == "host" or name in config.councils:
