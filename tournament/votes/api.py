@@ -4,14 +4,20 @@ import asyncio
 import importlib.util
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from tournament import reading
 from tournament.council.keys import redact
 from tournament.council.roster import Roster, built_in_key_names, convene
-from tournament.errors import InputError, TournamentError, WaitingForAnswers, how_to_resume
+from tournament.errors import (
+    InputError,
+    ProviderError,
+    TournamentError,
+    WaitingForAnswers,
+    how_to_resume,
+)
 from tournament.record.folder import Record, new_folder, require_journal, writing
 from tournament.votes.consensus import Rule
 from tournament.votes.events import tallies_of
@@ -32,7 +38,7 @@ HOST_VOTERS = 6
 class Options(TypedDict, total=False):
     """The flags of `tournament vote` and `tournament validate`, and three things more."""
 
-    council: str | None
+    council: str | Sequence[str] | None
     config: Pathish | None
     out: Pathish | None
     budget: float | None
@@ -74,7 +80,15 @@ async def validate_async(ballots: Source, **options: Unpack[Options]) -> Minutes
     """
     seating, procedure = _arrange(options)
     motions, slips = load_ballots(ballots)
-    roster = _convene(options, procedure) if seating.needs_council else None
+    try:
+        roster = _convene(options, procedure) if seating.needs_council else None
+    except ProviderError as error:
+        if any(isinstance(reader, str) for reader in seating.readers.values()):
+            raise
+        raise ProviderError(
+            "Your readers need a witness. Give witness= an object with read() and review(), or "
+            f"have a council's model be the witness. {error}"
+        ) from None
     agenda = _agenda(seating, motions=motions, slips=slips)
     return await _open(agenda, procedure, roster, seating, options)
 
@@ -205,8 +219,9 @@ async def _carry_out(
         if outbox:
             await asyncio.to_thread(outbox.stop, flush=isinstance(stop, WaitingForAnswers))
         if isinstance(stop, TournamentError):
-            stop.record = record.folder
-        stop.add_note(how_to_resume(record.folder))
+            stop.at(record.folder)
+        else:
+            stop.add_note(how_to_resume(record.folder))
         raise
     if outbox is None:
         return minutes

@@ -29,6 +29,8 @@ class Chamber:
     def __init__(self, caller: Caller, roster: Roster, book: Book, slots: Slots) -> None:
         self._caller, self._roster, self._book, self._slots = caller, roster, book, slots
         self._members = {role: roster.for_role(role) for role in ("elector", "reader", "witness")}
+        self.reached = 0
+        """How many calls to readers have got through in this process, if only to be refused."""
 
     def member(self, role: str, seat: int) -> Member:
         return self._members[role][seat % len(self._members[role])]
@@ -70,6 +72,8 @@ class Chamber:
         if (reply := self._book.reply_to(scope, key)) is None:
             async with self._slots.one():
                 reply = await self._caller(call)
+            if call.role != "elector" and (reply.text is not None or reply.input_tokens):
+                self.reached += 1
             self._book.note_reply(scope, key, call, reply, charge(call, reply, self._roster))
         return reply
 

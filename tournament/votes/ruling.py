@@ -36,13 +36,13 @@ def rule_on(
             optimistic=ballot.optimistic,
             final=final,
             ruling=ruling,
-            statement=statement,
+            statement=statement + _failures(readings, review) if flags else statement,
             validated=_behind(final, latest) > 1,
             flags=(*flags, *disputed),
         )
 
     if not heard:
-        return vote(ballot.optimistic, "RETORT", "No reader answered, so the parse stands.")
+        return vote(ballot.optimistic, "RETORT", "No reader gave a reading, so the parse stands.")
     if agreed := _agreed(heard, rule):
         share = f"{_behind(agreed, heard)} of {len(readings)}"
         return vote(agreed, "CONFIRMED", f"{share} readers read it as {agreed}.")
@@ -65,6 +65,13 @@ def rule_on(
         return vote(review.choice if short_handed else "ABSTAIN", "RETORT", said)
     upheld = review.choice == after and (before == after or (before is None and short_handed))
     return vote(after, "CONFIRMED" if upheld else "RETORT", said)
+
+
+def _failures(readings: Mapping[str, Reading], review: Reading | None) -> str:
+    """The providers' own words, once each."""
+    failed = [one for one in (*readings.values(), review) if one and not one.choice]
+    causes = dict.fromkeys(one.reason for one in failed if one.reason)
+    return f" Failed: {'; '.join(causes)}" if causes else ""
 
 
 def _heard(readings: Mapping[str, Reading]) -> dict[str, Reading]:

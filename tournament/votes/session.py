@@ -1,6 +1,7 @@
 """A session from start to end. What the record already holds is not done again."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 
 from sandbox.jobs import File
@@ -11,6 +12,7 @@ from tournament.votes.ballots import Ballot, Reading
 from tournament.votes.book import Book, vote_from
 from tournament.votes.chamber import open_chamber
 from tournament.votes.consensus import RULES
+from tournament.votes.outage import Outage
 from tournament.votes.papers import Slip
 from tournament.votes.parsing import parse
 from tournament.votes.polling import Poll, chunks
@@ -63,13 +65,26 @@ async def _sit(
 ) -> Load:
     procedure = opening.procedure
     width = procedure.voting_concurrency
-    slots = Slots(width)
-    async with open_chamber(record.folder, opening, book, slots) as chamber:
+    slots, outage = Slots(width), Outage(book, width)
+    async with (
+        open_chamber(record.folder, opening, book, slots) as chamber,
+        AsyncExitStack() as end,
+    ):
+        end.callback(outage.adjourn)
+
+        def reached() -> int:
+            return chamber.reached if chamber else 0
 
         async def settle(ballots: Sequence[Ballot]) -> None:
             book.begin(ballots)
-            panel = seating.panel(ballots[0].id, chamber, slots, procedure)
-            book.rule(await panel.examine(ballots))
+            panel, before = seating.panel(ballots[0].id, chamber, slots, procedure), reached()
+            findings = await panel.examine(ballots)
+            if reached() > before:
+                outage.release()
+            elif seating.needs_council and all("no_reader" in one.vote.flags for one in findings):
+                outage.hold(findings)
+                return
+            book.rule(findings)
 
         queue_size = procedure.queue_size or QUEUE_PER_SLOT * width
         async with Validator(settle, width, queue_size) as validator:
@@ -84,6 +99,9 @@ async def _sit(
                 else:
                     tell(f"{motion.id}, as parsed: {Tally.of(book.captured[motion.id])}")
             await validator.drain(procedure.reconciliation_timeout)
+        if not reached():
+            outage.stop()
+        outage.release()
     return Load(peak_calls=slots.peak, peak_queue=validator.peak_queue, waits=slots.waits())
 
 

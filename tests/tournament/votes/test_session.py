@@ -197,7 +197,7 @@ def test_reconciliation_is_a_hard_gate(tmp_path):
 
 def test_the_budget_stops_a_session_that_then_repeats_no_call(serve):
     server, options = serve(Chamber(), input_price=0.0, output_price=1000.0, max_tokens=10)
-    with pytest.raises(tournament.BudgetError):
+    with pytest.raises(tournament.BudgetError, match=r"resume \S+ --budget USD"):
         votes.vote(["One.", "Two."], rounds=1, budget=0.145, **options)
     assert len(server.requests) == 14
     minutes = votes.resume(options["out"], budget=1)
@@ -286,3 +286,54 @@ def test_the_host_debates_votes_and_reads_in_whole_waves(tmp_path):
 
 def test_every_public_name_is_there():
     assert all(getattr(votes, name) is not None for name in votes.__all__)
+
+
+@pytest.mark.parametrize(("key", "count"), [("", 2), ("a-wrong-key", 2), ("a-wrong-key", 40)])
+def test_with_no_reader_in_reach_it_stops_and_can_be_resumed(serve, monkeypatch, key, count):
+    def script(request):
+        return (
+            error(401, "Who?") if "wrong" in request.headers["authorization"] else chamber(request)
+        )
+
+    chamber, (server, options) = Chamber(), serve(script, key_env="LAB_KEY")
+    monkeypatch.setenv("LAB_KEY", key)
+    with pytest.raises(tournament.ProviderError, match="Who" if key else "LAB_KEY is not set"):
+        votes.validate(slips(*[RETRACTED] * count), **options)
+    assert len(server.requests) < 3 * 40
+    monkeypatch.setenv("LAB_KEY", "the-right-key")
+    minutes = votes.resume(options["out"])
+    assert (minutes.motions[0].final.nays, minutes.flagged) == (count, [])
+
+
+def test_a_ballot_that_nobody_reads_among_others_falls_back_with_the_cause(serve):
+    chamber = Chamber()
+    _, options = serve(lambda r: error(400, "Filtered") if "Poison" in r.prompt else chamber(r))
+    ballots = slips("Vote: NAY\nPoison", "Vote: AYE", "Vote: NAY\nPoison")
+    minutes = votes.validate(ballots, voting_concurrency=1, **options)
+    assert [vote.flags for vote in minutes.votes] == [("no_reader",), (), ("no_reader",)]
+    assert "Filtered" in minutes.votes[0].statement
+
+
+def test_readers_that_go_down_midway_stop_the_session(serve):
+    chamber = Chamber()
+    _, options = serve(lambda r: error(402, "No credit") if "Late" in r.prompt else chamber(r))
+    with pytest.raises(tournament.ProviderError, match="No credit"):
+        votes.validate(slips("Vote: AYE", *["Late"] * 16), voting_concurrency=1, **options)
+    assert len(entries(options["out"], "ruled")) == 1
+
+
+def test_slips_of_the_library_s_user_are_met_halfway(serve, monkeypatch):
+    _, options = serve(Chamber())
+    minutes = votes.validate(slips("Vote: AYE"), **options | {"council": ["lab/a", "lab/b"]})
+    with pytest.raises(tournament.InputError, match="record of another command"):
+        tournament.report(minutes.record)
+    monkeypatch.setattr("tournament.council.roster.default_providers", lambda _: [])
+    with pytest.raises(tournament.ProviderError, match="need a witness"):
+        votes.validate(slips("Aye."), readers={"mine": Counting()}, config=options["config"])
+
+
+def test_the_hint_after_an_unknown_price_is_one_that_works(serve):
+    _, options = serve(Chamber())
+    with pytest.raises(tournament.BudgetError, match="same command with --out"):
+        votes.validate(slips("Vote: AYE"), budget=1, **options)
+    assert votes.validate(slips("Vote: AYE"), **options).flagged == []
