@@ -11,7 +11,7 @@ from forge.prompting import render
 from forge.seams import NoAnswer
 from tournament.names import fresh, slug
 from tournament.phases.runoff import SECONDED, hold_runoff
-from tournament.phases.scrutiny import canvass, scrutinise, supports, why_not
+from tournament.phases.scrutiny import UNVALIDATED, canvass, scrutinise, supports, unread, why_not
 from tournament.record.stages import Assembly, Motion
 from tournament.run import Run
 from tournament.votes.ballots import Ballot
@@ -135,11 +135,20 @@ async def _reconcile(
             for item in placed
             if item in struck
         ]
-        if read.carried and not motion.carried:
+        unrefuted = [item for item in placed if item not in struck or unread(struck[item].vote)]
+        at_most = len({items[item].elector for item in unrefuted})
+        if carries(at_most, assembly.electors) and not motion.carried:
+            corrections.append(
+                f"{read.id} had {len(read.supporters)} of {assembly.electors} electors as the "
+                f"registrar read them, but {UNVALIDATED}"
+            )
+        elif read.carried and not motion.carried:
             corrections.append(
                 f"{read.id} had {len(read.supporters)} of {assembly.electors} electors as the "
                 f"registrar read them, and {len(motion.supporters)} once that was validated."
             )
+        elif len(motion.supporters) < SECONDED <= at_most:
+            corrections.append(f"{read.id} missed the ballot because {UNVALIDATED}")
     return assembly.model_copy(
         update={"motions": tuple(motions), "corrections": tuple(corrections)}
     )

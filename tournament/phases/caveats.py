@@ -9,6 +9,7 @@ from gate import Ruling
 from sandbox.jobs import Command, Script
 from tournament.council.roster import Roster
 from tournament.phases.constitution import blocker_note
+from tournament.phases.scrutiny import UNVALIDATED
 from tournament.record.stages import Settled
 from tournament.verdict import CheckReport
 
@@ -47,6 +48,11 @@ def added_to(
         assembly = charter.assembly
         lost = f" ({len(assembly.lost)} gave no usable draft)" if assembly.lost else ""
         summary = f"No criterion had 2/3 of the {assembly.electors} electors{lost}."
+        if any(note.endswith(UNVALIDATED) for note in assembly.corrections):
+            summary = (
+                "No criterion was adopted: the electors' support could not be validated, because "
+                "too few readers gave a usable reading."
+            )
         if losses:
             again = "Run again, or with abler models: some replies were lost, as the notes say."
             words["next_steps"] = [again]

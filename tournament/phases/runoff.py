@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from forge.prompting import render
-from tournament.phases.scrutiny import canvass, scrutinise, supports, why_not
+from tournament.phases.scrutiny import UNVALIDATED, canvass, scrutinise, supports, unread, why_not
 from tournament.record.stages import Assembly, Motion
 from tournament.run import Run
 from tournament.votes.ballots import Ballot, Choice, Finding
@@ -70,7 +70,7 @@ async def hold_runoff(run: Run, assembly: Assembly, stances: Mapping[int, str]) 
         return motion.model_copy(update=update)
 
     motions = tuple(recount(one) if one.id in lines else one for one in assembly.motions)
-    corrections = (*assembly.corrections, *_corrections(findings, motions))
+    corrections = (*assembly.corrections, *_corrections(findings, motions, assembly.electors))
     return assembly.model_copy(update={"motions": motions, "corrections": corrections})
 
 
@@ -107,7 +107,7 @@ def _ballot(motion: Motion, elector: int, line: Line) -> Ballot:
 
 
 def _corrections(
-    findings: Mapping[tuple[str, int], Finding], motions: Sequence[Motion]
+    findings: Mapping[tuple[str, int], Finding], motions: Sequence[Motion], electors: int
 ) -> Iterator[str]:
     for (name, elector), finding in findings.items():
         vote = finding.vote
@@ -118,4 +118,7 @@ def _corrections(
     validated = {name for name, _ in findings}
     for motion in motions:
         if motion.id in validated and not motion.carried:
-            yield f"{motion.id} had 2/3 on the ballot as cast, but not once it was validated."
+            cast = [one.vote for (name, _), one in findings.items() if name == motion.id]
+            at_most = sum(supports(v) or (unread(v) and v.optimistic == "AYE") for v in cast)
+            why = UNVALIDATED if carries(at_most, electors) else "not once it was validated."
+            yield f"{motion.id} had 2/3 on the ballot as cast, but {why}"

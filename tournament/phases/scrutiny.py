@@ -18,6 +18,8 @@ M = TypeVar("M", bound=BaseModel)
 
 # The registrar has seat 0, and should not be the one to check its own work.
 SEATS = {"text": ("reader", 1), "structure": ("reader", 2), "witness": ("witness", 3)}
+UNVALIDATED = "its support could not be validated."
+"""Ends the note on a criterion that the readers' failure, not the electors, kept out."""
 
 
 async def canvass(run: Run, what: str, asking: Mapping[int, Awaitable[M]]) -> dict[int, M]:
@@ -39,9 +41,19 @@ def supports(vote: Vote) -> bool:
     return vote.final == "AYE" and vote.validated
 
 
+def unread(vote: Vote) -> bool:
+    """Whether it was left unvalidated by readers that failed, as opposed to ones that differed."""
+    return not vote.validated and any(flag != "split" for flag in vote.flags)
+
+
 def why_not(finding: Finding) -> str:
     """Why a vote is no support."""
     vote = finding.vote
+    # The statement would tell of a fallback, which does not hold here.
+    if "no_reader" in vote.flags:
+        return "It could not be validated: no reader gave a usable reading."
+    if "one_reader" in vote.flags:
+        return "It could not be validated: only one reader gave a usable reading."
     if not vote.validated:
         return f"It could not be validated. {vote.statement}"
     if finding.review:

@@ -97,6 +97,7 @@ def test_a_registrar_that_invents_support_gets_no_criterion_in(tmp_path, backend
         settings = {"council": COUNCIL, "config": server.config(tmp_path), "sandbox": backend}
         verdict = tournament.decide(QUESTION, out=tmp_path / "record", **settings)
     assert (verdict.mode, list(verdict.criteria)) == ("ABSTAIN", [])
+    assert "2/3 of the 6 electors" in verdict.summary
     assert titles(server.requests) == {"Draft": 6, "Grouping": 1, "Marks": 3}
 
 
@@ -190,3 +191,16 @@ def test_a_lost_elector_supports_nothing_and_its_model_reads_nothing(hold):
     assembly, requests = hold(lambda r: error(500, "down") if r.model == "c" else council(r))
     assert (assembly.lost, assembly.motions[0].supporters) == ((3,), (1, 2, 4, 5, 6))
     assert sorted(request.model for request in requests[-3:]) == ["a", "b", "d"]
+
+
+def test_readers_that_write_nonsense_are_blamed_and_not_the_electors(tmp_path, quickest_backend):
+    class Garbled(ScriptedCouncil):
+        def on_marks(self, prompt):
+            return "Hmm."
+
+    out = tmp_path / "record"
+    with Loopback(Garbled()) as server:
+        settings = {"council": COUNCIL.split(","), "config": server.config(tmp_path)}
+        verdict = tournament.decide(QUESTION, out=out, sandbox=quickest_backend, **settings)
+    assert (verdict.mode, "could not be validated" in verdict.summary) == ("ABSTAIN", True)
+    assert not re.search("parse stands|once that was validated", " ".join(verdict.notes))
