@@ -34,9 +34,7 @@ def decide(
     ratify: Annotated[
         bool, Option("--ratify", help="Stop for approval before the freeze.")
     ] = False,
-    council: Annotated[
-        str | None, Option(metavar="WHO", help="host, a name in the config, or provider/model,...")
-    ] = None,
+    council: flags.Council = None,
     config: flags.Config = None,
     tiers: Annotated[bool, Option("--tiers", help="Mix each family's sizes.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: .tournament/RUN.")] = None,

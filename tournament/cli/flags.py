@@ -24,6 +24,9 @@ class Requirement(StrEnum):
 
 RecordFolder = Annotated[Path, Argument(metavar="DIR", help="A record's folder.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Council = Annotated[
+    str | None, Option(metavar="WHO", help="host, a name in the config, or provider/model,...")
+]
 Config = Annotated[Path | None, Option(metavar="FILE", help="The config (or TOURNAMENT_CONFIG).")]
 Sandbox = Annotated[
     SandboxChoice, Option(metavar="auto|docker|local", help="Where untrusted code runs.")

@@ -24,9 +24,6 @@ class ConsensusChoice(StrEnum):
     weighted = "weighted"
 
 
-Council = Annotated[
-    str | None, Option(metavar="WHO", help="host, a name in the config, or provider/model,...")
-]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The record. Name it again to resume.")]
 Consensus = Annotated[ConsensusChoice, Option(help="Short of this, the witness is asked again.")]
 Concurrency = Annotated[int, Option(metavar="N", help="Model calls at once.")]
@@ -50,7 +47,7 @@ KafkaTimeout = Annotated[float, Option(metavar="S", help="For the brokers to ans
 
 def vote(
     motions: Annotated[Path, Argument(help="One motion a line; or JSON Lines, JSON or TOML.")],
-    council: Council = None,
+    council: flags.Council = None,
     config: flags.Config = None,
     out: Out = None,
     voters: Annotated[
@@ -77,7 +74,7 @@ def vote(
 
 def validate(
     ballots: Annotated[Path, Argument(metavar="BALLOTS.jsonl", help="Lines of id, motion, text.")],
-    council: Council = None,
+    council: flags.Council = None,
     config: flags.Config = None,
     out: Out = None,
     consensus: Consensus = ConsensusChoice.unanimous,
