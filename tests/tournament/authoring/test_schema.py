@@ -13,6 +13,7 @@ SCHEMA = tournament.schema()
 VALIDATOR = Draft202012Validator(SCHEMA)
 FILES = [*sorted(EXAMPLES.rglob("decision.toml")), *ROOT.glob("tournament/**/decision.toml.txt")]
 PAGE = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
+REFERENCE = (ROOT / "docs/decision-file.md").read_text(encoding="utf-8")
 
 
 def keys(node):
@@ -37,7 +38,7 @@ def test_every_example_fits(path):
 
 def test_every_key_has_a_hint_and_is_in_the_manual():
     assert [key for key, entry in keys(SCHEMA) if "description" not in entry] == []
-    assert [key for key, _ in keys(SCHEMA) if not re.search(rf"`\[*{key}\]*`", PAGE)] == []
+    assert [key for key, _ in keys(SCHEMA) if not re.search(rf"`\[*{key}\]*`", REFERENCE)] == []
 
 
 def test_the_manuals_file_is_valid():
