@@ -49,7 +49,7 @@ def usage(parameter):
 
 def meaning(parameter):
     default = parameter.default
-    shown = f" Default: {default}." if default and not isinstance(default, bool) else ""
+    shown = f" Default: `{default}`." if default and not isinstance(default, bool) else ""
     return (parameter.help or "") + shown
 
 

@@ -134,10 +134,7 @@ async def replay_async(
 
     It needs no model, sandbox or network, unless `rerun` asks for the checks to be executed again.
     """
-    try:
-        opened = Record.existing(Path(record))
-    except OSError as error:
-        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    opened = Record.existing(Path(record))
     if not rerun:
         return Replay(**dict(audit.recompute(opened)))
     options = _options(sandbox=sandbox, cache=False)

@@ -9,8 +9,10 @@ from contextlib import ExitStack
 
 import pytest
 
+import tournament
 from sandbox import Environment, EnvironmentRefused, SandboxError, open_sandbox
 from tests.sandbox.cells import job
+from tests.tournament.decisions import EXACTNESS, write_decision
 
 SPAN = "import time\ndef check(c): print(time.time()); time.sleep(0.1); print(time.time())"
 JOBS = [
@@ -74,6 +76,25 @@ def test_a_cluster_gives_what_one_machine_does_even_as_workers_die(backend, clus
             assert [(await lost).kind, (await there.run(one)).kind] == ["error", "error"]
 
     asyncio.run(run())
+
+
+def test_a_decision_gets_the_same_verdict_with_a_worker_killed(quickest_backend, cluster, tmp_path):
+    address, _, workers = cluster
+    size = {"id": "size", "check": "size.py", "measure": "value", "goal": "min"}
+    files = {"size.py": "def check(c): return c.total([1.0, 2.0]) + 0"}
+    folder = write_decision(tmp_path / "d", files, criteria=[EXACTNESS, size])
+    options = {"sandbox": quickest_backend, "cache": False}
+
+    def kill_midway(progress):
+        if (progress.phase, progress.cells) == ("verify", 1):
+            workers[0].kill()
+
+    here = tournament.decide(folder, out=tmp_path / "here", **options)
+    there = tournament.decide(
+        folder, out=tmp_path / "there", cluster=address, progress=kill_midway, **options
+    )
+    assert workers[0].wait(timeout=60) == -9
+    assert (there.winner, there.scores) == ("fsum", here.scores)
 
 
 async def _open(address):

@@ -92,6 +92,14 @@ def test_an_imitation_does_not_set_a_measures_best(tmp_path, decide):
     assert (verdict.mode, verdict.scores["real"]["cost"].score) == ("PARETO", 1)
 
 
+def test_a_command_can_be_a_measure(tmp_path, decide):
+    command = "python -c 'import solution; print(solution.cost + 0)'"
+    criteria = [{"id": "cost", "command": command, "measure": "value", "goal": "min"}]
+    files = {"exact.py": "cost = 2", "naive.py": "cost = 8"}
+    verdict = decide(write_decision(tmp_path / "d", files, criteria=criteria))
+    assert (verdict.winner, verdict.scores["loop"]["cost"].score) == ("fsum", 0.25)
+
+
 def test_an_untried_option_cannot_be_beaten(tmp_path, decide):
     candidates = [
         {"id": "fsum", "path": "exact.py"},

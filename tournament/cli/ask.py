@@ -16,7 +16,7 @@ def ask(
     question: Annotated[str, typer.Argument(help="The question, or - to read it from stdin.")],
     council: Annotated[
         str | None,
-        Option(help="A name in the config, or provider/model,... [default: all with a key set]"),
+        Option(help="A name in the config, or provider/model,... Default: all with a key set."),
     ] = None,
     mode: Annotated[
         str, Option(help="synthesize, raw, debate, adversarial, vote or elite.")
@@ -25,12 +25,12 @@ def ask(
         list[str] | None,
         Option(help="For vote: a,b,c. Or give the flag once a choice, if they hold commas."),
     ] = None,
-    rounds: Annotated[int | None, Option(help="For debate: how many. [default: 2]")] = None,
+    rounds: Annotated[int | None, Option(help="For debate: how many. Default: 2.")] = None,
     proposer: Annotated[
-        str | None, Option(help="For adversarial: the member who proposes. [default: the first]")
+        str | None, Option(help="For adversarial: the member who proposes. Default: the first.")
     ] = None,
     synthesizer: Annotated[
-        str | None, Option(help="The model that sums up. [default: the first that answered]")
+        str | None, Option(help="The model that sums up. Default: the first that answered.")
     ] = None,
     schema: Annotated[
         Path | None, Option(metavar="FILE", help="A JSON Schema that each answer must fit.")
@@ -47,7 +47,7 @@ def ask(
         bool, Option("--dry-run", help="Print the calls and a cost bound, and call no model.")
     ] = False,
     config: Annotated[
-        Path | None, Option(metavar="FILE", help="The config. [default: $TOURNAMENT_CONFIG]")
+        Path | None, Option(metavar="FILE", help="The config. Default: $TOURNAMENT_CONFIG.")
     ] = None,
 ) -> None:
     """Ask several models for their opinion. Nothing is run."""

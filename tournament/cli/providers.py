@@ -8,7 +8,7 @@ from typer import Option
 
 def providers(
     config: Annotated[
-        Path | None, Option(metavar="FILE", help="The config. [default: $TOURNAMENT_CONFIG]")
+        Path | None, Option(metavar="FILE", help="The config. Default: $TOURNAMENT_CONFIG.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one object.")] = False,
 ) -> None:

@@ -53,7 +53,7 @@ class Council:
             max_tokens=max_tokens,
         )
         if self._roster.is_host:
-            raise InputError("--council host serves `decide` only. Name models: provider/model,...")
+            raise InputError("--council host does not serve `ask`. Name models: provider/model,...")
         self._budget = budget
         self._cache = None
         if cache:

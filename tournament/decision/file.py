@@ -132,7 +132,7 @@ class CriterionTable(Frozen):
             ("must_pass", "'check' or 'command'", tested),
             ("must_fail", "'check' or 'command'", tested),
             ("simulated", "'check' or 'command'", tested),
-            ("measure", "'check'", self.check),
+            ("measure", "'check' or 'command'", tested),
             ("good_enough", "'measure'", self.measure),
             ("forge", "'claim'", self.claim),
             ("missing_fact", "simulated = true", self.simulated),

@@ -39,8 +39,11 @@ class Record:
 
     @classmethod
     def existing(cls, folder: Path) -> "Record":
-        require_journal(folder)
-        return cls(folder)
+        try:
+            require_journal(folder)
+            return cls(folder)
+        except OSError as error:
+            raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
     def has(self, stage: str) -> bool:
         return stage in self._stages

@@ -9,7 +9,6 @@ from forge.criteria import Criterion
 from forge.seams import Results
 from tournament import audit
 from tournament.decision.model import Candidate
-from tournament.errors import InputError
 from tournament.record.folder import Record
 from tournament.record.stages import Settled, Start
 from tournament.reports.marks import Mark, mark, percent
@@ -47,12 +46,9 @@ class Dossier:
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Raises `RecordError` unless the verdict follows from what the record holds."""
-        try:
-            record = Record.existing(folder)
-            verdict, start = audit.recompute(record), record.stage("start", Start)
-            settled = audit.settled_in(record)
-        except OSError as error:
-            raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+        record = Record.existing(folder)
+        verdict, start = audit.recompute(record), record.stage("start", Start)
+        settled = audit.settled_in(record)
         return cls(folder, verdict, settled, record.ledger.results(), start.decision.control_names)
 
     @cached_property

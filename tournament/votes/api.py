@@ -134,10 +134,7 @@ def resume(
 
 def replay(record: Pathish) -> Minutes:
     """Check a record's hashes and rule again from its readings, with no model, or raise."""
-    try:
-        opened = Record.existing(Path(record))
-    except OSError as error:
-        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    opened = Record.existing(Path(record))
     return audit(opened, _opening_of(opened))
 
 
