@@ -30,6 +30,7 @@ class Triage(BaseModel):
     criterion: str = Field(description="Its id.")
     kind: Kind
     reason: str
+    missing_fact: str | None = None
 
 
 class Blueprint(BaseModel):

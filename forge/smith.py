@@ -45,9 +45,13 @@ class Brief:
 
 
 async def forge_check(
-    ask: Ask, bench: Bench, brief: Brief, criterion: Criterion
+    ask: Ask, bench: Bench, brief: Brief, criterion: Criterion, missing_fact: str | None
 ) -> tuple[Criterion, Admission]:
-    """`criterion` with an admitted check, or as it was, with the reason."""
+    """`criterion` with an admitted check, or as it was, with the reason.
+
+    With a `missing_fact` the check is a simulation, whatever its writer says: one model's doubt is
+    enough to withhold `EXECUTED`.
+    """
     draft: CheckDraft | None = None
     admission: Admission | None = None
     for attempt in range(1 + REPAIR_ROUNDS):
@@ -63,7 +67,7 @@ async def forge_check(
             return criterion, Admission(admitted=False, reason=f"No check was written: {loss}")
         if not draft.check:
             return criterion, Admission(admitted=False, reason=f"No check exists: {draft.reason}")
-        check = _check(brief, draft, draft.check)
+        check = _check(brief, draft, draft.check, missing_fact)
         checked = criterion.model_copy(update={"check": check})
         admission = await admit(bench, place, checked, brief.rig)
         if admission.admitted:
@@ -91,8 +95,8 @@ def _complaint(brief: Brief, criterion: Criterion, draft: CheckDraft) -> str | N
     return None
 
 
-def _check(brief: Brief, draft: CheckDraft, source: str) -> Check:
-    simulated = draft.simulated or bool(brief.imitation)
+def _check(brief: Brief, draft: CheckDraft, source: str, missing_fact: str | None) -> Check:
+    simulated = draft.simulated or bool(brief.imitation or missing_fact)
     real_thing = f"How the real thing behaves: {brief.imitation}" if brief.imitation else None
     return Check(
         test=Script(source=File.of(source), files={p: brief.context.files[p] for p in draft.reads}),
@@ -102,6 +106,6 @@ def _check(brief: Brief, draft: CheckDraft, source: str) -> Check:
         goal=draft.goal if draft.measure == "value" and draft.goal else "min",
         good_enough=draft.good_enough if draft.measure else None,
         simulated=simulated,
-        missing_fact=(draft.missing_fact or real_thing) if simulated else None,
+        missing_fact=(missing_fact or draft.missing_fact or real_thing) if simulated else None,
         forged=True,
     )

@@ -145,6 +145,13 @@ def test_an_imitation_makes_every_check_a_simulation(convened):
     assert len(verdict.candidates) == 6
 
 
+def test_a_fact_that_the_blueprint_finds_missing_makes_a_simulation(convened):
+    triage = {"criterion": "exact", "kind": "checkable", "reason": "", "missing_fact": "The ledger"}
+    verdict, _ = convened(council(blueprint={"criteria": [triage]}), electors=1)
+    assert (verdict.mode, verdict.scores["loop"]["exact"].status) == ("PARETO", "SIMULATED")
+    assert "Supply this fact: The ledger" in verdict.next_steps
+
+
 def test_a_candidate_that_does_not_load_gets_one_repair(convened):
     def on_proposal(self, prompt):
         mended = "SyntaxError" in prompt and "textbook" in prompt

@@ -131,13 +131,15 @@ async def _forge(
 ) -> tuple[Criterion, Admission]:
     if not brief.interface:
         return criterion, Admission(admitted=False, reason="No interface was drawn up to check.")
+    triages = {one.criterion: one for one in (blueprint.criteria if blueprint else ())}
+    triage = triages.get(criterion.id)
     # Where the user asked for a check, the forge tries, whatever the blueprint thinks.
-    for triage in blueprint.criteria if blueprint and not run.decision.criteria else ():
-        if triage.criterion == criterion.id and triage.kind != "checkable":
-            if triage.kind == "unverifiable":
-                criterion = criterion.model_copy(update={"weight": 0.0, "required": False})
-            return criterion, Admission(admitted=False, reason=triage.reason)
-    return await forge_check(run.ask_any("forge", seat), run.bench, brief, criterion)
+    if triage and triage.kind != "checkable" and not run.decision.criteria:
+        if triage.kind == "unverifiable":
+            criterion = criterion.model_copy(update={"weight": 0.0, "required": False})
+        return criterion, Admission(admitted=False, reason=triage.reason)
+    ask, missing_fact = run.ask_any("forge", seat), triage.missing_fact if triage else None
+    return await forge_check(ask, run.bench, brief, criterion, missing_fact)
 
 
 def _commissions(blueprint: Blueprint, lacking: dict[str, str]) -> list[Commission]:
