@@ -92,14 +92,17 @@ def grade(attempt: Attempt, pick: Pick) -> Grade:
 
 
 def score(recordings: Mapping[str, Recording], arms: Collection[str] = ()) -> Evaluation:
-    """Runs are also pooled, unless that would count a task twice."""
+    """Runs are also pooled. A task tried again counts by its first attempt, which saw no mend."""
     runs = [
         _run_score(name, _setting(one), one.attempts, arms, _notes(one))
         for name, one in recordings.items()
     ]
-    pooled = [attempt for one in recordings.values() for attempt in one.attempts]
-    if len(runs) > 1 and len({(one.task, one.method) for one in pooled}) == len(pooled):
-        runs.append(_run_score("all", f"The {len(runs)} runs together.", pooled, arms, []))
+    first: dict[tuple[str, str], Attempt] = {}
+    for attempt in (attempt for one in recordings.values() for attempt in one.attempts):
+        first.setdefault((attempt.task, attempt.method), attempt)
+    if len(runs) > 1:
+        setting = f"The first attempts of the {len(runs)} runs together."
+        runs.append(_run_score("all", setting, list(first.values()), arms, []))
     return Evaluation(runs=runs)
 
 

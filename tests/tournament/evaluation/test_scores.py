@@ -49,10 +49,10 @@ def test_wilson_intervals(count, of, low, high):
     assert (rate.low, rate.high) == pytest.approx((low, high), abs=1e-4)
 
 
-def test_runs_are_pooled_only_if_no_task_would_count_twice():
+def test_runs_are_pooled_with_no_task_counted_twice():
     first, second = recorded(attempt("t")), recorded(attempt("u"))
     assert score({"x": first, "y": second}).runs[-1].arms[0].abstained.of == 2
-    assert [run.name for run in score({"x": first, "y": first}).runs] == ["x", "y"]
+    assert score({"x": first, "y": first}).runs[-1].arms[0].abstained.of == 1
 
 
 def test_a_verdict_counts_as_recorded_and_a_changed_gate_is_noted():
