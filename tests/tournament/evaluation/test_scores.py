@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import tournament
 from gate import Scorecard
 from tournament.evaluation import recording
 from tournament.evaluation.recording import Attempt, Finding, Pick, Recording
@@ -108,3 +109,18 @@ def test_bad_input_names_its_remedy_and_writes_nothing(command, words, remedy):
     code, _, said = command(*words.split())
     assert (code, remedy in said) == (2, True), said
     assert not [path for path in Path().rglob("*") if path.is_file()]
+
+
+def test_the_manuals_figures_are_the_shipped_ones():
+    pooled = tournament.replay_evaluation().runs[-1]
+    manual = (Path(__file__).parents[3] / "docs/evaluation.md").read_text()
+    assert len(pooled.arms) == 4
+    for arm in pooled.arms:
+        (row,) = [
+            line
+            for line in manual.splitlines()
+            if line.startswith(f"| `{arm.arm}` |") and " of 12" in line
+        ]
+        assert f"{arm.wrong.count} of {arm.wrong.of}" in row
+        assert f"| {arm.right.count} and " in row
+        assert row.endswith(f"| {arm.calls} |")
