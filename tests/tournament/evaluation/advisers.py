@@ -41,7 +41,7 @@ class Advisers(ScriptedCouncil):
     def on_proposal(self, prompt):
         if "the textbook answer" in prompt:
             return {"name": "last", "summary": "The last takes the rest.", **program(WRONG)}
-        if "a performance engineer" in prompt:
+        if "a specialist" in prompt:
             return {"name": "unsigned", "summary": "Largest remainder.", **program(UNSIGNED)}
         return {"name": "remainder", "summary": "Largest remainder.", **program(RIGHT)}
 
