@@ -56,7 +56,6 @@ def read(samples: Sequence[Outcome], measure: Measure) -> Reading:
 
 def settled(field: Sequence[Sequence[Outcome]], measure: Measure) -> bool:
     """False while noise could be hiding a real difference between two candidates."""
-    readings = [read(samples, measure) for samples in field]
     if any(len(samples) < SAMPLES for samples in field):
         # A few are enough only if they agree as closely as the meter can tell.
         spreads = ([sample.value or 0 for sample in samples] for samples in field)
@@ -66,6 +65,7 @@ def settled(field: Sequence[Sequence[Outcome]], measure: Measure) -> bool:
         )
     if measure != "time" or sum(s.value or 0 for each in field for s in each) > _PATIENCE:
         return True
+    readings = [read(samples, measure) for samples in field]
     # More samples cannot narrow the part of an interval that is the link's cost.
     spans = sorted(
         (one.low + median(sample.overhead for sample in samples), one.high)

@@ -21,7 +21,7 @@ from tournament.options import Options, Progress, SandboxKind, Surroundings
 from tournament.phases.ratification import changes_to
 from tournament.pipeline import hold
 from tournament.planning import plan_of
-from tournament.reading import read_json, validate
+from tournament.reading import Pathish, read_json, validate
 from tournament.record.folder import Record, new_folder, require_journal, writing
 from tournament.record.secrecy import refuse_keys
 from tournament.record.stages import Draft, Ratification, Start
@@ -31,7 +31,6 @@ from tournament.waves import run_sync
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Pathish = str | os.PathLike[str]
 Listener = Callable[[Progress], None]
 Consent = Callable[[Sequence[str]], bool]
 Ratifier = Callable[[Draft], Ratification | None]

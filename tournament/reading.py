@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,7 @@ from pydantic_core import ErrorDetails
 from tournament.errors import InputError
 
 M = TypeVar("M", bound=BaseModel)
+Pathish = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 16 * 2**20
 _MAX_PROBLEMS = 10
@@ -59,6 +61,11 @@ def decode(data: bytes, source: object) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source}: line {line} is not UTF-8. Save the file as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encodable(text: str) -> str:
+    """Joins surrogate pairs that came in two pieces, and replaces halves, which UTF-8 lacks."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def read_text(path: Path) -> str:

@@ -2,14 +2,13 @@
 
 import json
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-import tournament
 from tournament.cli import flags
+from tournament.terminal.messages import tell
 from tournament.terminal.text import plain
 
 
@@ -44,7 +43,7 @@ def check(
         candidate=candidate,
         sandbox=sandbox.value,
         cache=cache,
-        progress=_tell,
+        progress=tell,
     )
     if as_json:
         print(json.dumps({"ok": found.ok, **found.model_dump(mode="json")}, indent=2))
@@ -58,8 +57,3 @@ def schema() -> None:
     from tournament.authoring import editors
 
     print(json.dumps(editors.schema(), indent=2))
-
-
-def _tell(progress: "tournament.Progress") -> None:
-    if progress.message:
-        print(plain(progress.message), file=sys.stderr)

@@ -1,7 +1,6 @@
 """The commands that measure the tournament itself: eval and calibrate."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from typer import Argument, Option
 
 import tournament
 from tournament.cli import flags
+from tournament.terminal.messages import tell
 from tournament.terminal.text import plain
 
 Recordings = Annotated[
@@ -84,9 +84,7 @@ def evaluate(
         return
     else:
         how: dict[str, Any] = {"out": out, "budget": budget, "key": seal_key, "workers": workers}
-        result = api.evaluate(
-            council, sandbox=sandbox.value, progress=_tell, **chosen | sizes | how
-        )
+        result = api.evaluate(council, sandbox=sandbox.value, progress=tell, **chosen | sizes | how)
     print(result.model_dump_json(indent=2) if as_json else plain(tables.evaluation_text(result)))
 
 
@@ -121,8 +119,3 @@ def calibrate(
 def _refuse(given: dict[str, Any], needed: str) -> None:
     for flag in (flag for flag, value in given.items() if value is not None):
         raise tournament.InputError(f"--{flag} has no meaning without {needed}. Add that.")
-
-
-def _tell(progress: "tournament.Progress") -> None:
-    if progress.message:
-        print(plain(progress.message), file=sys.stderr)

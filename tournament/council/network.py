@@ -18,6 +18,7 @@ from tournament.council.prompting import render
 from tournament.council.roster import Roster, Seat
 from tournament.council.schemas import portable
 from tournament.council.wires.base import Asking, Failure, Json, Reading
+from tournament.reading import encodable
 
 if TYPE_CHECKING:
     from tournament.council.transport import Transport
@@ -176,7 +177,7 @@ class _Exchange:
             self.refresh = None
             text = keys.safe_to_show(answer_so_far(self.reading.text), self.key_names)
             # Half of a surrogate pair waits for the other.
-            self._show(_sound(re.sub(r"[\ud800-\udbff]\Z", "", text.rstrip())))
+            self._show(encodable(re.sub(r"[\ud800-\udbff]\Z", "", text.rstrip())))
 
     def _show(self, text: str) -> None:
         if self.listener is None:
@@ -189,7 +190,7 @@ class _Exchange:
         self.shown = text
 
     def _text(self) -> str:
-        return keys.redact(_sound(without_reasoning(self.reading.text)), self.key_names).strip()
+        return keys.redact(encodable(without_reasoning(self.reading.text)), self.key_names).strip()
 
     def _reply(self, failure: Failure | None, latency: float) -> Reply:
         sent = [reading.input_tokens for reading in self.billed]
@@ -217,7 +218,7 @@ class _Exchange:
 
     def _explain(self, failure: Failure) -> str:
         # Redacted before it is cut, or the cut could leave most of a key.
-        message = keys.redact_error(_sound(str(failure)[: 20 * _MAX_ERROR]), self.key_names)
+        message = keys.redact_error(encodable(str(failure)[: 20 * _MAX_ERROR]), self.key_names)
         message = " ".join(message.split())
         if len(message) > _MAX_ERROR:
             message = message[:_MAX_ERROR] + "..."
@@ -250,8 +251,3 @@ def _refuses_schema(failure: Failure) -> bool:
 def _reported(counts: list[int | None]) -> int | None:
     known = [count for count in counts if count is not None]
     return sum(known) if known else None
-
-
-def _sound(text: str) -> str:
-    """Joins surrogate pairs that came in two pieces, and replaces halves, which UTF-8 lacks."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,6 +1,5 @@
 """The three ways to evaluate: replay recordings, plan a live run, and carry one out."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -22,11 +21,9 @@ from tournament.evaluation.recording import ARMS, METHODS, Recording, load, load
 from tournament.evaluation.scores import Evaluation, score
 from tournament.evaluation.suite import choose, suite
 from tournament.options import Progress, SandboxKind, Surroundings
-from tournament.reading import validate
+from tournament.reading import Pathish, validate
 from tournament.record.folder import Record, writing
 from tournament.waves import run_sync
-
-Pathish = str | os.PathLike[str]
 
 DEFAULT_FOLDER = Path(".tournament", "eval")
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib.util
-import os
 import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ from tournament.errors import (
     WaitingForAnswers,
     how_to_resume,
 )
+from tournament.reading import Pathish
 from tournament.record.folder import Record, new_folder, require_journal, writing
 from tournament.votes.consensus import Rule
 from tournament.votes.events import tallies_of
@@ -29,8 +29,6 @@ from tournament.votes.seating import USUAL_READERS, Lens, Seating
 from tournament.votes.session import Listener, audit, hold
 from tournament.votes.tally import Tally
 from tournament.waves import run_sync
-
-Pathish = str | os.PathLike[str]
 
 HOST_VOTERS = 6
 

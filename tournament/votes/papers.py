@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from tournament.errors import InputError
 from tournament.frozen import Frozen
-from tournament.reading import parse_json, read_text, read_toml, validate
+from tournament.reading import encodable, parse_json, read_text, read_toml, validate
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any] | str]
 """A file's path, or its rows."""
@@ -24,18 +24,13 @@ def _spelt(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
-def _encodable(text: str) -> str:
-    """Half of a surrogate pair, as left by cutting text inside an emoji, cannot be sent on."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def _filled(text: str) -> str:
     if not text.strip():
         raise ValueError("is empty. Fill it in.")
     return text.strip()
 
 
-_Whole = BeforeValidator(lambda value: _encodable(value) if isinstance(value, str) else value)
+_Whole = BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)
 Text = Annotated[str, Field(max_length=MAX_TEXT), _Whole]
 Wording = Annotated[Text, AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=200), BeforeValidator(_spelt), AfterValidator(_filled)]
