@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from forge.criteria import Admission, Check, Criterion, Rig, digest
+from forge.criteria import Admission, Check, Criterion, Machine, digest
 from forge.measures import show
 from forge.mutants import mutants
 from forge.scoring import explain
-from forge.seams import Bench, Place, together
+from forge.seams import CellRunner, Place, together
 from sandbox.jobs import Command, File, Outcome, Program, SandboxError, Script
 
 RUNS = 3
@@ -21,14 +21,18 @@ class _Refused(Exception):
 
 
 async def admit(
-    bench: Bench, place: Place, criterion: Criterion, rig: Rig, names: Mapping[str, str] = {}
+    runner: CellRunner,
+    place: Place,
+    criterion: Criterion,
+    machine: Machine,
+    names: Mapping[str, str] = {},
 ) -> Admission:
     """Run the controls of `criterion`. `names` gives what to call a control, by its digest."""
     check = criterion.check
     assert check is not None
     try:
         first, *_ = await together(
-            _Trial(bench, (*place, str(number)), criterion, check, test, rig, names).hold()
+            _Trial(runner, (*place, str(number)), criterion, check, test, machine, names).hold()
             for number, test in enumerate(check.tests)
         )
     except _Refused as refusal:
@@ -37,12 +41,12 @@ async def admit(
 
 
 async def harden(
-    bench: Bench, place: Place, check: Check, rig: Rig, admission: Admission
+    runner: CellRunner, place: Place, check: Check, machine: Machine, admission: Admission
 ) -> Admission:
     """Run an admitted check on mutants of its positive control, and refuse it if it kills none."""
     faulty = mutants(check.must_pass[0])
     outcomes = await together(
-        bench.run((*place, "mutant", str(number)), rig.job(program, check.test, check.measure))
+        runner.run((*place, "mutant", str(number)), machine.job(program, check.test, check.measure))
         for number, program in enumerate(faulty.values())
     )
     kinds = dict(zip(faulty, (outcome.kind for outcome in outcomes), strict=True))
@@ -66,16 +70,16 @@ class _Trial:
 
     def __init__(
         self,
-        bench: Bench,
+        runner: CellRunner,
         place: Place,
         criterion: Criterion,
         check: Check,
         test: Script | Command,
-        rig: Rig,
+        machine: Machine,
         names: Mapping[str, str],
     ) -> None:
-        self.bench, self.place, self.check, self.test = bench, place, check, test
-        self.rig, self.names = rig, names
+        self.runner, self.place, self.check, self.test = runner, place, check, test
+        self.machine, self.names = machine, names
         self.bar = check.good_enough if criterion.required else None
 
     async def hold(self) -> Admission:
@@ -132,8 +136,8 @@ class _Trial:
         return f"it measured {got}, and good_enough is {wanted}."
 
     async def _run(self, place: Place, program: Program, attempt: int) -> Outcome:
-        job = self.rig.job(program, self.test, self.check.measure)
-        outcome = await self.bench.run((*self.place, *place), job, attempt)
+        job = self.machine.job(program, self.test, self.check.measure)
+        outcome = await self.runner.run((*self.place, *place), job, attempt)
         if outcome.kind == "broken":
             raise _Refused(f"The check does not load, or has a typo: {explain(outcome)}")
         if outcome.kind == "error":

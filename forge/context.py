@@ -1,6 +1,7 @@
 """The user's own files, and how much of each a model is shown."""
 
-from sandbox.jobs import File, Frozen
+from gate.frozen import Frozen
+from sandbox.jobs import File
 
 MAX_SHOWN = 200_000
 MAX_SHOWN_OF_ONE = 50_000

@@ -4,7 +4,8 @@ import hashlib
 import json
 from typing import Literal
 
-from sandbox.jobs import Command, Environment, Frozen, Job, Limits, Measure, Program, Script
+from gate.frozen import Frozen
+from sandbox.jobs import Command, Environment, Job, Limits, Measure, Program, Script
 
 Kind = Literal["checkable", "estimate-only", "unverifiable"]
 Goal = Literal["min", "max"]
@@ -56,8 +57,8 @@ class Admission(Frozen):
     """The changes to the positive control that the check did not notice."""
 
 
-class Rig(Frozen):
-    """Where a program runs."""
+class Machine(Frozen):
+    """Where a program runs: what is installed, and the limits."""
 
     environment: Environment = Environment()
     limits: Limits = Limits()

@@ -6,7 +6,8 @@ from itertools import accumulate, combinations
 from statistics import median
 
 from forge.criteria import Check
-from sandbox.jobs import Frozen, Measure, Outcome
+from gate.frozen import Frozen
+from sandbox.jobs import Measure, Outcome
 
 SAMPLES = 13
 """The fewest for which ranks 1 and 7 hold the lower quartile with 95% confidence."""

@@ -18,7 +18,7 @@ Results = Mapping[Place, Sequence[Outcome]]
 """Every outcome at each place, by attempt."""
 
 
-class Bench(Protocol):
+class CellRunner(Protocol):
     async def run(self, place: Place, job: Job, attempt: int = 0) -> Outcome: ...
 
     async def run_alone(self, cells: Sequence[tuple[Place, Job]], attempt: int) -> list[Outcome]:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from forge import measures
-from forge.criteria import Check, Rig
+from forge.criteria import Check, Machine
 from forge.scoring import cell_place, sample_place, witness_place
-from forge.seams import Bench, together
+from forge.seams import CellRunner, together
 from sandbox.jobs import Outcome, Program
 
-Entrants = Mapping[str, tuple[Program, Rig]]
+Entrants = Mapping[str, tuple[Program, Machine]]
 
 REPEATS = 3
 WITNESS_RUNS = 8
@@ -16,7 +16,7 @@ _FIRST_SAMPLES = 3
 
 
 async def run_test(
-    bench: Bench, criterion: str, check: Check, number: int, field: Entrants, rig: Rig
+    runner: CellRunner, criterion: str, check: Check, number: int, field: Entrants, machine: Machine
 ) -> list[str]:
     """Run one of the check's tests on everyone, and return who passed.
 
@@ -28,10 +28,13 @@ async def run_test(
     runs: dict[str, list[Outcome]] = {name: [] for name in field}
 
     async def run(name: str, times: int) -> None:
-        program, own_rig = field[name]
-        place, job = cell_place(criterion, number, name), own_rig.job(program, test, check.measure)
+        program, own_machine = field[name]
+        place, job = (
+            cell_place(criterion, number, name),
+            own_machine.job(program, test, check.measure),
+        )
         runs[name] += await together(
-            bench.run(place, job, n) for n in range(len(runs[name]), times)
+            runner.run(place, job, n) for n in range(len(runs[name]), times)
         )
 
     def who(*kinds: str) -> list[str]:
@@ -43,14 +46,17 @@ async def run_test(
         await together(run(name, 1 + REPEATS) for name in who("passed")[:1] + quick[:1])
     if who("passed", "failed"):
         await together(run(name, 1 + REPEATS) for name in who("passed"))
-        known_good = [(control, rig) for control in check.must_pass]
-        for program, own_rig in [*known_good, *(field[name] for name in who("passed"))][:1]:
-            place, job = witness_place(criterion, number), own_rig.job(program, test, check.measure)
-            await together(bench.run(place, job, n) for n in range(WITNESS_RUNS))
+        known_good = [(control, machine) for control in check.must_pass]
+        for program, own_machine in [*known_good, *(field[name] for name in who("passed"))][:1]:
+            place, job = (
+                witness_place(criterion, number),
+                own_machine.job(program, test, check.measure),
+            )
+            await together(runner.run(place, job, n) for n in range(WITNESS_RUNS))
     return who("passed")
 
 
-async def take_samples(bench: Bench, criterion: str, check: Check, field: Entrants) -> None:
+async def take_samples(runner: CellRunner, criterion: str, check: Check, field: Entrants) -> None:
     """Sample in rounds. The order turns each time, so that drift falls on all alike."""
     assert check.measure is not None
     taken: dict[str, list[Outcome]] = {name: [] for name in sorted(field)}
@@ -63,7 +69,7 @@ async def take_samples(bench: Bench, criterion: str, check: Check, field: Entran
         order = [names[(turn + i) % len(names)] for turn in range(count) for i in range(len(names))]
         jobs = {a: field[a][1].job(field[a][0], check.test, check.measure) for a in names}
         cells = [(sample_place(criterion, name), jobs[name]) for name in order]
-        for name, outcome in zip(order, await bench.run_alone(cells, attempt), strict=True):
+        for name, outcome in zip(order, await runner.run_alone(cells, attempt), strict=True):
             taken[name].append(outcome)
         passed = ([s for s in taken[name] if s.kind == "passed"] for name in names)
         if measures.settled([samples for samples in passed if samples], check.measure):

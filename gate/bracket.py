@@ -1,6 +1,6 @@
 """Seeded single elimination on score: the trace of who beat whom. It decides no verdict."""
 
-from gate.scorecard import Frozen
+from gate.frozen import Frozen
 from gate.table import Standing, Table
 
 

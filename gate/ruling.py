@@ -5,8 +5,9 @@ from typing import Literal
 
 from gate import advice, classic, strict
 from gate.bracket import Match, play
+from gate.frozen import Frozen
 from gate.grounding import grounded_margin, grounding_ratio, n_eff
-from gate.scorecard import Cell, Frozen, Scorecard, Thresholds
+from gate.scorecard import Cell, Scorecard, Thresholds
 from gate.sensitivity import Shift, shifts
 from gate.table import Basis, Table
 

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
+from pydantic import Field, StrictBool, model_validator
+
+from gate.frozen import Frozen
 
 MAX_CRITERIA = 200
 MAX_CANDIDATES = 200
@@ -17,10 +19,6 @@ Id = Annotated[str, Field(min_length=1, max_length=200)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False, strict=True)]
 Slack = Annotated[float, Field(ge=1, allow_inf_nan=False, strict=True)]
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class Thresholds(Frozen):

@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import TypeVar
 
-from gate.scorecard import Frozen
+from gate.frozen import Frozen
 from gate.table import ONE, ZERO, Standing, Table, Terms
 
 K = TypeVar("K", bound=Hashable)

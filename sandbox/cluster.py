@@ -1,4 +1,4 @@
-"""Runs cells on a Dask cluster. Each of its workers holds a pool of its own (see `outpost`)."""
+"""Runs cells on a Dask cluster. Each of its workers holds a pool of its own (see `dask_worker`)."""
 
 import asyncio
 import hashlib
@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from sandbox import outpost
+from sandbox import dask_worker
 from sandbox.jobs import Environment, Job, Outcome, SandboxError
 from sandbox.opening import Kind
 from sandbox.worker import runtime_digest
@@ -38,7 +38,7 @@ async def open_cluster(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "its address as tcp://HOST:PORT."
         ) from error
-    cluster = Cluster(client, outpost.Terms(uuid.uuid4().hex, kind, workers, runtime_digest()))
+    cluster = Cluster(client, dask_worker.Terms(uuid.uuid4().hex, kind, workers, runtime_digest()))
     try:
         if notify is not None:
             notify("Opening a sandbox on each of the cluster's workers")
@@ -51,7 +51,7 @@ async def open_cluster(
 class Cluster:
     """Places cells itself, since Dask cannot keep a machine idle around a measure."""
 
-    def __init__(self, client: Any, terms: outpost.Terms) -> None:
+    def __init__(self, client: Any, terms: dask_worker.Terms) -> None:
         self._terms = terms
         self._client = client
         self._name = ""
@@ -79,14 +79,14 @@ class Cluster:
     async def close(self) -> None:
         with suppress(OSError):
             await asyncio.wait_for(
-                self._ask("run", outpost.stop, self._terms, on_error="ignore"), 30
+                self._ask("run", dask_worker.stop, self._terms, on_error="ignore"), 30
             )
         with suppress(OSError):
             await self._client.close()
 
     async def fingerprint(self, environment: Environment) -> str:
         if environment not in self._fingerprints:
-            found = await self._everywhere(outpost.fingerprint, list(self._slots), environment)
+            found = await self._everywhere(dask_worker.fingerprint, list(self._slots), environment)
             prints = sorted(set(found.values()))
             mixed = hashlib.sha256(" ".join(prints).encode()).hexdigest()
             self._fingerprints[environment] = prints[0] if len(prints) == 1 else mixed
@@ -104,7 +104,7 @@ class Cluster:
         present = await self._ask("nthreads")
         self._slots = {name: count for name, count in self._slots.items() if name in present}
         new = [name for name in present if name not in self._slots]
-        for worker, (name, slots) in (await self._everywhere(outpost.start, new)).items():
+        for worker, (name, slots) in (await self._everywhere(dask_worker.start, new)).items():
             self._name = self._name or name
             self._slots[worker] = slots
         self._changed.set()
@@ -149,7 +149,7 @@ class Cluster:
             try:
                 while alone and any(self._busy[each] for each in self._neighbours(worker)):
                     await self._change()
-                return list(await self._call(outpost.run, worker, jobs, alone))
+                return list(await self._call(dask_worker.run, worker, jobs, alone))
             except OSError:
                 self._slots.pop(worker, None)
             finally:

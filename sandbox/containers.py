@@ -14,14 +14,15 @@ from typing import Any
 import docker
 from docker.errors import DockerException
 
-from sandbox import images, undertaker
+from sandbox import container_cleanup
+from sandbox.environments import images
 from sandbox.inside.order import check_memory
 from sandbox.jobs import Environment, SandboxError
 from sandbox.worker import BOOT, VARIABLES, Shape, WorkerLost
 
 LABEL = "tournament.owner"
 """On every container: the pid of the process that made it."""
-_RUN = "tournament.run"
+_RUN = "tournament.phases.run"
 
 # requests' errors are `OSError`s, and docker-py lets some of them through.
 _TROUBLE = (DockerException, OSError)
@@ -45,8 +46,8 @@ class Docker:
         self._client.api.timeout = 600
         self._labels = {LABEL: str(os.getpid()), _RUN: uuid.uuid4().hex}
         self._ours = f"{_RUN}={self._labels[_RUN]}"
-        self._undertaker = subprocess.Popen(
-            [sys.executable, "-P", undertaker.__file__, self._ours],
+        self._cleanup = subprocess.Popen(
+            [sys.executable, "-P", container_cleanup.__file__, self._ours],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -76,9 +77,9 @@ class Docker:
         )
 
     def close(self) -> None:
-        undertaker.sweep(self._client.api, self._ours)
-        self._undertaker.kill()
-        self._undertaker.communicate()
+        container_cleanup.sweep(self._client.api, self._ours)
+        self._cleanup.kill()
+        self._cleanup.communicate()
         self._client.close()
 
 

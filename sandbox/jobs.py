@@ -19,11 +19,13 @@ class EnvironmentRefused(SandboxError):
     """What was asked for cannot be had: an unknown package or image, or `apt` off Debian."""
 
 
-class Frozen(BaseModel):
+class JobData(BaseModel):
+    """The base of what goes into a sandbox or comes out of it."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class File(Frozen):
+class File(JobData):
     """A file's bytes, written in JSON as text where they are UTF-8 and as base64 otherwise."""
 
     data: bytes
@@ -58,7 +60,7 @@ class File(Frozen):
         return {"data": data, "executable": value.get("executable", False)}
 
 
-class Program(Frozen):
+class Program(JobData):
     """A candidate or a control."""
 
     files: dict[str, File]
@@ -69,7 +71,7 @@ class Program(Frozen):
     """An untimed shell command, such as a build, run in the program's folder before the check."""
 
 
-class Environment(Frozen):
+class Environment(JobData):
     """What is installed. Checks can import the packages too."""
 
     image: str | None = None
@@ -78,7 +80,7 @@ class Environment(Frozen):
     wheels_only: bool = False
 
 
-class Limits(Frozen):
+class Limits(JobData):
     timeout: float = 10
     """Seconds for the whole check."""
     memory: int = 512 * 2**20
@@ -93,7 +95,7 @@ class Limits(Frozen):
     """Seconds for the program's `setup`."""
 
 
-class Script(Frozen):
+class Script(JobData):
     """A Python check: a module that defines `check(candidate)` or `check(candidate, box)`."""
 
     source: File
@@ -101,14 +103,14 @@ class Script(Frozen):
     """Data and modules in the check's own current folder. The candidate cannot see them."""
 
 
-class Command(Frozen):
+class Command(JobData):
     """A shell command run in the candidate's folder, with `files` laid over it. Exit 0 passes."""
 
     command: str
     files: dict[str, File] = {}
 
 
-class Job(Frozen):
+class Job(JobData):
     """One cell: one test on one program."""
 
     program: Program
@@ -119,7 +121,7 @@ class Job(Frozen):
     measure: Measure | None = None
 
 
-class Outcome(Frozen):
+class Outcome(JobData):
     """What happened in a cell. It holds no path, uid or address of the machine that ran it."""
 
     kind: Literal["passed", "failed", "invalid", "broken", "error"]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sandbox import trees
+from sandbox.environments import trees
 from sandbox.jobs import Environment, EnvironmentRefused, SandboxError
 from sandbox.worker import BOOT, VARIABLES, Shape, WorkerLost
 

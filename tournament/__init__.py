@@ -23,7 +23,22 @@ from tournament.errors import (
 
 if TYPE_CHECKING:
     from gate import Cell, Ruling, Scorecard
-    from tournament.api import (
+    from tournament.authoring.checkup import Checkup, check, check_async
+    from tournament.authoring.editors import schema
+    from tournament.authoring.scaffold import init
+    from tournament.domain.constitution import Draft, Ratification
+    from tournament.domain.options import Progress
+    from tournament.domain.verdict import Replay, Verdict
+    from tournament.evaluation.api import (
+        EvaluationPlan,
+        evaluate,
+        export_evaluation,
+        plan_evaluation,
+        replay_evaluation,
+    )
+    from tournament.evaluation.calibration import Calibration, calibrate
+    from tournament.evaluation.scores import Evaluation
+    from tournament.library.decisions import (
         decide,
         decide_async,
         draft,
@@ -35,24 +50,9 @@ if TYPE_CHECKING:
         resume,
         resume_async,
     )
-    from tournament.authoring.checkup import Checkup, check, check_async
-    from tournament.authoring.editors import schema
-    from tournament.authoring.scaffold import init
-    from tournament.diagnosis import Finding, doctor
-    from tournament.evaluation.api import (
-        EvaluationPlan,
-        evaluate,
-        export_evaluation,
-        plan_evaluation,
-        replay_evaluation,
-    )
-    from tournament.evaluation.calibration import Calibration, calibrate
-    from tournament.evaluation.scores import Evaluation
-    from tournament.options import Progress
-    from tournament.record.stages import Draft, Ratification
+    from tournament.library.doctor import Finding, doctor
     from tournament.reports.rendering import report
     from tournament.skill.installing import Installation, install_skill
-    from tournament.verdict import Replay, Verdict
 
 __all__ = [
     "BudgetError",
@@ -106,7 +106,7 @@ _HOMES = {
     "tournament.authoring.checkup": ("Checkup", "check", "check_async"),
     "tournament.authoring.editors": ("schema",),
     "tournament.authoring.scaffold": ("init",),
-    "tournament.diagnosis": ("Finding", "doctor"),
+    "tournament.library.doctor": ("Finding", "doctor"),
     "tournament.evaluation.api": (
         "Evaluation",
         "EvaluationPlan",
@@ -124,7 +124,9 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = next((home for home, names in _HOMES.items() if name in names), "tournament.api")
+    home = next(
+        (home for home, names in _HOMES.items() if name in names), "tournament.library.decisions"
+    )
     return getattr(importlib.import_module(home), name)
 
 

@@ -20,7 +20,7 @@ from sandbox import open_sandbox
 from tests.loopback import Loopback
 from tests.tournament.decisions import run
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
-from tournament.record.bench import JournalledBench
+from tournament.record.cells import JournalledBench
 
 LATENCY = 1
 COUNCIL = "lab/gpt-a,lab/claude-b,lab/gemini-c"

@@ -21,9 +21,9 @@ from tests.tournament.scripted import (
 )
 from tournament.council.roster import convene
 from tournament.decision.loading import load
-from tournament.options import Options
+from tournament.domain.constitution import Start
+from tournament.domain.options import Options
 from tournament.record.folder import writing
-from tournament.record.stages import Start
 
 
 def prompts(server, title):

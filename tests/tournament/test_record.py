@@ -12,9 +12,9 @@ import tournament
 from tests.loopback import Loopback
 from tests.tournament.decisions import COMMAND, EXACTNESS, journal, run, write_decision
 from tests.tournament.scripted import QUESTION, ZERO, ScriptedCouncil
+from tournament.common.journal import Journal
+from tournament.domain.constitution import Tiebreak
 from tournament.record.folder import writing
-from tournament.record.journal import Journal
-from tournament.record.stages import Tiebreak
 
 
 @pytest.fixture(scope="module")

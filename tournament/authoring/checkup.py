@@ -8,18 +8,18 @@ from typing import TypeVar
 from forge.admission import admit
 from forge.criteria import Admission, Criterion
 from forge.measures import show
-from forge.seams import Bench, together
+from forge.seams import CellRunner, together
+from gate.frozen import Frozen
 from sandbox.jobs import Outcome
+from tournament.common.concurrency import run_sync
+from tournament.common.user_files import did_you_mean, missing, validate
 from tournament.decision.loading import load
-from tournament.decision.model import Candidate, Decision
+from tournament.domain.decision import Candidate, Decision
+from tournament.domain.options import Options, Progress, RuntimeSettings, SandboxKind
 from tournament.errors import InputError, SandboxError
-from tournament.frozen import Frozen
-from tournament.options import Options, Progress, SandboxKind, Surroundings
 from tournament.phases.constitution import blocker_note
-from tournament.reading import did_you_mean, missing, validate
-from tournament.record.ledger import Ledger
-from tournament.run import Narrator, bench_for
-from tournament.waves import run_sync
+from tournament.phases.run import ProgressReporter, cell_runner
+from tournament.record.cell_log import CellLog
 
 N = TypeVar("N", Criterion, Candidate)
 
@@ -88,16 +88,18 @@ async def check_async(
 
     # A cell that is being debugged is always run afresh.
     options = validate(Options, {"sandbox": sandbox, "cache": cache and not subject}, "options")
-    surroundings = Surroundings(progress=progress)
-    narrator = Narrator(surroundings)
+    runtime = RuntimeSettings(progress=progress)
+    reporter = ProgressReporter(runtime)
     admissions: dict[str, Admission] = {}
     trials: list[Trial] = []
-    async with bench_for(Ledger(None), options, surroundings, narrator) as bench:
+    async with cell_runner(CellLog(None), options, runtime, reporter) as runner:
         if subject:
-            trials = [t for one in criteria for t in await _try(bench, decision, one, subject)]
+            trials = [t for one in criteria for t in await _try(runner, decision, one, subject)]
         else:
-            rig, names = decision.rig, decision.control_names
-            held = await together(admit(bench, ("admit", c.id), c, rig, names) for c in criteria)
+            machine, names = decision.machine, decision.control_names
+            held = await together(
+                admit(runner, ("admit", c.id), c, machine, names) for c in criteria
+            )
             admissions = {one.id: result for one, result in zip(criteria, held, strict=True)}
     return Checkup(
         question=decision.question,
@@ -151,13 +153,13 @@ def _require_something_to_run(
 
 
 async def _try(
-    bench: Bench, decision: Decision, criterion: Criterion, subject: Candidate
+    runner: CellRunner, decision: Decision, criterion: Criterion, subject: Candidate
 ) -> list[Trial]:
     rule, trials = criterion.check, []
     assert rule is not None and subject.program is not None
     for number, test in enumerate(rule.tests):
-        job = subject.rig(decision.rig).job(subject.program, test, rule.measure)
-        outcome = await bench.run(("try", criterion.id, str(number)), job)
+        job = subject.machine(decision.machine).job(subject.program, test, rule.measure)
+        outcome = await runner.run(("try", criterion.id, str(number)), job)
         reading = None
         if rule.measure and outcome.value is not None:
             reading = show(outcome.value, rule.measure)

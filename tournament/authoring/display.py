@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from tournament.authoring.checkup import Checkup, Trial
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 _OUTCOMES = {
     "passed": "passed",

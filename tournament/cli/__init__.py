@@ -23,8 +23,8 @@ from tournament.cli import (
     votes,
 )
 from tournament.cli.waiting import print_wait
+from tournament.common.safe_text import plain
 from tournament.errors import TournamentError, WaitingForAnswers, WaitingForRatification
-from tournament.terminal.text import plain
 
 INTERRUPTED = 130
 

@@ -51,11 +51,11 @@ def ask(
     ] = None,
 ) -> None:
     """Ask several models for their opinion. Nothing is run."""
+    from tournament.common.concurrency import run_sync
+    from tournament.common.safe_text import plain
     from tournament.council.council import Council
     from tournament.council.display import show_result
     from tournament.errors import ProviderError
-    from tournament.terminal.text import plain
-    from tournament.waves import run_sync
 
     members = Council(
         council,
@@ -97,9 +97,9 @@ def _json(data: object) -> str:
 
 
 def _from_stdin() -> str:
+    from tournament.common.user_files import decode
     from tournament.council.motion import MAX_QUESTION_BYTES
     from tournament.errors import InputError
-    from tournament.reading import decode
 
     data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
     if len(data) > MAX_QUESTION_BYTES:

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tournament.cli import flags
+from tournament.common.safe_text import plain
 from tournament.terminal.messages import tell
-from tournament.terminal.text import plain
 
 
 def init(

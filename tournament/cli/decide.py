@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 import tournament
 from tournament.cli import flags
 from tournament.cli.votes import replay_if_votes, resume_if_votes
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 if TYPE_CHECKING:
     from tournament.terminal.progress import Ticker
@@ -207,7 +207,7 @@ def _split(words: list[str], context: list[str]) -> tuple[str | None, list[str]]
     paths = [*context, *(word for word in words if word is not subject)]
     if subject != "-":
         return subject, paths
-    from tournament.reading import MAX_TEXT_BYTES, decode
+    from tournament.common.user_files import MAX_TEXT_BYTES, decode
 
     # The line break marks it as a question, whatever it looks like.
     return decode(sys.stdin.buffer.read(MAX_TEXT_BYTES), "stdin") + "\n", paths

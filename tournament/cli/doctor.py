@@ -6,7 +6,7 @@ from typer import Exit
 
 import tournament
 from tournament.cli import flags
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 
 def doctor(config: flags.Config = None, as_json: flags.Json = False) -> None:

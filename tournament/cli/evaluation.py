@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 import tournament
 from tournament.cli import flags
+from tournament.common.safe_text import plain
 from tournament.terminal.messages import tell
-from tournament.terminal.text import plain
 
 Recordings = Annotated[
     list[Path] | None,

@@ -8,7 +8,7 @@ from typer import Option
 
 import tournament
 from tournament.cli import flags
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 
 def ratify(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 
 def install(

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from tournament import votes
 from tournament.cli import flags
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 if TYPE_CHECKING:
     from tournament.votes import Minutes

@@ -3,8 +3,8 @@
 import json
 
 import tournament
+from tournament.common.safe_text import plain
 from tournament.errors import WaitingForAnswers, WaitingForRatification
-from tournament.terminal.text import plain
 
 
 def print_wait(wait: WaitingForAnswers | WaitingForRatification, as_json: bool) -> None:

@@ -6,11 +6,11 @@ import math
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 
+from gate.frozen import Frozen
 from tournament.council.calls import Call, Caller, Member, Reply
 from tournament.council.roster import Roster
 from tournament.council.structured import MAX_COMPLAINT
 from tournament.errors import BudgetError, InputError, UnpricedError
-from tournament.frozen import Frozen
 
 # The chat template, the words around the schema, and what a provider adds to enforce it.
 _FRAMING_TOKENS = 512

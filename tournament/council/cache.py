@@ -7,7 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from tournament.caches import cache_folder
+from tournament.common.caches import cache_folder
 from tournament.council.calls import Call, Reply
 from tournament.council.roster import Roster
 

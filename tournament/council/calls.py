@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from tournament.frozen import Frozen
+from gate.frozen import Frozen
 
 
 class Member(Frozen):

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
+from gate.frozen import Frozen
+from tournament.common.user_files import did_you_mean, read_toml, validate
 from tournament.errors import InputError
-from tournament.frozen import Frozen
-from tournament.reading import did_you_mean, read_toml, validate
 
 WireName = Literal["openai", "anthropic", "gemini", "responses"]
 Structured = Literal["schema", "object", "prompt"]

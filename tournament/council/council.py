@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
+from tournament.common.concurrency import run_sync
 from tournament.council.budget import Budgeted, Plan, check_budget
 from tournament.council.cache import Cache, default_folder
 from tournament.council.calls import Call, Member
@@ -17,7 +18,6 @@ from tournament.council.results import CouncilResult, StreamEvent
 from tournament.council.roster import convene
 from tournament.council.sitting import Adjourned, Sitting
 from tournament.errors import InputError
-from tournament.waves import run_sync
 
 
 class Council:

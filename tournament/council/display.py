@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TextIO
 
+from tournament.common.safe_text import plain
 from tournament.council.results import CouncilResult, CouncilVerdict, MemberAnswer, StreamEvent
 from tournament.council.status import Setup
-from tournament.terminal.text import plain
 
 
 def show_result(result: CouncilResult, *, streamed: bool = False) -> str:

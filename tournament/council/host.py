@@ -6,11 +6,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from tournament.common.journal import write_whole
+from tournament.common.names import slug
+from tournament.common.user_files import read_text
 from tournament.council.calls import Call, Reply
 from tournament.errors import InputError, WaitingForAnswers
-from tournament.names import slug
-from tournament.reading import read_text
-from tournament.record.journal import write_whole
 
 
 class Host:

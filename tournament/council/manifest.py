@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Literal
 
+from gate.frozen import Frozen
 from tournament.council.calls import Call, Reply
 from tournament.council.keys import holds_secret
 from tournament.council.roster import Roster, built_in_key_names
-from tournament.frozen import Frozen
 
 
 class Receipt(Frozen):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, cast
 
+from tournament.common.concurrency import wave
 from tournament.council.calls import Member
 from tournament.council.consensus import Cluster, Clustering, complaint_about, verdict_of
 from tournament.council.motion import ELITE_QUORUM, Motion
@@ -11,7 +12,6 @@ from tournament.council.prompting import Prompt, render
 from tournament.council.results import MemberAnswer, Mode, Readiness
 from tournament.council.sitting import Adjourned, Sitting
 from tournament.council.structured import ask_for
-from tournament.waves import wave
 
 _OUR_TAGS = re.compile(r"<(?=/?(?:answer|audit|critique|question)\b)", re.IGNORECASE)
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, TypedDict, cast, get_args
 
+from tournament.common.user_files import did_you_mean
 from tournament.council.calls import Member
 from tournament.council.keys import redact
 from tournament.council.results import Mode
 from tournament.council.roster import Roster
 from tournament.council.shapes import Shape, ballot, load_shape
 from tournament.errors import InputError
-from tournament.reading import did_you_mean
 
 MODES: tuple[str, ...] = get_args(Mode)
 ELITE_QUORUM = 3

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from tournament.common.user_files import encodable
 from tournament.council import keys
 from tournament.council.budget import reserve_again
 from tournament.council.calls import Call, Reply
@@ -18,7 +19,6 @@ from tournament.council.prompting import render
 from tournament.council.roster import Roster, Seat
 from tournament.council.schemas import portable
 from tournament.council.wires.base import Asking, Failure, Json, Reading
-from tournament.reading import encodable
 
 if TYPE_CHECKING:
     from tournament.council.transport import Transport

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from gate.frozen import Frozen
 from tournament.council.manifest import Manifest
-from tournament.frozen import Frozen
 
 Mode = Literal["synthesize", "raw", "debate", "adversarial", "vote", "elite"]
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from gate.frozen import Frozen
+from tournament.common.user_files import did_you_mean
 from tournament.council.calls import Caller, Member
 from tournament.council.config import (
     ROLES,
@@ -24,8 +26,6 @@ from tournament.council.families import family_of
 from tournament.council.keys import key_problem, read_key
 from tournament.council.trust import refuse_strange, vouch_for
 from tournament.errors import InputError, ProviderError
-from tournament.frozen import Frozen
-from tournament.reading import did_you_mean
 
 if TYPE_CHECKING:
     from tournament.council.network import Listener

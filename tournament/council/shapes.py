@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tournament.common.user_files import did_you_mean, read_json
 from tournament.council.structured import Unusable
 from tournament.errors import InputError
-from tournament.reading import did_you_mean, read_json
 
 MAX_SCHEMA_BYTES = 2**18
 _COMBINING = {"properties", "$ref", "anyOf", "oneOf", "allOf"}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from tournament.common.concurrency import wave
 from tournament.council.cache import Cache
 from tournament.council.calls import Call, Caller, Member, Reply
 from tournament.council.manifest import Manifest, Receipt
@@ -20,7 +21,6 @@ from tournament.council.roster import Roster
 from tournament.council.shapes import Shape
 from tournament.council.structured import Answer, ask_for_json
 from tournament.errors import BudgetError
-from tournament.waves import wave
 
 T = TypeVar("T")
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
+from gate.frozen import Frozen
 from tournament.council.config import Config, catalog, config_path, load_config
 from tournament.council.keys import key_problem, read_key
 from tournament.council.roster import convene, default_providers, seat_for
 from tournament.errors import InputError
-from tournament.frozen import Frozen
 
 
 class ProviderStatus(Frozen):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from tournament.caches import cache_folder
+from tournament.common.caches import cache_folder
 from tournament.council.config import Endpoint, load_config
 from tournament.council.keys import read_key
 from tournament.errors import InputError

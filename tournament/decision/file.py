@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from forge.criteria import Goal
+from gate.frozen import Frozen
 from gate.scorecard import (
     MAX_CANDIDATES,
     MAX_CRITERIA,
@@ -16,8 +17,7 @@ from gate.scorecard import (
     refuse_strangers,
 )
 from sandbox.jobs import Environment
-from tournament.decision.model import GateKnobs
-from tournament.frozen import Frozen
+from tournament.domain.decision import GateSettings
 
 MAX_QUESTION = 100_000
 _MIN_MEMORY = 32 * 2**20
@@ -173,7 +173,7 @@ class DecisionFile(Frozen):
     interface: Text | None = None
     assumptions: tuple[Text, ...] = ()
     sandbox: SandboxTable = SandboxTable()
-    gate: GateKnobs = GateKnobs()
+    gate: GateSettings = GateSettings()
     criteria: tuple[CriterionTable, ...] = Field((), max_length=MAX_CRITERIA)
     candidates: tuple[CandidateTable, ...] = Field((), max_length=MAX_CANDIDATES)
 

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from forge.criteria import Check, Criterion, Rig, digest
+from forge.criteria import Check, Criterion, Machine, digest
 from forge.drafts import MODULE
 from sandbox.jobs import Command, File, Limits, Program, Script
+from tournament.common.user_files import did_you_mean, missing, read_toml, validate
 from tournament.decision.file import (
     CandidateTable,
     ControlTable,
@@ -18,10 +19,9 @@ from tournament.decision.file import (
     DecisionFile,
     ProgramTable,
 )
-from tournament.decision.model import Candidate, Decision
 from tournament.decision.sources import read_file, read_folder, read_revision
+from tournament.domain.decision import Candidate, Decision
 from tournament.errors import InputError
-from tournament.reading import did_you_mean, missing, read_toml, validate
 
 FILE_NAME = "decision.toml"
 
@@ -70,7 +70,7 @@ class _Reader:
             question=file.question.strip(),
             interface=file.interface,
             assumptions=file.assumptions,
-            rig=Rig(environment=box.environment(), limits=limits),
+            machine=Machine(environment=box.environment(), limits=limits),
             gate=file.gate,
             criteria=criteria,
             to_forge=tuple(table.id for table in file.criteria if table.forge),

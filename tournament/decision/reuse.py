@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from tournament.decision.model import Decision, GateKnobs
+from tournament.common.user_files import decode, parse_json, read_bytes, validate
+from tournament.domain.constitution import Constitution, canonical, sha256
+from tournament.domain.decision import Decision, GateSettings
+from tournament.domain.options import Options
 from tournament.errors import InputError
-from tournament.options import Options
-from tournament.reading import decode, parse_json, read_bytes, validate
-from tournament.record.stages import Constitution, canonical, sha256
 
 _MAX_BYTES = 512 * 2**20
 
@@ -41,8 +41,8 @@ def under_constitution(path: Path, decision: Decision | None, options: Options) 
     return Decision(
         question=frozen.question,
         interface=frozen.interface,
-        rig=frozen.rig,
-        gate=GateKnobs(**dict(frozen.gate)),
+        machine=frozen.machine,
+        gate=GateSettings(**dict(frozen.gate)),
         criteria=frozen.criteria,
         frozen_probes=frozen.probes,
         assumptions=decision.assumptions if decision else (),

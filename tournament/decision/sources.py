@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sandbox.jobs import File
+from tournament.common.user_files import missing, read_bytes
 from tournament.errors import InputError
-from tournament.reading import missing, read_bytes
 
 MAX_BYTES = 64 * 2**20
 MAX_FILES = 20_000

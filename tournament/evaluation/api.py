@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from tournament.common.concurrency import run_sync
+from tournament.common.user_files import Pathish, validate
 from tournament.council.budget import Plan, check_budget
 from tournament.council.motion import ELITE_QUORUM
 from tournament.council.roster import Roster, convene
+from tournament.domain.options import Progress, RuntimeSettings, SandboxKind
 from tournament.errors import (
     BudgetError,
     InputError,
@@ -20,10 +23,7 @@ from tournament.evaluation.lane import prices_sha256
 from tournament.evaluation.recording import ARMS, METHODS, Recording, load, load_all, method_of
 from tournament.evaluation.scores import Evaluation, score
 from tournament.evaluation.suite import choose, suite
-from tournament.options import Progress, SandboxKind, Surroundings
-from tournament.reading import Pathish, validate
 from tournament.record.folder import Record, writing
-from tournament.waves import run_sync
 
 DEFAULT_FOLDER = Path(".tournament", "eval")
 
@@ -104,7 +104,7 @@ def evaluate(
     """
     roster = convene(council, config=None if config is None else Path(config))
     _check_payment(roster, budget)
-    folder, surroundings = Path(out or DEFAULT_FOLDER), Surroundings(workers, progress=progress)
+    folder, runtime = Path(out or DEFAULT_FOLDER), RuntimeSettings(workers, progress=progress)
     counts = {"electors": electors, "candidates": candidates, "voters": voters}
     with writing(folder) as record:
         setup = _setup(roster, counts, record)
@@ -116,7 +116,7 @@ def evaluate(
         pairs = _pairs(tasks, arms, [e.pair for e in enrolments(record) if e.current], setup)
         if not record.has("start"):
             record.commit("start", setup)
-        campaign = Campaign(record, setup, roster, sandbox, surroundings)
+        campaign = Campaign(record, setup, roster, sandbox, runtime)
         try:
             if checkpoint and budget is not None:
                 recording = run_sync(campaign.paid(pairs, checkpoint, budget))

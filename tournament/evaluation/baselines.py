@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
+from tournament.common.concurrency import wave
 from tournament.council.budget import Intent
 from tournament.council.calls import Call, Caller, Member, Reply
 from tournament.council.motion import ELITE_QUORUM
@@ -22,7 +23,6 @@ from tournament.council.structured import ask_for
 from tournament.errors import ProviderError
 from tournament.evaluation.recording import Answer, Method, Pick
 from tournament.evaluation.suite import program_of
-from tournament.waves import wave
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")

@@ -7,11 +7,11 @@ import secrets
 from pathlib import Path
 
 from forge.prompting import listing
+from tournament.common.journal import write_whole
 from tournament.evaluation.checkpoint import KEY_BYTES, write_private
 from tournament.evaluation.recording import Recording
 from tournament.evaluation.scores import grade
 from tournament.evaluation.suite import suite
-from tournament.record.journal import write_whole
 
 SET = Path("grading", "set.jsonl")
 MAP = Path("private", "map.json")

@@ -10,13 +10,13 @@ from typing import Annotated
 from pydantic import Field
 
 from gate import classic, strict
+from gate.frozen import Frozen
 from gate.scorecard import Policy
 from gate.table import Table, exact
+from tournament.common.user_files import validate
 from tournament.evaluation.recording import load_all
 from tournament.evaluation.scores import Rate
 from tournament.evaluation.synthetic import Case, Scenario, cases
-from tournament.frozen import Frozen
-from tournament.reading import validate
 
 Setting = tuple[Policy, str | None, float | None]
 """A policy with one threshold moved, or with none."""
@@ -33,8 +33,8 @@ _SWEEPS: dict[Policy, dict[str, tuple[float, ...]]] = {
 _DEFAULTS: list[Setting] = [(policy, None, None) for policy in _SWEEPS]
 _ALL: list[Setting] = [
     setting
-    for policy, knobs in _SWEEPS.items()
-    for setting in [(policy, None, None), *((policy, k, v) for k in knobs for v in knobs[k])]
+    for policy, settings in _SWEEPS.items()
+    for setting in [(policy, None, None), *((policy, k, v) for k in settings for v in settings[k])]
 ]
 
 BASE = Scenario("60% executed")

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from forge.criteria import digest
 from forge.scoring import explain
-from forge.seams import Bench, together
+from forge.seams import CellRunner, together
 from sandbox.jobs import Program
 from tournament.council.calls import Caller
 from tournament.council.host import Host
 from tournament.council.roster import Roster
+from tournament.domain.options import Options, RuntimeSettings, SandboxKind
 from tournament.errors import (
     BudgetError,
     InputError,
@@ -27,10 +28,9 @@ from tournament.evaluation.enrolment import Enrolment, Setup
 from tournament.evaluation.lane import Interrupted, Lane
 from tournament.evaluation.recording import RESULTS, Answer, Attempt, Finding, Method, Recording
 from tournament.evaluation.suite import Task, suite
-from tournament.options import Options, SandboxKind, Surroundings
-from tournament.record.bench import JournalledBench
+from tournament.phases.run import ProgressReporter, cell_runner
+from tournament.record.cells import JournalledRunner
 from tournament.record.folder import Record
-from tournament.run import Narrator, bench_for
 
 Pair = tuple[str, Method]
 _MAX_DETAIL = 240
@@ -50,11 +50,11 @@ class Campaign:
         setup: Setup,
         roster: Roster,
         sandbox: SandboxKind,
-        surroundings: Surroundings,
+        runtime: RuntimeSettings,
     ) -> None:
         self._record, self._setup, self._roster = record, setup, roster
-        self._sandbox, self._surroundings = sandbox, surroundings
-        self._narrator = Narrator(surroundings)
+        self._sandbox, self._runtime = sandbox, runtime
+        self._reporter = ProgressReporter(runtime)
 
     async def with_host(self, pairs: Sequence[Pair]) -> Recording:
         folder = self._record.folder
@@ -62,7 +62,7 @@ class Campaign:
         self._enrol(pairs)
         for pair in self._unanswered(pairs):
             # A tournament's own record holds its calls.
-            caller = host if pair[1] == "tournament" else self._record.ledger.journalled(host)
+            caller = host if pair[1] == "tournament" else self._record.calls.journalled(host)
             try:
                 self._record.commit(_stage(pair), await self._answer(pair, caller))
             except WaitingForAnswers as wave:
@@ -101,7 +101,7 @@ class Campaign:
             except Interrupted:
                 answer = Answer()
             except ProviderError as outage:
-                self._record.ledger.halt(str(outage))
+                self._record.calls.halt(str(outage))
                 raise
             self._record.commit(_stage(pair), answer)
 
@@ -110,10 +110,10 @@ class Campaign:
         if method != "tournament":
             panel = Panel(task.question, self._roster, self._setup.voters, caller)
             return await panel.answer(method)
-        self._narrator.tell(f"{task.id}: the tournament")
+        self._reporter.tell(f"{task.id}: the tournament")
         start = self._setup.start(task.question, self._roster, self._sandbox)
         folder = self._record.folder / "records" / task.id
-        return await contest(folder, start, self._surroundings, caller)
+        return await contest(folder, start, self._runtime, caller)
 
     def _enrol(self, pairs: Sequence[Pair]) -> None:
         earlier = enrolments(self._record)
@@ -131,14 +131,14 @@ class Campaign:
     def _unanswered(self, pairs: Sequence[Pair]) -> Iterator[Pair]:
         return (pair for pair in pairs if not self._record.has(_stage(pair)))
 
-    def _bench(self) -> AbstractAsyncContextManager[JournalledBench]:
+    def _runner(self) -> AbstractAsyncContextManager[JournalledRunner]:
         options = Options(sandbox=self._sandbox, cache=False)
-        return bench_for(self._record.ledger, options, self._surroundings, self._narrator)
+        return cell_runner(self._record.cells, options, self._runtime, self._reporter)
 
     async def _probe_sandbox(self, pairs: Sequence[Pair]) -> None:
         if any(self._unanswered(pairs)):
-            async with self._bench() as bench:
-                await bench.sandbox()
+            async with self._runner() as runner:
+                await runner.sandbox()
 
     async def _grade(self, spent: float | None) -> Recording:
         """The journal keys a cell by its content, so only a new solution or oracle is run."""
@@ -146,12 +146,12 @@ class Campaign:
         # What answers an earlier wording cannot be held to today's oracle.
         pairs = [one.pair for one in enrolments(record) if one.current]
         pending = tuple(self._unanswered(pairs))
-        async with self._bench() as bench:
+        async with self._runner() as runner:
             for name, method in (pair for pair in pairs if pair not in pending):
                 task, answer = suite()[name], record.stage(_stage((name, method)), Answer)
                 names = list(answer.solutions) if task.answerable else []
                 found = await together(
-                    self._consult(bench, task, answer.solutions[a]) for a in names
+                    self._consult(runner, task, answer.solutions[a]) for a in names
                 )
                 attempts.append(
                     Attempt(
@@ -169,11 +169,11 @@ class Campaign:
         write_grading_set(recording, record.folder)
         return recording
 
-    async def _consult(self, bench: Bench, task: Task, program: Program) -> Finding:
+    async def _consult(self, runner: CellRunner, task: Task, program: Program) -> Finding:
         place = ("oracle", task.id, digest(program))
         # The sandbox's own failures are journalled too, so each calls for a new attempt.
-        faults = sum(one.kind == "error" for one in self._record.ledger.results().get(place, ()))
-        outcome = await bench.run(place, task.job(program), faults)
+        faults = sum(one.kind == "error" for one in self._record.cells.results().get(place, ()))
+        outcome = await runner.run(place, task.job(program), faults)
         if outcome.kind in ("error", "broken"):
             raise SandboxError(f"The oracle of {task.id} could not run. {explain(outcome)}")
         passed = outcome.kind == "passed"

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
+from tournament.common.journal import NAME, write_whole
 from tournament.errors import InputError, RecordError
-from tournament.record.journal import NAME, write_whole
 
 CHECKPOINT = "checkpoint.json"
 KEY_BYTES = 32

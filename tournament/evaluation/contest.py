@@ -4,28 +4,28 @@ from pathlib import Path
 
 from forge.criteria import digest
 from gate import Column, Row, Scorecard
-from tournament.audit import recompute
 from tournament.council.calls import Caller
+from tournament.domain.constitution import Entries, Start
+from tournament.domain.options import RuntimeSettings
+from tournament.domain.verdict import Verdict
 from tournament.evaluation.recording import POLICIES, Answer, pick_under
-from tournament.options import Surroundings
-from tournament.pipeline import hold
+from tournament.loop.pipeline import run_pipeline
+from tournament.loop.replay import recompute
+from tournament.phases.run import open_run
 from tournament.record.folder import writing
-from tournament.record.stages import Entries, Start
-from tournament.run import open_run
-from tournament.verdict import Verdict
 
 _MAX_EVIDENCE = 160
 
 
-async def contest(folder: Path, start: Start, surroundings: Surroundings, caller: Caller) -> Answer:
+async def contest(folder: Path, start: Start, runtime: RuntimeSettings, caller: Caller) -> Answer:
     with writing(folder) as record:
         if not record.has("start"):
             record.commit("start", start)
         if record.has("verdict"):
             verdict = recompute(record)
         else:
-            async with open_run(record, start, surroundings, caller) as run:
-                verdict = await hold(run)
+            async with open_run(record, start, runtime, caller) as run:
+                verdict = await run_pipeline(run)
         entries = record.stage("generate", Entries)
     card = _scorecard(verdict, entries)
     return Answer(

@@ -4,14 +4,14 @@ import asyncio
 import itertools
 import math
 
+from gate.frozen import Frozen
+from tournament.common.journal import key_of
 from tournament.council.budget import Budgeted, charge, cost_bound, reserve_again
 from tournament.council.calls import Call, Caller, Reply
 from tournament.council.roster import Roster
+from tournament.domain.constitution import canonical, sha256
 from tournament.evaluation.checkpoint import Checkpoint
-from tournament.frozen import Frozen
 from tournament.record.folder import Record
-from tournament.record.ledger import key_of
-from tournament.record.stages import canonical, sha256
 
 
 class Interrupted(Exception):
@@ -40,11 +40,11 @@ class Lane:
         names = itertools.takewhile(record.has, map(_stage, itertools.count()))
         self._reservations = [record.stage(name, Reservation) for name in names]
         self._interrupted = {one.call for one in self._unsettled()}
-        self._once = record.ledger.journalled(Budgeted(self._reserved, roster, cap, self.spent))
+        self._once = record.calls.journalled(Budgeted(self._reserved, roster, cap, self.spent))
 
     @property
     def spent(self) -> float:
-        settled = [charge(call, reply, self._roster) for call, reply in self._record.ledger.calls]
+        settled = [charge(call, reply, self._roster) for call, reply in self._record.calls.made]
         return math.fsum([*settled, *(one.bound for one in self._unsettled())])
 
     def begin_attempt(self) -> None:
@@ -56,9 +56,9 @@ class Lane:
             self._void |= _key(call) in self._interrupted
             if self._void:
                 raise Interrupted
-            known = len(self._record.ledger.calls)
+            known = len(self._record.calls.made)
             reply = await self._once(call)
-            if len(self._record.ledger.calls) > known:
+            if len(self._record.calls.made) > known:
                 self._checkpoint.seal()
             return reply
 
@@ -81,14 +81,14 @@ class Lane:
         reservation = Reservation(
             call=_key(call),
             bound=cost_bound(call, self._roster) or 0,
-            position=len(self._record.ledger.calls),
+            position=len(self._record.calls.made),
         )
         self._record.commit(_stage(len(self._reservations)), reservation)
         self._reservations.append(reservation)
         self._checkpoint.seal()
 
     def _unsettled(self) -> list[Reservation]:
-        made = {(n, _key(call)) for n, (call, _) in enumerate(self._record.ledger.calls)}
+        made = {(n, _key(call)) for n, (call, _) in enumerate(self._record.calls.made)}
         return [one for one in self._reservations if (one.position, one.call) not in made]
 
 

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from gate import Scorecard, judge
+from gate.frozen import Frozen
 from gate.ruling import Mode
 from gate.scorecard import Policy
 from sandbox.jobs import Program
+from tournament.common.journal import key_of, write_whole
+from tournament.common.user_files import read_json, validate
 from tournament.errors import InputError, RecordError
-from tournament.frozen import Frozen
-from tournament.reading import read_json, validate
-from tournament.record.journal import write_whole
-from tournament.record.ledger import key_of
 
 Arm = Literal["one", "majority", "synthesis", "elite", "strict", "classic"]
 Method = Literal["one", "majority", "synthesis", "elite", "tournament"]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import NormalDist
 from typing import Literal
 
+from gate.frozen import Frozen
 from tournament.evaluation.recording import (
     ARMS,
     POLICIES,
@@ -15,7 +16,6 @@ from tournament.evaluation.recording import (
     Recording,
     pick_under,
 )
-from tournament.frozen import Frozen
 
 Grade = Literal["right", "wrong", "shortlist", "withheld", "missed"]
 """The last three are abstentions: with a shortlist of right answers only; on a task that has no

@@ -8,10 +8,10 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from forge.drafts import MODULE
+from gate.frozen import Frozen
 from sandbox.jobs import File, Job, Limits, Program, Script
+from tournament.common.user_files import did_you_mean, read_toml, validate
 from tournament.errors import InputError
-from tournament.frozen import Frozen
-from tournament.reading import did_you_mean, read_toml, validate
 
 Subject = Literal["numerics", "concurrency", "text", "time", "storage", "parsing", "cost"]
 

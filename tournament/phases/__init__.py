@@ -1,1 +1,1 @@
-"""The steps of a decision. `tournament.pipeline` puts them in order."""
+"""The steps of a decision. `tournament.loop.pipeline` puts them in order."""

@@ -3,58 +3,70 @@
 from collections.abc import Mapping, Sequence
 
 from forge.admission import admit
-from forge.blueprint import Blueprint, draw
-from forge.criteria import Admission, Criterion, Rig
+from forge.check_writer import Brief, write_check
+from forge.criteria import Admission, Criterion, Machine
+from forge.interface import Blueprint, draw
 from forge.seams import NoAnswer
-from forge.smith import Brief, forge_check
 from gate import Thresholds
 from sandbox.jobs import Environment
-from tournament.decision.model import widen
+from tournament.common.concurrency import wave
+from tournament.domain.constitution import (
+    Assembly,
+    Commission,
+    Constitution,
+    Draft,
+    FrozenConstitution,
+)
+from tournament.domain.decision import widen
+from tournament.domain.verdict import CheckReport
 from tournament.errors import InputError
-from tournament.phases.assembly import assemble, criteria_of
+from tournament.phases.electors import assemble, criteria_of
 from tournament.phases.packages import procure
 from tournament.phases.ratification import ratified
-from tournament.record.stages import Assembly, Charter, Commission, Constitution, Draft
-from tournament.run import Run
-from tournament.verdict import CheckReport
-from tournament.waves import wave
+from tournament.phases.run import Run
 
 COUNCIL_SLACK = 3
 
 
-async def freeze(run: Run) -> Charter:
+async def freeze(run: Run) -> FrozenConstitution:
     if not run.options.ratify:
         draft = await _draft(run)
     elif (draft := await run.stage("draft", Draft, lambda: _draft(run))).constitution.criteria:
         draft = await ratified(run, draft)
-    charter = Charter.of(draft)
-    _announce(run, charter)
-    return charter
+    frozen = FrozenConstitution.of(draft)
+    _announce(run, frozen)
+    return frozen
 
 
 async def _draft(run: Run) -> Draft:
     decision = run.decision
-    rig = widen(decision.rig, Environment(apt=run.options.apt))
-    if run.roster and not run.record.ledger.calls:
+    machine = widen(decision.machine, Environment(apt=run.options.apt))
+    if run.roster and not run.record.calls.made:
         for path, fate in decision.context.inventory().items():
-            run.narrator.tell(f"{path}: {fate}")
+            run.reporter.tell(f"{path}: {fate}")
         # No model is paid for a run whose checks could not be executed.
-        await run.bench.prepare(rig.environment)
-    admissions = await _admit_own(run, rig)
+        await run.runner.prepare(machine.environment)
+    admissions = await _admit_own(run, machine)
     assembly = Assembly()
     if not decision.criteria:
-        async with run.bench.warming(rig):
+        async with run.runner.warming(machine):
             assembly = await assemble(run)
     criteria = list(decision.criteria) or criteria_of(assembly)
     still_open = run.roster and criteria and decision.frozen_probes is None
-    blueprint = await _draw(run, criteria, rig) if still_open else None
-    rig, lacking = await procure(run, rig, blueprint.wished_packages if blueprint else [])
+    blueprint = await _draw(run, criteria, machine) if still_open else None
+    machine, lacking = await procure(run, machine, blueprint.wished_packages if blueprint else [])
     interface = decision.interface or (blueprint.interface if blueprint else None)
     assumptions = (*decision.assumptions, *(blueprint.assumptions if blueprint else ()))
     imitation = (blueprint.imitation or None) if blueprint and decision.needs_council else None
 
     brief = Brief(
-        decision.question, decision.context, interface or "", criteria, assumptions, imitation, rig
+        decision.question,
+        decision.context,
+        interface or "",
+        criteria,
+        assumptions,
+        imitation,
+        machine,
     )
     wanted = [one for one in criteria if one.id in decision.to_forge or not decision.criteria]
     forged = await wave(_forge(run, brief, blueprint, one, n) for n, one in enumerate(wanted))
@@ -68,7 +80,7 @@ async def _draft(run: Run) -> Draft:
         probes=tuple(blueprint.probes if blueprint else decision.frozen_probes or ()),
         criteria=tuple(replaced.get(criterion.id, criterion) for criterion in criteria),
         gate=run.options.gate.over(decision.gate.over(defaults)),
-        rig=rig,
+        machine=machine,
     )
     return Draft(
         constitution=constitution,
@@ -99,15 +111,15 @@ def blocker_note(criterion: Criterion) -> str | None:
     return f"{criterion.id} is required but {state}, so no candidate can be SINGLE."
 
 
-async def _admit_own(run: Run, rig: Rig) -> dict[str, Admission]:
+async def _admit_own(run: Run, machine: Machine) -> dict[str, Admission]:
     own, names = [one for one in run.decision.criteria if one.check], run.decision.control_names
-    results = await wave(admit(run.bench, ("admit", one.id), one, rig, names) for one in own)
+    results = await wave(admit(run.runner, ("admit", one.id), one, machine, names) for one in own)
     admissions = {one.id: admission for one, admission in zip(own, results, strict=True)}
     refuse_own(admissions)
     return admissions
 
 
-async def _draw(run: Run, criteria: Sequence[Criterion], rig: Rig) -> Blueprint | None:
+async def _draw(run: Run, criteria: Sequence[Criterion], machine: Machine) -> Blueprint | None:
     decision = run.decision
     programs = [candidate.program for candidate in decision.candidates if candidate.program]
     try:
@@ -118,7 +130,7 @@ async def _draw(run: Run, criteria: Sequence[Criterion], rig: Rig) -> Blueprint 
             decision.interface,
             criteria,
             programs[:8],
-            rig,
+            machine,
         )
     except NoAnswer as loss:
         if decision.needs_council:
@@ -139,7 +151,7 @@ async def _forge(
             criterion = criterion.model_copy(update={"weight": 0.0, "required": False})
         return criterion, Admission(admitted=False, reason=triage.reason)
     ask, missing_fact = run.ask_any("forge", seat), triage.missing_fact if triage else None
-    return await forge_check(ask, run.bench, brief, criterion, missing_fact)
+    return await write_check(ask, run.runner, brief, criterion, missing_fact)
 
 
 def _commissions(blueprint: Blueprint, lacking: dict[str, str]) -> list[Commission]:
@@ -159,11 +171,11 @@ def _commissions(blueprint: Blueprint, lacking: dict[str, str]) -> list[Commissi
     return commissions
 
 
-def _announce(run: Run, charter: Charter) -> None:
-    criteria = charter.constitution.criteria
+def _announce(run: Run, frozen: FrozenConstitution) -> None:
+    criteria = frozen.constitution.criteria
     checked = sum(criterion.check is not None for criterion in criteria)
-    run.narrator.tell(
-        f"Froze {len(criteria)} criteria, {checked} with checks: {charter.sha256[:12]}"
+    run.reporter.tell(
+        f"Froze {len(criteria)} criteria, {checked} with checks: {frozen.sha256[:12]}"
     )
-    for note in (*charter.notes, *filter(None, map(blocker_note, criteria))):
-        run.narrator.tell(note)
+    for note in (*frozen.notes, *filter(None, map(blocker_note, criteria))):
+        run.reporter.tell(note)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from forge.criteria import Rig
+from forge.criteria import Machine
+from gate.frozen import Frozen
 from sandbox.jobs import Environment, EnvironmentRefused
-from tournament.decision.model import widen
-from tournament.frozen import Frozen
-from tournament.run import Run
+from tournament.domain.decision import widen
+from tournament.phases.run import Run
 
 
 class Procured(Frozen):
@@ -17,46 +17,48 @@ class Procured(Frozen):
     lacking: dict[str, str]
 
 
-async def procure(run: Run, rig: Rig, wishes: Sequence[str]) -> tuple[Rig, dict[str, str]]:
-    """The rig with what could be had, and for each other package, why not."""
-    present = {_canonical(name) for name in rig.environment.packages}
+async def procure(
+    run: Run, machine: Machine, wishes: Sequence[str]
+) -> tuple[Machine, dict[str, str]]:
+    """The machine with what could be had, and for each other package, why not."""
+    present = {_canonical(name) for name in machine.environment.packages}
     wanted = [name for name in wishes if _canonical(name) not in present]
     if not wanted or not run.decision.needs_council:
-        return rig, {}
-    procured = await run.stage("packages", Procured, lambda: _settle(run, rig, wanted))
-    return _with(rig, procured.granted), procured.lacking
+        return machine, {}
+    procured = await run.stage("packages", Procured, lambda: _settle(run, machine, wanted))
+    return _with(machine, procured.granted), procured.lacking
 
 
-async def _settle(run: Run, rig: Rig, wanted: list[str]) -> Procured:
+async def _settle(run: Run, machine: Machine, wanted: list[str]) -> Procured:
     allowed = {_canonical(name) for name in run.options.allow_packages}
     unasked = [name for name in wanted if not {"any", _canonical(name)} & allowed]
-    consent = run.surroundings.consent
+    consent = run.runtime.consent
     refused = [] if unasked and consent and consent(unasked) else unasked
     flag = f"--allow-packages {','.join(refused)}"
     lacking = {
         name: f"The package {name} was not installed. To allow it: {flag}" for name in refused
     }
     granted = [name for name in wanted if name not in refused]
-    if await _refusal(run, _with(rig, granted)):
+    if await _refusal(run, _with(machine, granted)):
         asked, granted = granted, []
         for name in asked:
-            if why := await _refusal(run, _with(rig, [*granted, name])):
+            if why := await _refusal(run, _with(machine, [*granted, name])):
                 lacking[name] = f"The package {name} could not be installed as a wheel: {why}"
             else:
                 granted.append(name)
     return Procured(granted=tuple(granted), lacking=lacking)
 
 
-async def _refusal(run: Run, rig: Rig) -> str | None:
+async def _refusal(run: Run, machine: Machine) -> str | None:
     try:
-        await run.bench.prepare(rig.environment)
+        await run.runner.prepare(machine.environment)
     except EnvironmentRefused as refusal:
         return str(refusal)
     return None
 
 
-def _with(rig: Rig, packages: Sequence[str]) -> Rig:
-    return widen(rig, Environment(packages=tuple(packages), wheels_only=bool(packages)))
+def _with(machine: Machine, packages: Sequence[str]) -> Machine:
+    return widen(machine, Environment(packages=tuple(packages), wheels_only=bool(packages)))
 
 
 def _canonical(requirement: str) -> str:

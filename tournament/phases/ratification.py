@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from tournament.common.user_files import did_you_mean, validate
+from tournament.domain.constitution import Draft, Ratification
 from tournament.errors import InputError, WaitingForRatification
-from tournament.reading import did_you_mean, validate
-from tournament.record.stages import Draft, Ratification
-from tournament.run import Run
+from tournament.phases.run import Run
 
 
 async def ratified(run: Run, draft: Draft) -> Draft:
     async def ask() -> Ratification:
-        ratifier = run.surroundings.ratifier
+        ratifier = run.runtime.ratifier
         answer = ratifier(draft) if ratifier else None
         if answer is None:
             raise WaitingForRatification("Waiting for the draft constitution to be ratified.")

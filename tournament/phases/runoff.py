@@ -6,9 +6,16 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from forge.prompting import render
-from tournament.phases.scrutiny import UNVALIDATED, canvass, scrutinise, supports, unread, why_not
-from tournament.record.stages import Assembly, Motion
-from tournament.run import Run
+from tournament.domain.constitution import Assembly, Motion
+from tournament.phases.run import Run
+from tournament.phases.vote_validation import (
+    UNVALIDATED,
+    canvass,
+    scrutinise,
+    supports,
+    unread,
+    why_not,
+)
 from tournament.votes.ballots import Ballot, Choice, Finding
 from tournament.votes.readers import AnyCase, fence
 from tournament.votes.tally import carries

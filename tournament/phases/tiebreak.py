@@ -7,11 +7,11 @@ from forge.prompting import render
 from forge.seams import NoAnswer
 from forge.trials import run_test
 from sandbox.jobs import File, Script
-from tournament.phases.generation import anonymous
-from tournament.phases.verification import entrants
-from tournament.record.stages import Amendment, Settled, Tiebreak, canonical, sha256
-from tournament.run import Run
-from tournament.verdict import Verdict
+from tournament.domain.constitution import Amendment, Settled, Tiebreak, canonical, sha256
+from tournament.domain.verdict import Verdict
+from tournament.phases.candidates import anonymous
+from tournament.phases.estimates import entrants
+from tournament.phases.run import Run
 
 
 class Nomination(BaseModel):
@@ -21,7 +21,7 @@ class Nomination(BaseModel):
 
 
 async def break_tie(run: Run, settled: Settled, so_far: Verdict) -> Tiebreak:
-    constitution = settled.charter.constitution
+    constitution = settled.frozen.constitution
     tied = _near_tie(settled, so_far)
     # A user's check is used as it is, so only forged ones can be amended.
     open_to_amend = {
@@ -54,14 +54,14 @@ async def break_tie(run: Run, settled: Settled, so_far: Verdict) -> Tiebreak:
     alone = criterion.model_copy(
         update={"check": criterion.check.model_copy(update={"test": script})}
     )
-    admission = await admit(run.bench, ("amendment",), alone, constitution.rig)
+    admission = await admit(run.runner, ("amendment",), alone, constitution.machine)
     if not admission.admitted:
         return Tiebreak(note=f"A further check of {criterion.id} was refused. {admission.reason}")
     both = criterion.check.model_copy(update={"extra": (script,)})
     survivors = [one for one in settled.entries.valid if one.id in so_far.ranking]
-    rig = constitution.rig
-    await run_test(run.bench, criterion.id, both, 1, entrants(survivors, rig), rig)
-    sealed = [settled.charter.sha256, criterion.id, script.source.text]
+    machine = constitution.machine
+    await run_test(run.runner, criterion.id, both, 1, entrants(survivors, machine), machine)
+    sealed = [settled.frozen.sha256, criterion.id, script.source.text]
     amendment = Amendment(
         criterion=criterion.id,
         check=script,

@@ -7,11 +7,11 @@ import tomli_w
 from forge.criteria import Check, Criterion
 from forge.drafts import MODULE
 from sandbox.jobs import Command, File, Program
-from tournament.decision.model import Candidate
-from tournament.names import file_name
-from tournament.record.shelving import candidate_folder
-from tournament.record.stages import Settled
-from tournament.verdict import Verdict
+from tournament.common.names import file_name
+from tournament.domain.constitution import Settled
+from tournament.domain.decision import Candidate
+from tournament.domain.verdict import Verdict
+from tournament.record.serialisation import candidate_folder
 
 Table = dict[str, Any]
 
@@ -24,13 +24,13 @@ _HEADER = """\
 
 def export(settled: Settled, verdict: Verdict) -> tuple[bytes, dict[str, File]]:
     """The decision file, and the checks and controls to which it points."""
-    constitution, files = settled.charter.constitution, dict[str, File]()
-    environment, limits = constitution.rig.environment, constitution.rig.limits
+    constitution, files = settled.frozen.constitution, dict[str, File]()
+    environment, limits = constitution.machine.environment, constitution.machine.limits
     memory = limits.memory if limits.memory % 2**20 else f"{limits.memory // 2**20}m"
     head = {
         "question": constitution.question,
         "interface": constitution.interface,
-        "assumptions": [line for line in settled.charter.assumptions if line.strip()],
+        "assumptions": [line for line in settled.frozen.assumptions if line.strip()],
         "sandbox": _filled({"timeout": limits.timeout, "memory": memory, **dict(environment)}),
         "gate": constitution.gate.model_dump(),
     }

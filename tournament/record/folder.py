@@ -9,15 +9,16 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from gate.frozen import Frozen
 from sandbox.jobs import File
+from tournament.common.journal import NAME, Entry, Journal, write_whole
+from tournament.common.names import slug
+from tournament.common.user_files import missing
+from tournament.domain.constitution import sha256
 from tournament.errors import InputError, RecordError, TournamentError, how_to_resume
-from tournament.frozen import Frozen
-from tournament.names import slug
-from tournament.reading import missing
-from tournament.record.journal import NAME, Entry, Journal, write_whole
-from tournament.record.ledger import Ledger
-from tournament.record.shelving import shelve, unshelve
-from tournament.record.stages import sha256
+from tournament.record.call_log import CallLog
+from tournament.record.cell_log import CellLog
+from tournament.record.serialisation import deserialise, serialise
 
 S = TypeVar("S", bound=Frozen)
 
@@ -31,7 +32,7 @@ class Record:
         """Reads what is there, checking every hash."""
         self.folder = folder
         self.journal = Journal(folder)
-        self.ledger = Ledger(self.journal)
+        self.calls, self.cells = CallLog(self.journal), CellLog(self.journal)
         self._stages: dict[str, Entry] = {}
         self._hashes: dict[str, str] = {}
         if self.journal.path.exists():
@@ -62,7 +63,7 @@ class Record:
                 "eval each keep their own. Name another folder."
             )
         try:
-            return shape.model_validate(unshelve(shape, self._stages[name]["body"], self.read))
+            return shape.model_validate(deserialise(shape, self._stages[name]["body"], self.read))
         except (KeyError, TypeError, ValueError) as error:
             raise self._unreadable(error) from None
 
@@ -74,7 +75,7 @@ class Record:
         self, name: str, stage: Frozen, losses: Sequence[str] = (), files: Mapping[str, File] = {}
     ) -> None:
         """The files go first, so that the journal never names one that is not there."""
-        body, own = shelve(stage)
+        body, own = serialise(stage)
         new = {path: file for path, file in {**own, **files}.items() if path not in self._hashes}
         for path, file in new.items():
             write_whole(self.folder / path, file.data, file.executable)
@@ -108,7 +109,7 @@ class Record:
         try:
             for entry in self.journal.read():
                 if entry["kind"] != "stage":
-                    self.ledger.absorb(entry)
+                    (self.cells if entry["kind"] == "job" else self.calls).absorb(entry)
                     continue
                 if entry["format"] > FORMAT:
                     raise InputError(

@@ -7,12 +7,12 @@ from typing import Literal, Self
 
 from forge.criteria import Criterion
 from forge.seams import Results
-from tournament import audit
-from tournament.decision.model import Candidate
+from tournament.domain.constitution import Settled, Start
+from tournament.domain.decision import Candidate
+from tournament.domain.verdict import Verdict
+from tournament.loop.replay import recompute, settled_in
 from tournament.record.folder import Record
-from tournament.record.stages import Settled, Start
 from tournament.reports.marks import Mark, mark, percent
-from tournament.verdict import Verdict
 
 Standing = Literal["winner", "twin", "shortlisted", "beaten", "eliminated", "invalid", "unranked"]
 
@@ -47,9 +47,9 @@ class Dossier:
     def read(cls, folder: Path) -> Self:
         """Raises `RecordError` unless the verdict follows from what the record holds."""
         record = Record.existing(folder)
-        verdict, start = audit.recompute(record), record.stage("start", Start)
-        settled = audit.settled_in(record)
-        return cls(folder, verdict, settled, record.ledger.results(), start.decision.control_names)
+        verdict, start = recompute(record), record.stage("start", Start)
+        settled = settled_in(record)
+        return cls(folder, verdict, settled, record.cells.results(), start.decision.control_names)
 
     @cached_property
     def criteria(self) -> list[Criterion]:

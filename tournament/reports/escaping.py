@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup
 
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 _BREAKS = re.compile(r"([ |`\\]+)")
 # GitHub finds mentions, references, links, emoji and maths after it has undone backslashes.

@@ -12,10 +12,10 @@ from typing import Literal
 import jinja2
 
 from forge.measures import show
+from tournament.common import journal
+from tournament.common.user_files import did_you_mean
 from tournament.decision.loading import FILE_NAME
 from tournament.errors import InputError
-from tournament.reading import did_you_mean
-from tournament.record import journal
 from tournament.record.folder import VERDICT
 from tournament.reports import bracket, escaping, exhibits, intervals, junit, tradeoff
 from tournament.reports.dossier import Dossier

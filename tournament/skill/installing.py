@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+from gate.frozen import Frozen
+from tournament.common.journal import write_whole
+from tournament.common.names import fresh
 from tournament.errors import InputError
-from tournament.frozen import Frozen
-from tournament.names import fresh
-from tournament.record.journal import write_whole
 
 NAME = "SKILL.md"
 # It lets a later release tell its predecessor's untouched copy from an edited one.

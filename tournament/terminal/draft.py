@@ -7,9 +7,9 @@ from textwrap import indent
 from forge.criteria import Criterion
 from forge.measures import show
 from sandbox.jobs import Script
+from tournament.common.safe_text import plain
+from tournament.domain.constitution import Draft
 from tournament.errors import InputError
-from tournament.record.stages import Draft
-from tournament.terminal.text import plain
 
 PROMPT = "Type `accept`, or changes such as `veto ID` and `ID=0.5` on one line, or `later`: "
 

@@ -3,10 +3,10 @@
 import sys
 from typing import TYPE_CHECKING
 
-from tournament.terminal.text import plain
+from tournament.common.safe_text import plain
 
 if TYPE_CHECKING:
-    from tournament.options import Progress
+    from tournament.domain.options import Progress
 
 
 def tell(progress: "Progress") -> None:

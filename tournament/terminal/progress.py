@@ -7,12 +7,12 @@ from typing import Self
 from rich.console import Console
 from rich.text import Text
 
+from tournament.common.safe_text import plain
+from tournament.domain.constitution import Draft, Ratification
+from tournament.domain.options import Progress
 from tournament.errors import InputError
-from tournament.options import Progress
 from tournament.phases.ratification import changes_to
-from tournament.record.stages import Draft, Ratification
 from tournament.terminal.draft import PROMPT, describe, parse_answer
-from tournament.terminal.text import plain
 
 _PHASES = {
     "constitution": "0 Constitution",

@@ -9,10 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from gate import Ruling
-from tournament.record.shelving import candidate_folder
+from tournament.common.safe_text import plain
+from tournament.domain.verdict import Replay, Verdict
+from tournament.record.serialisation import candidate_folder
 from tournament.terminal.scoreboard import scoreboard
-from tournament.terminal.text import plain
-from tournament.verdict import Replay, Verdict
 
 _COLOURS = {"SINGLE": "green", "PARETO": "yellow", "ABSTAIN": "red"}
 _EVIDENCE_LINES = 6

@@ -10,8 +10,8 @@ from rich.text import Text
 
 from forge.measures import show
 from gate import Ruling
-from tournament.terminal.text import plain
-from tournament.verdict import Verdict
+from tournament.common.safe_text import plain
+from tournament.domain.verdict import Verdict
 
 _GAP = 3
 _LEGEND = {

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from tournament import reading
+from tournament.common import user_files
+from tournament.common.concurrency import run_sync
+from tournament.common.user_files import Pathish
 from tournament.council.keys import redact
 from tournament.council.roster import Roster, built_in_key_names, convene
 from tournament.errors import (
@@ -17,7 +19,6 @@ from tournament.errors import (
     WaitingForAnswers,
     how_to_resume,
 )
-from tournament.reading import Pathish
 from tournament.record.folder import Record, new_folder, require_journal, writing
 from tournament.votes.consensus import Rule
 from tournament.votes.events import tallies_of
@@ -28,7 +29,6 @@ from tournament.votes.reconciliation import Minutes
 from tournament.votes.seating import USUAL_READERS, Lens, Seating
 from tournament.votes.session import Listener, audit, hold
 from tournament.votes.tally import Tally
-from tournament.waves import run_sync
 
 HOST_VOTERS = 6
 
@@ -105,7 +105,7 @@ async def resume_async(
             )
         if budget is not None:
             values = dict(opening.procedure) | {"budget": budget}
-            procedure = reading.validate(Procedure, values, "options")
+            procedure = user_files.validate(Procedure, values, "options")
             opening = opening.model_copy(update={"procedure": procedure})
         seating = Seating(USUAL_READERS, None, opening.agenda.consensus)
         return await _carry_out(opened, opening, seating, progress)
@@ -141,7 +141,7 @@ def tallies_from_kafka(
 ) -> dict[str, dict[str, Tally]]:
     """Every session's tallies, by motion, from the topics alone."""
     values = {"kafka": kafka, "kafka_prefix": kafka_prefix, "kafka_timeout": kafka_timeout}
-    where = reading.validate(Audit, values, "options")
+    where = user_files.validate(Audit, values, "options")
     _require_kafka()
     from tournament.votes.kafka import read_topics
 
@@ -150,12 +150,12 @@ def tallies_from_kafka(
 
 def _arrange(options: Options) -> tuple[Seating, Procedure]:
     for name in options.keys() - Options.__annotations__.keys():
-        hint = reading.did_you_mean(name, Options.__annotations__)
+        hint = user_files.did_you_mean(name, Options.__annotations__)
         raise TypeError(f"Unknown option {name!r}.{hint}")
     readers, consensus = options.get("readers", USUAL_READERS), options.get("consensus")
     seating = Seating(readers, options.get("witness"), consensus or "unanimous")
     values = {key: value for key, value in options.items() if key in Procedure.model_fields}
-    procedure = reading.validate(Procedure, values, "options")
+    procedure = user_files.validate(Procedure, values, "options")
     if procedure.kafka:
         _require_kafka()
     return seating, procedure
@@ -169,7 +169,7 @@ def _convene(options: Options, procedure: Procedure) -> Roster:
 
 def _agenda(seating: Seating, **business: Any) -> Agenda:
     seats = {"consensus": seating.rule_name, "readers": tuple(seating.readers), "own": seating.own}
-    return reading.validate(Agenda, business | seats, "options")
+    return user_files.validate(Agenda, business | seats, "options")
 
 
 async def _open(

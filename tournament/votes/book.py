@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from gate.frozen import Frozen
+from tournament.common.journal import Entry, Journal
 from tournament.council.calls import Call, Reply
-from tournament.frozen import Frozen
 from tournament.record.folder import Record
-from tournament.record.journal import Entry, Journal
 from tournament.votes.ballots import Ballot, Choice, Finding, Reading, Vote
 from tournament.votes.papers import Motion
 

@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 from forge.prompting import Prompt
 from forge.seams import Ask, NoAnswer, Place
+from tournament.common.journal import key_of
 from tournament.council.budget import Budgeted, charge
 from tournament.council.calls import Call, Caller, Member, Reply
 from tournament.council.host import Host
 from tournament.council.roster import Roster
 from tournament.council.structured import ask_for
 from tournament.errors import WaitingForAnswers
-from tournament.record.ledger import key_of
 from tournament.votes.book import Book
 from tournament.votes.procedure import Opening
 from tournament.votes.slots import Slots

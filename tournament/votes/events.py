@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tournament.record.journal import Entry
+from tournament.common.journal import Entry
 from tournament.votes import transcript
 from tournament.votes.ballots import Choice
 from tournament.votes.tally import Tally

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from pybreaker import CircuitBreaker, CircuitBreakerError
 
+from tournament.common.journal import NAME, write_whole
 from tournament.errors import TournamentError
-from tournament.record.journal import NAME, write_whole
 from tournament.votes.events import Event, events_of
 
 Send = Callable[[Sequence[tuple[str, Event]]], None]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from forge.seams import NoAnswer
+from tournament.common.concurrency import wave
 from tournament.votes.ballots import Ballot, Dispute, Finding, Reading
 from tournament.votes.consensus import Rule, unanimous
 from tournament.votes.ruling import WITNESS, needs_review, rule_on
-from tournament.waves import wave
 
 
 class Reader(Protocol):

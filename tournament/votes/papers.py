@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from gate.frozen import Frozen
+from tournament.common.user_files import encodable, parse_json, read_text, read_toml, validate
 from tournament.errors import InputError
-from tournament.frozen import Frozen
-from tournament.reading import encodable, parse_json, read_text, read_toml, validate
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any] | str]
 """A file's path, or its rows."""

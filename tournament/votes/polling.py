@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from forge.prompting import Prompt, render
+from tournament.common.concurrency import wave
 from tournament.errors import ProviderError, WaitingForAnswers
 from tournament.votes.ballots import Ballot, Vote
 from tournament.votes.book import Book, poll_scope
@@ -15,7 +16,6 @@ from tournament.votes.parsing import parse
 from tournament.votes.procedure import Opening
 from tournament.votes.readers import fence
 from tournament.votes.validator import Validator
-from tournament.waves import wave
 
 T = TypeVar("T")
 

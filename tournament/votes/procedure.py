@@ -7,10 +7,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from gate.frozen import Frozen
+from tournament.common.journal import NAME
 from tournament.council.config import Endpoint
 from tournament.council.roster import Roster
-from tournament.frozen import Frozen
-from tournament.record.journal import NAME
 from tournament.votes.papers import Motion, Slip
 
 TASK_TIMEOUT = 60.0

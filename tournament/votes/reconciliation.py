@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import computed_field
 
+from gate.frozen import Frozen
 from tournament.errors import RecordError
-from tournament.frozen import Frozen
 from tournament.votes.ballots import Choice, Vote
 from tournament.votes.book import Book, Usage
 from tournament.votes.procedure import Agenda

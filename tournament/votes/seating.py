@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, cast, get_args
 
 from forge.seams import NoAnswer
+from tournament.common.user_files import did_you_mean
 from tournament.errors import InputError
-from tournament.reading import did_you_mean
 from tournament.votes.ballots import Ballot, Choice, Dispute, Reading
 from tournament.votes.book import ballot_scope
 from tournament.votes.chamber import Chamber

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from tournament.frozen import Frozen
+from gate.frozen import Frozen
 
 _SHORTEST, _STEP = 0.001, 1.05
 _LONGEST_GAP = 0.005

@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import computed_field, model_validator
 
-from tournament.frozen import Frozen
+from gate.frozen import Frozen
 from tournament.votes.ballots import Choice
 
 SUPERMAJORITY = Fraction(2, 3)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tournament.record.journal import Entry
-from tournament.terminal.text import plain
+from tournament.common.journal import Entry
+from tournament.common.safe_text import plain
 from tournament.votes.ballots import Vote
 from tournament.votes.reconciliation import Outcome
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gate.frozen import Frozen
 from tournament.council.calls import Call, Member, Reply
 from tournament.council.extraction import json_values, without_reasoning
 from tournament.council.structured import ask_for
-from tournament.frozen import Frozen
 
 
 class Review(Frozen):

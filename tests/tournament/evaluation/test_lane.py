@@ -11,8 +11,8 @@ import pytest
 
 from tests.loopback import INPUT_TOKENS, OUTPUT_TOKENS, Loopback, error
 from tests.tournament.evaluation.advisers import TASK, Advisers
+from tournament.common.journal import Journal
 from tournament.evaluation.recording import load
-from tournament.record.journal import Journal
 
 PRICES = {"input_price": 1000.0, "output_price": 1000.0, "max_tokens": 100, "retries": 0}
 A_CALL = (INPUT_TOKENS + OUTPUT_TOKENS) / 1000

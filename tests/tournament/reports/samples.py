@@ -13,7 +13,7 @@ from sandbox import File
 from tests.loopback import Loopback
 from tests.tournament.decisions import EXACTNESS, write_decision
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
-from tournament.record.stages import Amendment, Tiebreak
+from tournament.domain.constitution import Amendment, Tiebreak
 
 MARKUP = (
     """"'></pre></title></style></details>]]><script>window.ran=1</script><x-in x=1>"""
@@ -121,7 +121,7 @@ def eventful(dossier):
     update = {
         "checks": checks,
         "context": {"total.py": "sent"},
-        "excluded": list(settled.charter.assembly.motions),
+        "excluded": list(settled.frozen.assembly.motions),
         "losses": ["Lost elector/3."],
         "lost_electors": [3],
     }

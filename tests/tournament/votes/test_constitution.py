@@ -13,11 +13,11 @@ from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
 from tests.tournament.votes.chamber import lens_of
 from tournament.council.roster import convene
 from tournament.decision.loading import load
-from tournament.options import Options, Surroundings
-from tournament.phases.assembly import STANCES, assemble, criteria_of
+from tournament.domain.constitution import Start
+from tournament.domain.options import Options, RuntimeSettings
+from tournament.phases.electors import STANCES, assemble, criteria_of
+from tournament.phases.run import open_run
 from tournament.record.folder import writing
-from tournament.record.stages import Start
-from tournament.run import open_run
 
 COUNCIL = "lab/a,lab/b,lab/c,lab/d"
 
@@ -64,7 +64,7 @@ def sit(folder, start):
         with writing(folder) as record:
             if not record.has("start"):
                 record.commit("start", start)
-            async with open_run(record, start, Surroundings()) as run:
+            async with open_run(record, start, RuntimeSettings()) as run:
                 return await assemble(run)
 
     return asyncio.run(sitting())

@@ -1,0 +1,1 @@
+"""Builds the root file systems and images in which cells run."""

@@ -1,0 +1,1 @@
+"""The types that the layers share. Records store them, so they only gain fields."""

@@ -1,0 +1,83 @@
+"""What a decision returns. `--json` prints it, and a record stores it, so it only gains fields."""
+
+from pathlib import Path
+
+from forge.criteria import Goal, Kind
+from forge.measures import Reading
+from gate import Ruling
+from gate.frozen import Frozen
+from sandbox.jobs import Measure
+from tournament.council.manifest import Manifest
+from tournament.domain.constitution import Motion
+
+
+class CriterionReport(Frozen):
+    id: str
+    claim: str
+    kind: Kind
+    required: bool
+    weight: float
+    measure: Measure | None = None
+    goal: Goal | None = None
+    good_enough: float | None = None
+    simulated: bool = False
+
+
+class CheckReport(Frozen):
+    admitted: bool
+    reason: str
+    weak: bool = False
+    mutants: int = 0
+    killed: int = 0
+    survivors: tuple[str, ...] = ()
+    suspect: bool = False
+    """Every candidate failed it."""
+
+
+class CandidateReport(Frozen):
+    id: str
+    approach: str | None
+    summary: str
+    simulated: bool
+    untried: str | None
+    invalid: str | None
+    """Why it does not load."""
+
+
+class Work(Frozen):
+    sandbox: str | None
+    cells_run: int
+    cells_reused: int
+    """From the cache of earlier runs."""
+
+
+class Verdict(Ruling):
+    question: str
+    constitution_sha256: str
+    amendment_sha256: str | None
+    criteria: list[CriterionReport]
+    checks: dict[str, CheckReport]
+    candidates: list[CandidateReport]
+    measures: dict[str, dict[str, Reading]]
+    """By criterion, then candidate."""
+    excluded: list[Motion]
+    """Drafted criteria that lacked the supermajority."""
+    lost_electors: list[int]
+    losses: list[str]
+    """Each model reply that could not be used, and why."""
+    notes: list[str]
+    context: dict[str, str]
+    """For each of the user's files, how much was sent to models, or why none."""
+    manifest: Manifest
+    work: Work
+    record: Path | None = None
+
+
+class Replay(Verdict):
+    """A verdict recomputed from a record whose every hash held."""
+
+    rerun: bool = False
+    drift: list[str] = []
+    """After a rerun: each way in which the new results differ from the recorded ones."""
+    reproduced: bool = True
+    """False if a rerun changed a pass or fail, an admission or the verdict."""

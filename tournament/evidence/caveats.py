@@ -1,0 +1,131 @@
+"""What a reader must know beside the gate's ruling, in words."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from forge.criteria import Criterion
+from gate import Ruling
+from sandbox.jobs import Command, Script
+from tournament.council.roster import Roster
+from tournament.domain.constitution import Settled
+from tournament.domain.verdict import CheckReport
+from tournament.phases.constitution import blocker_note
+from tournament.phases.vote_validation import UNVALIDATED
+
+_LACKING = re.compile(r"No module named '?(\w+)|\b([\w.+-]+): (?:command )?not found")
+
+
+def added_to(
+    ruling: Ruling, settled: Settled, checks: Mapping[str, CheckReport], losses: Sequence[str]
+) -> dict[str, Any]:
+    """The ruling's words, with what the gate cannot see."""
+    frozen, criteria, field = settled.frozen, settled.criteria, settled.entries.candidates
+    assumptions = [*frozen.assumptions, *ruling.assumptions]
+    assumptions += [
+        f"{one.id} cannot be verified, and is taken not to matter: {one.claim}"
+        for one in criteria
+        if one.kind == "unverifiable"
+    ]
+    assumptions += [
+        f"{one.id}, which the question names, did not load, and is taken to be no better."
+        for one in field
+        if one.named and one.invalid
+    ]
+    facts = dict.fromkeys(one.check.missing_fact for one in criteria if one.check)
+    supply = [f"Supply this fact: {fact}" for fact in facts if fact]
+    steps = [step for one in criteria if checks[one.id].suspect for step in _suspicion(one)]
+    steps += _mendings(ruling, settled)
+    if ruling.mode == "SINGLE":
+        invalid = ", ".join(one.id for one in field if one.invalid)
+        summary = ruling.summary + (
+            f" Not compared, for failing to load: {invalid}." if invalid else ""
+        )
+        return {"assumptions": assumptions, "next_steps": steps + supply, "summary": summary}
+    steps += [f"{one.id} was not tried. {one.untried}" for one in field if one.untried]
+    words = {"assumptions": assumptions, "next_steps": steps + ruling.next_steps + supply}
+    if not criteria:
+        assembly = frozen.assembly
+        lost = f" ({len(assembly.lost)} gave no usable draft)" if assembly.lost else ""
+        summary = f"No criterion had 2/3 of the {assembly.electors} electors{lost}."
+        if any(note.endswith(UNVALIDATED) for note in assembly.corrections):
+            summary = (
+                "No criterion was adopted: the electors' support could not be validated, because "
+                "too few readers gave a usable reading."
+            )
+        if losses:
+            again = "Run again, or with abler models: some replies were lost, as the notes say."
+            words["next_steps"] = [again]
+        return words | {"summary": summary}
+    return words
+
+
+def notes(settled: Settled, checks: Mapping[str, CheckReport], roster: Roster | None) -> list[str]:
+    criteria = settled.criteria
+
+    def about(sentence: str, names: list[str]) -> str | None:
+        return sentence.format(", ".join(names)) if names else None
+
+    checked = {one.id: one.check for one in criteria if one.check}
+    crashing = [
+        name
+        for name, check in checked.items()
+        if any(isinstance(test, Script) and ".crash(" in test.source.text for test in check.tests)
+    ]
+    found = [
+        *settled.frozen.notes,
+        *settled.frozen.assembly.corrections,
+        *map(blocker_note, criteria),
+        settled.tiebreak.note,
+        *(
+            f"The check of {n} was set aside. {checks[n].reason}"
+            for n in checked
+            if not checks[n].admitted
+        ),
+        about(
+            "Weakly admitted, with no must_fail control: {}.",
+            [name for name in checked if checks[name].weak],
+        ),
+        about(
+            "A command shares its process with the candidate, which could fake a pass: {}.",
+            [name for name, check in checked.items() if isinstance(check.test, Command)],
+        ),
+        about("A crash here is a kill, not a power cut, so unsynced writes survive: {}.", crashing),
+        about(
+            "These imitate an outside system, so their results count as estimates: {}.",
+            [one.id for one in settled.entries.valid if one.simulated],
+        ),
+    ]
+    if roster and roster.is_host:
+        found.append("One model family answered, and the host kept the blinding.")
+    return [note for note in found if note]
+
+
+def _mendings(ruling: Ruling, settled: Settled) -> Iterator[str]:
+    """What to do about results that say more of the set-up than of a candidate."""
+    field = settled.entries.candidates
+    faults = [one.invalid for one in field if one.invalid]
+    faults += [
+        cell.evidence for row in ruling.scores.values() for cell in row.values() if not cell.score
+    ]
+    lacking = {
+        name for fault in faults for found in _LACKING.findall(fault) for name in found if name
+    }
+    if lacking:
+        yield f"If {', '.join(sorted(lacking))} should be installed, add it to `packages` or `apt`."
+    if invalid := [one.id for one in field if one.invalid]:
+        yield f"Mend what does not load, and decide again: {', '.join(invalid)}."
+
+
+def _suspicion(criterion: Criterion) -> Iterator[str]:
+    check = criterion.check
+    if check and check.forged:
+        yield (
+            f"Suspect the check of {criterion.id}: every candidate failed it, and only the forge's "
+            "own control passed. Read it in the record's checks folder."
+        )
+    elif check and not check.must_pass:
+        yield (
+            f"Suspect the check of {criterion.id}: every candidate failed it, and nothing shows "
+            "that it can pass. Add a must_pass control."
+        )

@@ -1,0 +1,1 @@
+"""The public functions that decide, plan and check the machine."""

@@ -1,0 +1,67 @@
+"""Whether this machine is ready: its sandboxes, its config and its keys."""
+
+import os
+from collections.abc import Iterator
+from typing import Literal
+
+import sandbox
+from gate.frozen import Frozen
+from tournament.common.concurrency import run_sync
+from tournament.council.status import check_setup
+from tournament.errors import InputError
+
+
+class Finding(Frozen):
+    subject: Literal["docker", "local", "config", "keys"]
+    state: Literal["ok", "note", "problem"]
+    """A `note` limits what can be done. A `problem` has to be mended."""
+    detail: str
+    """With the remedy, where there is one."""
+
+
+def doctor(config: str | os.PathLike[str] | None = None) -> list[Finding]:
+    """Run a real cell on each back end and read the config. No provider is contacted."""
+    return [*run_sync(_sandboxes()), *_council(None if config is None else os.fspath(config))]
+
+
+async def _sandboxes() -> list[Finding]:
+    faults: dict[Literal["docker", "local"], str | None] = {"docker": None, "local": None}
+    for kind in faults:
+        try:
+            async with sandbox.open_sandbox(kind, workers=1):
+                pass
+        except sandbox.SandboxError as error:
+            faults[kind] = str(error)
+    return [
+        Finding(
+            subject=kind,
+            state="problem" if all(faults.values()) else "note" if fault else "ok",
+            detail=fault or "A cell ran.",
+        )
+        for kind, fault in faults.items()
+    ]
+
+
+def _council(config: str | None) -> Iterator[Finding]:
+    try:
+        setup = check_setup(config)
+    except InputError as error:
+        yield Finding(subject="config", state="problem", detail=str(error))
+        return
+    bad_keys = {provider.remedy for provider in setup.providers if provider.state == "bad key"}
+    for problem in setup.problems:
+        subject: Literal["config", "keys"] = "keys" if problem in bad_keys else "config"
+        yield Finding(subject=subject, state="problem", detail=problem)
+    if set(setup.problems) <= bad_keys:
+        yield Finding(
+            subject="config", state="ok", detail=setup.config or "None, and none is needed."
+        )
+    if ready := [provider.name for provider in setup.providers if provider.state == "ready"]:
+        yield Finding(subject="keys", state="ok", detail=f"Set for {', '.join(ready)}.")
+    else:
+        yield Finding(
+            subject="keys",
+            state="note",
+            detail="None is set. Decision files need none. For a bare question, set one that "
+            "`tournament providers` lists, or use --council host.",
+        )

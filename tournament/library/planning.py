@@ -1,0 +1,99 @@
+"""The calls that a decision will make, for `--dry-run`.
+
+How many criteria there will be and how long the replies are is not known beforehand, so the count
+takes a usual number, and the bound the most that the engine allows.
+"""
+
+from collections.abc import Iterator
+
+from forge.check_writer import REPAIR_ROUNDS
+from forge.interface import MAX_NAMED_OPTIONS
+from forge.prompting import listing
+from tournament.council.budget import Intent, Plan
+from tournament.council.roster import Roster
+from tournament.domain.constitution import Start
+from tournament.domain.options import DEFAULT_CANDIDATES
+from tournament.phases.electors import MAX_DRAFTED
+from tournament.phases.estimates import one_per_family
+from tournament.phases.run import in_turn
+from tournament.phases.runoff import SECONDED
+from tournament.phases.vote_validation import SEATS
+from tournament.votes.tally import SUPERMAJORITY
+
+USUAL_CRITERIA = 5
+# Above the bytes of any template with its schema, sent twice.
+_TEMPLATE = 16_000
+
+
+def plan_of(start: Start) -> Plan:
+    roster = start.roster
+    return Plan.of(_intents(start, roster) if roster else (), roster or Roster(members=()))
+
+
+def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
+    decision, options = start.decision, start.options
+    reply = max((seat.max_tokens for seat in roster.seats.values()), default=0)
+    own = [one.program for one in decision.candidates if one.program]
+    given = len(decision.model_dump_json(exclude={"candidates"}).encode())
+    given += _TEMPLATE + sum(len(listing(program).encode()) for program in own)
+
+    def task(
+        phase: str, role: str, seat: int, quoted: int, needed: bool = True, alone: bool = False
+    ) -> Iterator[Intent]:
+        """`quoted` is how many earlier replies its prompt can hold."""
+        members = in_turn(roster.for_role(role), seat)
+        for turn, member in enumerate(members[:1] if alone else members):
+            yield Intent(
+                phase=phase,
+                member=member,
+                input_tokens=given + quoted * reply,
+                optional=turn > 0 or not needed,
+                repairable=True,
+            )
+
+    def scrutiny(quoted: int, needed: bool) -> Iterator[Intent]:
+        """Three readings, and the witness's second. A lost elector can move a reader's seat."""
+        for turn, (role, seat) in enumerate([*SEATS.values(), SEATS["witness"]]):
+            members, review = roster.for_role(role), turn == len(SEATS)
+            yield Intent(
+                phase="constitution",
+                member=members[seat % len(members)],
+                input_tokens=given + (quoted + review * len(SEATS)) * reply,
+                optional=review or not needed,
+                repairable=True,
+                stand_ins=members,
+            )
+
+    usual = most = len(decision.to_forge)
+    if not decision.criteria:
+        usual, most = USUAL_CRITERIA, int(MAX_DRAFTED / SUPERMAJORITY)
+        for seat in range(options.electors):
+            yield from task("constitution", "elector", seat, 0, alone=True)
+        yield from task("constitution", "registrar", 0, options.electors)
+        yield from scrutiny(options.electors + 1, needed=True)
+        if options.electors * SUPERMAJORITY > SECONDED:
+            most = MAX_DRAFTED * options.electors // SECONDED
+            for seat in range(options.electors):
+                yield from task("constitution", "elector", seat, 1, needed=False, alone=True)
+            yield from scrutiny(2 * options.electors, needed=False)
+    yield from task("constitution", "forge", 0, 1)
+    for seat in range(most):
+        for attempt in range(1 + REPAIR_ROUNDS):
+            yield from task("constitution", "forge", seat, 3, seat < usual and not attempt)
+
+    written = largest = max(0, (options.candidates or 0) - len(decision.candidates))
+    if not decision.candidates:
+        written = options.candidates or DEFAULT_CANDIDATES
+        largest = max(written, MAX_NAMED_OPTIONS + 1)
+    for seat in range(largest):
+        yield from task("generate", "candidate", seat, 2, seat < written)
+        yield from task("generate", "candidate", seat, 3, needed=False)
+    yield from task("generate", "registrar", 0, 2 + largest)
+    unchecked = not decision.criteria or any(
+        one.kind == "estimate-only" for one in decision.criteria
+    )
+    estimators = roster.for_role("estimator")
+    for member in one_per_family(estimators) if unchecked else ():
+        yield from task("verify", "estimator", estimators.index(member), 2 + largest, alone=True)
+    if most:
+        yield from task("bracket", "judge", 0, 2 + most + largest, needed=False)

@@ -1,0 +1,110 @@
+"""Replaying a record: the verdict again from its results, and the results again from its code."""
+
+import json
+from collections.abc import Iterator
+
+from forge.admission import admit
+from forge.measures import show
+from forge.seams import together
+from gate.frozen import Frozen
+from tournament.domain.constitution import (
+    Entries,
+    Estimates,
+    FrozenConstitution,
+    Settled,
+    Start,
+    Tiebreak,
+)
+from tournament.domain.options import Options, RuntimeSettings
+from tournament.domain.verdict import Replay, Verdict
+from tournament.errors import RecordError
+from tournament.evidence.verdict import conclude
+from tournament.phases.estimates import execute
+from tournament.phases.run import ProgressReporter, cell_runner
+from tournament.record.cell_log import CellLog
+from tournament.record.folder import VERDICT, Record
+
+_OUTCOME = ("mode", "basis", "winner", "shortlist", "eliminated", "invalid")
+# Sentences are left out, so that a later release may word them better.
+_RECOMPUTED = (*_OUTCOME, "grounding_ratio", "grounded_margin", "n_eff", "constitution_sha256")
+
+
+def settled_in(record: Record) -> Settled:
+    return Settled(
+        record.stage("constitution", FrozenConstitution),
+        record.stage("generate", Entries),
+        record.stage("verify", Estimates),
+        record.stage("bracket", Tiebreak),
+    )
+
+
+def recompute(record: Record) -> Verdict:
+    # First, since another command's record has no verdict either, and is not unfinished.
+    start = record.stage("start", Start)
+    record.stage("verdict", Frozen)
+    if record.journal.torn:
+        raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
+    verdict = conclude(record, start, settled_in(record))
+    stored, now = json.loads(record.read(VERDICT)), verdict.model_dump(mode="json")
+    for report in (stored, now):
+        report["scores"] = {
+            name: {criterion: (cell["status"], cell["score"]) for criterion, cell in row.items()}
+            for name, row in report["scores"].items()
+        }
+    if differing := [key for key in (*_RECOMPUTED, "scores") if stored[key] != now[key]]:
+        raise RecordError(
+            f"{record.folder / VERDICT} does not follow from the journal's results: it differs in "
+            f"{', '.join(differing)}. Decide again from the record's decision.toml."
+        )
+    return verdict.model_copy(update={"record": record.folder})
+
+
+async def rerun_record(record: Record, options: Options, runtime: RuntimeSettings) -> Replay:
+    """Executes the controls and the cells anew, and leaves the record as it is."""
+    before, settled = recompute(record), settled_in(record)
+    machine, log, reporter = (
+        settled.frozen.constitution.machine,
+        CellLog(None),
+        ProgressReporter(runtime),
+    )
+    criteria = [one for one in settled.criteria if one.check]
+    reporter.begin("verify")
+    async with cell_runner(log, options, runtime, reporter) as runner:
+        admissions = await together(admit(runner, ("admit", c.id), c, machine) for c in criteria)
+        await execute(runner, criteria, settled.entries.valid, machine)
+    after = conclude(record, record.stage("start", Start), settled, log.results())
+    breaks = [
+        f"{criterion.id}: the check is no longer admitted. {admission.reason}"
+        for criterion, admission in zip(criteria, admissions, strict=True)
+        if not admission.admitted
+    ]
+    breaks += _breaks(before, after)
+    drift = [*breaks, *_shifts(before, after)]
+    return Replay(**dict(before), rerun=True, drift=drift, reproduced=not breaks)
+
+
+def _breaks(before: Verdict, after: Verdict) -> Iterator[str]:
+    for name, row in before.scores.items():
+        # An amendment ran on the survivors only, so the others have no result to differ from.
+        if before.amendment_sha256 and name in before.eliminated:
+            continue
+        for criterion, cell in row.items():
+            now = after.scores[name][criterion]
+            if (cell.status, bool(cell.score)) != (now.status, bool(now.score)):
+                was = "unknown" if cell.score is None else "a pass" if cell.score else "a failure"
+                yield f"{name} on {criterion} was {was}, and is now: {now.evidence}"
+    for key in _OUTCOME:
+        old, new = getattr(before, key), getattr(after, key)
+        same = sorted(old) == sorted(new) if isinstance(old, list) else old == new
+        # Noise may put either of two twins first.
+        if not same and not (key == "winner" and new in before.twins):
+            yield f"{key} was {old}, and is now {new}"
+
+
+def _shifts(before: Verdict, after: Verdict) -> Iterator[str]:
+    for criterion in before.criteria:
+        for name, old in before.measures.get(criterion.id, {}).items():
+            new = after.measures.get(criterion.id, {}).get(name)
+            if new and criterion.measure and (new.low > old.high or new.high < old.low):
+                was, now = (show(one.value, criterion.measure) for one in (old, new))
+                yield f"{name} on {criterion.id} measured {was}, and now {now}"

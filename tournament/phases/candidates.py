@@ -1,0 +1,221 @@
+"""Phase 1: candidates written apart, loaded, stripped of authorship, and labelled."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, Field
+
+from forge.context import Context
+from forge.criteria import digest
+from forge.drafts import ProgramDraft
+from forge.prompting import render
+from forge.scoring import explain
+from forge.seams import NoAnswer, Place
+from tournament.common.concurrency import wave
+from tournament.common.names import fresh, slug
+from tournament.domain.constitution import Commission, Entries, FrozenConstitution
+from tournament.domain.decision import Candidate
+from tournament.domain.options import DEFAULT_CANDIDATES
+from tournament.phases.run import Run
+
+EXISTING = "existing"
+# The lengths are coprime, so no two seats share all three.
+PERSONAS = (
+    "a pragmatic product engineer",
+    "a specialist in this problem's theory",
+    "a performance engineer",
+    "a reliability engineer",
+    "the maintainer of a widely used library",
+    "a contrarian who distrusts the popular answer",
+    "an engineer of small, constrained systems",
+)
+PRINCIPLES = (
+    "the simplest thing that meets the constraints",
+    "correctness in the worst case",
+    "the least time and memory",
+    "failing safely",
+    "proven, boring parts",
+)
+FRAMINGS = (
+    "Start from the requirement that is hardest to meet.",
+    "Start from how this will most likely fail, and design against that.",
+    "Think of three different methods, and take the one that suits your principle best.",
+)
+
+
+class Proposal(ProgramDraft):
+    name: str = Field(description="The method in two or three words, in kebab-case.")
+    summary: str = Field(description="One to three plain sentences on how it works.")
+    imitates: str | None = Field(
+        None,
+        description="Null, unless it stands in for a server or service that cannot run here. "
+        "An algorithm or a design that you implement is no imitation.",
+    )
+
+
+class Label(BaseModel):
+    candidate: str
+    approach: str = Field(min_length=1)
+    probes: list[bool]
+    imitation: bool = False
+
+
+class Labels(BaseModel):
+    labels: list[Label]
+
+
+async def generate(run: Run, frozen: FrozenConstitution) -> Entries:
+    own = run.decision.candidates
+    if not frozen.constitution.criteria:
+        return Entries(candidates=own)
+    candidates = await wave(_load(run, frozen, ("load", one.id), one) for one in own)
+    seats = seating(len(own), run.options.candidates, frozen.commissions)
+    # Personas count from the first free seat, so that even a small field has the plain solution.
+    ordered = len(seats) - seats.count(None)
+    proposed = await wave(
+        _propose(run, frozen, seat, order, seat - ordered) for seat, order in enumerate(seats)
+    )
+    if not own:
+        run.halt_if_unreachable("the candidates", proposed)
+    for order, result in zip(seats, proposed, strict=True):
+        if isinstance(result, NoAnswer) and order and order.named:
+            result = _untried(order, "No model wrote it. Run again.")
+        if isinstance(result, Candidate):
+            taken = {candidate.id.casefold() for candidate in candidates}
+            candidates.append(result.model_copy(update={"id": fresh(result.id, taken)}))
+    for candidate in candidates:
+        if candidate.invalid:
+            run.reporter.tell(f"{candidate.id} does not load, and is out of the field.")
+    entries = Entries(candidates=tuple(candidates))
+    return await _label(run, frozen, entries) if run.roster else entries
+
+
+def seating(own: int, size: int | None, orders: Sequence[Commission]) -> list[Commission | None]:
+    """What each writer is told to build; None leaves it a free hand."""
+    if own:
+        existing = [one for one in orders if one.existing]
+        return [*existing, *[None] * max(0, (size or 0) - own - len(existing))]
+    # A size that the user set can cost the textbook answer its seat, but never a named option.
+    size = (
+        max(size, sum(one.named for one in orders))
+        if size
+        else max(DEFAULT_CANDIDATES, len(orders))
+    )
+    return [*orders, *[None] * size][:size]
+
+
+def anonymous(candidates: Sequence[Candidate]) -> dict[str, Candidate]:
+    """Those with code, under ids and in an order that tell nothing of who wrote them."""
+    lots = {one.id: digest(one.program) for one in candidates if one.program}
+    drawn = sorted((one for one in candidates if one.program), key=lambda one: lots[one.id])
+    return {f"c{number}": candidate for number, candidate in enumerate(drawn, 1)}
+
+
+async def _propose(
+    run: Run, frozen: FrozenConstitution, seat: int, order: Commission | None, turn: int
+) -> Candidate | NoAnswer:
+    if order and order.untried:
+        return _untried(order, order.untried)
+    ask = run.ask_any("candidate", seat) if order else run.ask_seat("candidate", seat)
+    values = {
+        **dict(frozen.constitution),
+        "assumptions": frozen.assumptions,
+        "imitation": frozen.imitation,
+        "context": run.decision.context,
+        "order": order,
+        "persona": PERSONAS[turn % len(PERSONAS)],
+        "principle": PRINCIPLES[turn % len(PRINCIPLES)],
+        "framing": FRAMINGS[turn % len(FRAMINGS)],
+    }
+    proposal: Proposal | None = None
+    candidate: Candidate | None = None
+    for place in (("candidate", str(seat + 1)), ("candidate", str(seat + 1), "repair")):
+        prompt = render("tournament", "candidate", **values, proposal=proposal, broken=candidate)
+        try:
+            proposal = await ask(place, prompt, Proposal)
+        except NoAnswer as loss:
+            return candidate or loss
+        candidate = Candidate(
+            id=slug(proposal.name, "candidate"),
+            program=proposal.program(),
+            summary=proposal.summary,
+            simulated=bool(proposal.imitates),
+            named=bool(order and order.named),
+        )
+        if order and order.existing:
+            candidate = _around_existing(candidate, order, run.decision.context)
+        candidate = await _load(run, frozen, place, candidate)
+        if candidate.invalid is None:
+            break
+    assert candidate is not None
+    return candidate
+
+
+def _around_existing(adapter: Candidate, order: Commission, context: Context) -> Candidate:
+    """The user's files go on top, so that no model can alter them."""
+    assert adapter.program is not None
+    theirs = {path: context.files[path] for path in order.existing}
+    taken = {one for path in theirs for one in (PurePosixPath(path), *PurePosixPath(path).parents)}
+    ours = {
+        path: file
+        for path, file in adapter.program.files.items()
+        if PurePosixPath(path) not in taken and not any(path.startswith(f"{t}/") for t in theirs)
+    }
+    program = adapter.program.model_copy(update={"files": ours | theirs})
+    summary = f"Your code, behind a model-written adapter. {order.subject}"
+    return adapter.model_copy(update={"id": EXISTING, "program": program, "summary": summary})
+
+
+def _untried(order: Commission, why: str) -> Candidate:
+    return Candidate(
+        id=EXISTING if order.existing else slug(order.subject, "option"),
+        summary=order.subject,
+        named=True,
+        untried=why,
+    )
+
+
+async def _load(
+    run: Run, frozen: FrozenConstitution, place: Place, candidate: Candidate
+) -> Candidate:
+    constitution = frozen.constitution
+    if not candidate.program or not any(one.check for one in constitution.criteria):
+        return candidate
+    outcome = await run.runner.run(
+        place, candidate.machine(constitution.machine).job(candidate.program, None)
+    )
+    if outcome.kind in ("invalid", "failed"):
+        return candidate.model_copy(update={"invalid": explain(outcome)})
+    return candidate
+
+
+async def _label(run: Run, frozen: FrozenConstitution, entries: Entries) -> Entries:
+    """If the registrar is lost there are no labels, and so no twins but by equal bytes."""
+    constitution, field = frozen.constitution, anonymous(entries.valid)
+    if len(field) < 2:
+        return entries
+
+    def verify(answer: Labels) -> str | None:
+        if sorted(label.candidate for label in answer.labels) != sorted(field):
+            return f"Give exactly one entry for each of {list(field)}."
+        if any(len(label.probes) != len(constitution.probes) for label in answer.labels):
+            return f"Give {len(constitution.probes)} answers in each `probes`."
+        return None
+
+    prompt = render("tournament", "labels", **dict(constitution), field=field)
+    try:
+        answer = await run.ask_any("registrar")(("labels",), prompt, Labels, verify)
+    except NoAnswer:
+        return entries
+    own = {candidate.id for candidate in run.decision.candidates}
+    updates = {}
+    for label in answer.labels:
+        one = field[label.candidate]
+        updates[one.id] = {
+            "approach": one.approach or " ".join(label.approach.casefold().split())[:200] or None,
+            "probes": tuple(label.probes),
+            "simulated": one.simulated or (label.imitation and one.id not in own),
+        }
+    return Entries(
+        candidates=tuple(c.model_copy(update=updates.get(c.id)) for c in entries.candidates)
+    )

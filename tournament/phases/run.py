@@ -1,0 +1,174 @@
+"""What every phase is handed: the decision, the two seams, and someone to tell."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+import sandbox
+from forge.prompting import Prompt
+from forge.seams import Ask, NoAnswer, Place
+from gate.frozen import Frozen
+from tournament.council.budget import Budgeted, charge
+from tournament.council.calls import Call, Caller, Member
+from tournament.council.host import Host
+from tournament.council.structured import ask_for
+from tournament.domain.constitution import Start
+from tournament.domain.options import Options, Phase, Progress, RuntimeSettings
+from tournament.errors import ProviderError, SandboxError, WaitingForAnswers, WaitingForRatification
+from tournament.record.cell_log import CellLog
+from tournament.record.cells import JournalledRunner, open_runner
+from tournament.record.folder import Record
+
+M = TypeVar("M", bound=BaseModel)
+S = TypeVar("S", bound=Frozen)
+
+MAX_STAND_INS = 2
+
+
+def in_turn(members: Sequence[Member], seat: int) -> list[Member]:
+    """Who holds `seat`, and then who would stand in."""
+    turns = range(seat, seat + min(len(members), 1 + MAX_STAND_INS))
+    return [members[turn % len(members)] for turn in turns]
+
+
+class ProgressReporter:
+    def __init__(self, runtime: RuntimeSettings) -> None:
+        self._listener = runtime.progress
+        self.phase: Phase = "constitution"
+        self._calls = self._cells = 0
+
+    def begin(self, phase: Phase) -> None:
+        self.phase, self._calls, self._cells = phase, 0, 0
+        self.tell(None)
+
+    def call_ended(self) -> None:
+        self._calls += 1
+        self.tell(None)
+
+    def cell_ended(self) -> None:
+        self._cells += 1
+        self.tell(None)
+
+    def tell(self, message: str | None) -> None:
+        if self._listener:
+            self._listener(Progress(self.phase, self._calls, self._cells, message))
+
+
+class Run:
+    def __init__(
+        self,
+        record: Record,
+        start: Start,
+        runtime: RuntimeSettings,
+        reporter: ProgressReporter,
+        runner: JournalledRunner,
+        caller: Caller | None,
+    ) -> None:
+        self.record, self.runtime, self.reporter = record, runtime, reporter
+        self.decision, self.options, self.roster = start.decision, start.options, start.roster
+        self.start, self.runner, self.caller = start, runner, caller
+        self._losses: list[str] = []
+
+    async def stage(self, name: str, shape: type[S], settle: Callable[[], Awaitable[S]]) -> S:
+        """What the record says of a stage, settling it first if the record says nothing."""
+        if self.record.has(name):
+            return self.record.stage(name, shape)
+        outer, self._losses = self._losses, []
+        settled = await settle()
+        self.record.commit(name, settled, self._losses)
+        self._losses = outer
+        return settled
+
+    def members(self, role: str) -> Sequence[Member]:
+        return self.roster.for_role(role) if self.roster else ()
+
+    def ask_seat(self, role: str, seat: int) -> Ask:
+        """One voice among many: if it is lost, nobody speaks in its place."""
+        return self.ask_in_turn(role, in_turn(self.members(role), seat)[:1])
+
+    def ask_any(self, role: str, seat: int = 0) -> Ask:
+        """A task that someone must do: if one member fails at it, the next stands in."""
+        return self.ask_in_turn(role, in_turn(self.members(role), seat))
+
+    def ask_in_turn(self, role: str, members: Sequence[Member]) -> Ask:
+        async def ask(
+            place: Place,
+            prompt: Prompt,
+            shape: type[M],
+            verify: Callable[[M], str | None] | None = None,
+        ) -> M:
+            assert self.caller is not None
+            errors, unreachable = [], True
+            for member in members:
+                call = Call(
+                    place="/".join(place),
+                    phase=self.reporter.phase,
+                    role=role,
+                    member=member,
+                    prompt=prompt.text,
+                    prompt_version=prompt.version,
+                )
+                answer = await ask_for(self.caller, call, shape, verify)
+                self.reporter.call_ended()
+                if answer.value is not None:
+                    return answer.value
+                errors.append(f"{member.id}: {answer.error}")
+                unreachable &= answer.unreachable
+                self._losses.append(f"Lost {call.place}. {errors[-1]}")
+                self.reporter.tell(self._losses[-1])
+            raise NoAnswer("; ".join(errors), unreachable)
+
+        return ask
+
+    def halt_if_unreachable(self, what: str, replies: Sequence[object]) -> None:
+        """With the providers down, stopping for a resume is better than abstaining."""
+        lost = [reply for reply in replies if isinstance(reply, NoAnswer) and reply.unreachable]
+        if lost and len(lost) == len(replies):
+            reason = "\n  ".join([f"No model answered for {what}:", *dict.fromkeys(map(str, lost))])
+            self.record.calls.halt(reason)
+            raise ProviderError(reason)
+
+
+@asynccontextmanager
+async def cell_runner(
+    log: CellLog, options: Options, runtime: RuntimeSettings, reporter: ProgressReporter
+) -> AsyncIterator[JournalledRunner]:
+    def opener() -> AbstractAsyncContextManager[sandbox.Sandbox]:
+        workers, cluster = runtime.workers, runtime.cluster
+        return sandbox.open_sandbox(
+            options.sandbox, workers=workers, cluster=cluster, notify=reporter.tell
+        )
+
+    try:
+        async with open_runner(log, opener, options.cache, reporter.cell_ended) as runner:
+            yield runner
+    except sandbox.SandboxError as error:
+        raise SandboxError(str(error)) from None
+
+
+@asynccontextmanager
+async def open_run(
+    record: Record, start: Start, runtime: RuntimeSettings, source: Caller | None = None
+) -> AsyncIterator[Run]:
+    """`source` answers the calls in place of the roster's own network or host."""
+    reporter, roster = ProgressReporter(runtime), start.roster
+    host = Host(record.folder)
+    async with AsyncExitStack() as stack:
+        runner = await stack.enter_async_context(
+            cell_runner(record.cells, start.options, runtime, reporter)
+        )
+        caller = None
+        if roster:
+            source = source or (
+                host if roster.is_host else await stack.enter_async_context(roster.connect())
+            )
+            spent = sum(charge(call, reply, roster) for call, reply in record.calls.made)
+            caller = record.calls.journalled(Budgeted(source, roster, start.options.budget, spent))
+        try:
+            yield Run(record, start, runtime, reporter, runner, caller)
+        except (WaitingForAnswers, WaitingForRatification) as waiting:
+            host.tidy(waiting.requests if isinstance(waiting, WaitingForAnswers) else ())
+            raise
+        host.tidy(())

@@ -1,0 +1,48 @@
+"""The cells that a journal holds, indexed so that none is repeated."""
+
+from collections.abc import Sequence
+
+from forge.seams import Place, Results
+from sandbox.jobs import Outcome
+from tournament.common.journal import Entry, Journal
+
+
+class CellLog:
+    def __init__(self, journal: Journal | None) -> None:
+        """With no journal, nothing is kept beyond this process."""
+        self._journal = journal
+        self.outcomes: dict[str, list[Outcome]] = {}
+        self.executed = self.reused = 0
+        self.sandboxes: set[str] = set()
+        self._results: dict[Place, list[tuple[int, Outcome]]] = {}
+
+    def absorb(self, entry: Entry) -> None:
+        outcomes = [Outcome.model_validate(cell["outcome"]) for cell in entry["cells"]]
+        self.outcomes[entry["key"]] = outcomes
+        for cell, outcome in zip(entry["cells"], outcomes, strict=True):
+            self._results.setdefault(tuple(cell["place"]), []).append((entry["attempt"], outcome))
+        self.reused += entry["cached"]
+        self.executed += 0 if entry["cached"] else len(outcomes)
+        self.sandboxes.add(entry["sandbox"])
+
+    def results(self) -> Results:
+        return {
+            place: [outcome for _, outcome in sorted(runs, key=lambda run: run[0])]
+            for place, runs in self._results.items()
+        }
+
+    def note_job(
+        self,
+        key: str,
+        attempt: int,
+        cells: Sequence[tuple[Place, Outcome]],
+        sandbox: str,
+        cached: bool = False,
+    ) -> None:
+        """Samples are one entry, since they can only be compared with those taken beside them."""
+        body = [{"place": p, "outcome": one.model_dump(exclude_defaults=True)} for p, one in cells]
+        entry: Entry = {"kind": "job", "key": key, "attempt": attempt, "sandbox": sandbox}
+        entry |= {"cached": cached, "cells": body}
+        if self._journal:
+            self._journal.append(entry, durable=False)
+        self.absorb(entry)

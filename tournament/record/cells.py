@@ -1,0 +1,118 @@
+"""The sandbox behind the journal and the cache: a cell that has a result is not run again."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+
+from forge.criteria import Machine, digest
+from forge.seams import Place
+from sandbox.jobs import Command, Environment, Job, Outcome, Program, Sandbox, SandboxError
+from tournament.common.caches import cache_folder
+from tournament.common.journal import key_of, write_whole
+from tournament.domain.constitution import canonical
+from tournament.record.cell_log import CellLog
+
+Opener = Callable[[], AbstractAsyncContextManager[Sandbox]]
+
+
+class JournalledRunner:
+    def __init__(
+        self,
+        log: CellLog,
+        start: Callable[[], Awaitable[Sandbox]],
+        cache: bool,
+        on_cell: Callable[[], None],
+    ) -> None:
+        self._log, self._start, self._cache, self._on_cell = log, start, cache, on_cell
+        self._sandbox: Sandbox | None = None
+        self._failure: SandboxError | None = None
+        self._starting = asyncio.Lock()
+
+    async def sandbox(self) -> Sandbox:
+        """Started on first use, since a resumed run may need none."""
+        async with self._starting:
+            if self._failure:
+                raise self._failure
+            try:
+                self._sandbox = self._sandbox or await self._start()
+            except SandboxError as failure:
+                self._failure = failure
+                raise
+            return self._sandbox
+
+    async def prepare(self, environment: Environment) -> str:
+        return await (await self.sandbox()).fingerprint(environment)
+
+    @asynccontextmanager
+    async def warming(self, machine: Machine) -> AsyncIterator[None]:
+        """Have a running sandbox start more workers while something else is awaited."""
+        empty, sandbox = machine.job(Program(files={}), None), self._sandbox
+        cells = [sandbox.run(empty) for _ in range(min(os.cpu_count() or 1, 4))] if sandbox else []
+        started = asyncio.gather(*cells, return_exceptions=True)
+        try:
+            yield
+        finally:
+            await started
+
+    async def run(self, place: Place, job: Job, attempt: int = 0) -> Outcome:
+        content = _content(job)
+        key = key_of(place, attempt, content)
+        if key not in self._log.outcomes:
+            sandbox = await self.sandbox()
+            stored = None
+            if self._cache:
+                # A witness's runs must be new ones, not those that admitted the check.
+                series = place[0] == "witness"
+                fingerprint = await self.prepare(job.environment)
+                stored = _cache_path(key_of(sandbox.name, fingerprint, content, attempt, series))
+            known = _recall(stored) if stored else None
+            outcome = known or await sandbox.run(job)
+            if stored and not known and outcome.kind != "error" and outcome.cause != "timeout":
+                with suppress(OSError):
+                    write_whole(stored, outcome.model_dump_json().encode())
+            self._log.note_job(key, attempt, [(place, outcome)], sandbox.name, bool(known))
+        self._on_cell()
+        return self._log.outcomes[key][0]
+
+    async def run_alone(self, cells: Sequence[tuple[Place, Job]], attempt: int) -> list[Outcome]:
+        key = key_of(attempt, [(place, _content(job)) for place, job in cells])
+        if key not in self._log.outcomes:
+            sandbox = await self.sandbox()
+            outcomes = await sandbox.run_alone([job for _, job in cells])
+            places = [place for place, _ in cells]
+            self._log.note_job(key, attempt, list(zip(places, outcomes, strict=True)), sandbox.name)
+        for _ in cells:
+            self._on_cell()
+        return self._log.outcomes[key]
+
+
+@asynccontextmanager
+async def open_runner(
+    log: CellLog, opener: Opener, cache: bool, on_cell: Callable[[], None]
+) -> AsyncIterator[JournalledRunner]:
+    async with AsyncExitStack() as stack:
+        yield JournalledRunner(log, lambda: stack.enter_async_context(opener()), cache, on_cell)
+
+
+def _content(job: Job) -> str:
+    test: object = None
+    if job.test:
+        test = job.test.command if isinstance(job.test, Command) else job.test.source.sha256
+        if files := job.test.files:
+            test = [test, {path: (file.sha256, file.executable) for path, file in files.items()}]
+    # Canonical and without defaults, so that no trip through JSON or new field changes it.
+    rest = canonical(job.model_dump(exclude={"program", "test"}, exclude_defaults=True))
+    return key_of(digest(job.program), test, rest.decode())
+
+
+def _cache_path(key: str) -> Path:
+    return cache_folder("cells") / key[:2] / f"{key}.json"
+
+
+def _recall(path: Path) -> Outcome | None:
+    try:
+        return Outcome.model_validate_json(path.read_bytes())
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,72 @@
+"""Candidates and the constitution lie beside the journal as files, and entries refer to them."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gate.frozen import Frozen
+from sandbox.jobs import File
+from tournament.common.names import file_name
+from tournament.domain.constitution import Entries, FrozenConstitution, Start
+from tournament.domain.decision import Candidate
+
+
+def candidate_folder(candidate: str) -> str:
+    return f"candidates/{file_name(candidate)}"
+
+
+def constitution_file(sha256: str) -> str:
+    return f"constitution.{sha256}.json"
+
+
+def serialise(stage: Frozen) -> tuple[dict[str, Any], dict[str, File]]:
+    """The body of a stage's entry, and the files to which it refers."""
+    files: dict[str, File] = {}
+    if isinstance(stage, Start):
+        body = stage.model_dump(mode="json", exclude={"decision": {"candidates"}})
+        body["decision"]["candidates"] = _store(stage.decision.candidates, files)
+    elif isinstance(stage, Entries):
+        body = {"candidates": _store(stage.candidates, files)}
+    elif isinstance(stage, FrozenConstitution):
+        body = stage.model_dump(mode="json", exclude={"constitution"})
+        files[constitution_file(stage.sha256)] = File(data=stage.constitution.canonical())
+    else:
+        body = stage.model_dump(mode="json")
+    return body, files
+
+
+def deserialise(shape: type[Frozen], body: dict[str, Any], read: Callable[[str], bytes]) -> object:
+    if shape is Start:
+        decision = body["decision"]
+        return body | {"decision": decision | {"candidates": _fetch(decision["candidates"], read)}}
+    if shape is Entries:
+        return {"candidates": _fetch(body["candidates"], read)}
+    if shape is FrozenConstitution:
+        return body | {"constitution": json.loads(read(constitution_file(body["sha256"])))}
+    return body
+
+
+def _store(candidates: Sequence[Candidate], files: dict[str, File]) -> list[dict[str, Any]]:
+    bodies = []
+    for candidate in candidates:
+        body = candidate.model_dump(mode="json", exclude={"program": {"files"}})
+        if program := candidate.program:
+            folder = candidate_folder(candidate.id)
+            body["program"]["files"] = {
+                path: {"file": f"{folder}/{path}", "executable": file.executable}
+                for path, file in program.files.items()
+            }
+            files |= {f"{folder}/{path}": file for path, file in program.files.items()}
+        bodies.append(body)
+    return bodies
+
+
+def _fetch(bodies: list[dict[str, Any]], read: Callable[[str], bytes]) -> list[dict[str, Any]]:
+    def fetched(program: dict[str, Any]) -> dict[str, Any]:
+        files = {
+            path: File(data=read(entry["file"]), executable=entry["executable"])
+            for path, entry in program["files"].items()
+        }
+        return program | {"files": files}
+
+    return [body | {"program": body["program"] and fetched(body["program"])} for body in bodies]
