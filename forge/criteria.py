@@ -5,6 +5,7 @@ import json
 from typing import Literal
 
 from gate.frozen import Frozen
+from sandbox.files import omitted
 from sandbox.jobs import Command, Environment, Job, Limits, Measure, Program, Script
 
 Kind = Literal["checkable", "estimate-only", "unverifiable"]
@@ -62,6 +63,8 @@ class Machine(Frozen):
 
     environment: Environment = Environment()
     limits: Limits = Limits()
+    trusted: bool = omitted(False)
+    """The candidates do not cheat, so one plain process is the judge."""
 
     def job(
         self, program: Program, test: Script | Command | None, measure: Measure | None = None
@@ -72,6 +75,7 @@ class Machine(Frozen):
             environment=self.environment,
             limits=self.limits,
             measure=measure,
+            one_process=self.trusted and isinstance(test, Script),
         )
 
 

@@ -1,12 +1,12 @@
 """What goes into a sandbox and what comes out. Records store these, so they only gain fields."""
 
-import base64
-import hashlib
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
+from sandbox.environment import Environment as Environment
+from sandbox.files import File as File
+from sandbox.files import HostPath, JobData, omitted
+from sandbox.suite_report import SuiteReport
 
 Measure = Literal["time", "memory", "value"]
 
@@ -19,47 +19,6 @@ class EnvironmentRefused(SandboxError):
     """What was asked for cannot be had: an unknown package or image, or `apt` off Debian."""
 
 
-class JobData(BaseModel):
-    """The base of what goes into a sandbox or comes out of it."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class File(JobData):
-    """A file's bytes, written in JSON as text where they are UTF-8 and as base64 otherwise."""
-
-    data: bytes
-    executable: bool = False
-
-    @classmethod
-    def of(cls, text: str) -> "File":
-        return cls(data=text.encode(errors="backslashreplace"))
-
-    @property
-    def text(self) -> str:
-        return self.data.decode("utf-8-sig", errors="replace")
-
-    @cached_property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
-
-    @model_serializer
-    def _write(self) -> dict[str, str | bool]:
-        mode = {"executable": True} if self.executable else {}
-        try:
-            return {"text": self.data.decode(), **mode}
-        except UnicodeDecodeError:
-            return {"base64": base64.b64encode(self.data).decode(), **mode}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read(cls, value: Any) -> Any:
-        if not isinstance(value, dict) or "data" in value:
-            return value
-        data = value["text"].encode() if "text" in value else base64.b64decode(value["base64"])
-        return {"data": data, "executable": value.get("executable", False)}
-
-
 class Program(JobData):
     """A candidate or a control."""
 
@@ -69,15 +28,10 @@ class Program(JobData):
     """The path in `files` of the Python module behind the proxy, if there is one."""
     setup: str | None = None
     """An untimed shell command, such as a build, run in the program's folder before the check."""
-
-
-class Environment(JobData):
-    """What is installed. Checks can import the packages too."""
-
-    image: str | None = None
-    packages: tuple[str, ...] = ()
-    apt: tuple[str, ...] = ()
-    wheels_only: bool = False
+    base: HostPath | None = omitted(None)
+    """A folder of which the program is a variant: `files` are laid over it."""
+    removed: tuple[str, ...] = omitted(())
+    """The files of `base` that the program does not have."""
 
 
 class Limits(JobData):
@@ -119,6 +73,8 @@ class Job(JobData):
     environment: Environment = Environment()
     limits: Limits = Limits()
     measure: Measure | None = None
+    one_process: bool = omitted(False)
+    """The check imports the program's module itself, with no proxy, on the program's side."""
 
 
 class Outcome(JobData):
@@ -140,6 +96,12 @@ class Outcome(JobData):
     """For a passed measure: seconds, bytes, or the number that the check returned."""
     overhead: float = 0
     """How much of `value` the link, or the meter's resolution, could account for."""
+    cheat: bool = omitted(False)
+    """A guard caught the program cheating, so this failure stands whatever one process shows."""
+    notes: tuple[str, ...] = omitted(())
+    """What a reader of the verdict should know of how this cell ran."""
+    suite: SuiteReport | None = omitted(None)
+    """A command's tests one by one, where its runner can report them."""
 
 
 class Sandbox(Protocol):

@@ -175,6 +175,7 @@ def _order(job: Job) -> dict[str, Any]:
         "command": job.test.command if isinstance(job.test, Command) else None,
         "overlay": plain(job.test.files) if isinstance(job.test, Command) else {},
         "measure": job.measure if job.test else None,
+        "one_process": job.one_process,
         **job.limits.model_dump(),
     }
 

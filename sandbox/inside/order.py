@@ -21,6 +21,7 @@ class Order(NamedTuple):
     command: str | None
     overlay: Files
     measure: str | None
+    one_process: bool
     timeout: float
     memory: int
     disk: int

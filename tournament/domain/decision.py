@@ -8,6 +8,7 @@ from forge.context import Context
 from forge.criteria import Criterion, Machine
 from gate.frozen import Frozen
 from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
+from sandbox.files import omitted
 from sandbox.jobs import Environment, Program
 
 
@@ -41,6 +42,8 @@ class Candidate(Frozen):
     probes: tuple[bool, ...] = ()
     invalid: str | None = None
     """Why it does not load."""
+    reference: bool = omitted(False)
+    """It runs so that the others can be held against it, and cannot win."""
 
     def machine(self, base: Machine) -> Machine:
         return widen(base, self.own)
@@ -75,4 +78,4 @@ def widen(machine: Machine, more: Environment) -> Machine:
         "apt": tuple(dict.fromkeys(base.apt + more.apt)),
         "wheels_only": base.wheels_only or more.wheels_only,
     }
-    return Machine(environment=Environment(**merged), limits=machine.limits)
+    return machine.model_copy(update={"environment": base.model_copy(update=merged)})
