@@ -6,6 +6,7 @@ from sandbox.jobs import (
     EnvironmentRefused,
     File,
     Job,
+    Kind,
     Limits,
     Measure,
     Outcome,
@@ -14,7 +15,7 @@ from sandbox.jobs import (
     SandboxError,
     Script,
 )
-from sandbox.opening import Kind, open_sandbox
+from sandbox.opening import open_sandbox
 
 __all__ = [
     "Command",

@@ -9,8 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from sandbox import dask_worker
-from sandbox.jobs import Environment, Job, Outcome, SandboxError
-from sandbox.opening import Kind
+from sandbox.jobs import Environment, Job, Kind, Outcome, SandboxError
 from sandbox.worker import runtime_digest
 
 _CONNECT_SECONDS = 10
@@ -38,7 +37,9 @@ async def open_cluster(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "its address as tcp://HOST:PORT."
         ) from error
-    cluster = Cluster(client, dask_worker.Terms(uuid.uuid4().hex, kind, workers, runtime_digest()))
+    cluster = Cluster(
+        client, dask_worker.RunSettings(uuid.uuid4().hex, kind, workers, runtime_digest())
+    )
     try:
         if notify is not None:
             notify("Opening a sandbox on each of the cluster's workers")
@@ -51,8 +52,8 @@ async def open_cluster(
 class Cluster:
     """Places cells itself, since Dask cannot keep a machine idle around a measure."""
 
-    def __init__(self, client: Any, terms: dask_worker.Terms) -> None:
-        self._terms = terms
+    def __init__(self, client: Any, settings: dask_worker.RunSettings) -> None:
+        self._settings = settings
         self._client = client
         self._name = ""
         self._slots: dict[str, int] = {}
@@ -68,7 +69,7 @@ class Cluster:
     async def open(self) -> None:
         try:
             await self._ask("wait_for_workers", 1, timeout=_CONNECT_SECONDS)
-            await self._enlist()
+            await self._update_workers()
         except OSError as error:
             raise SandboxError(
                 "The Dask scheduler has no workers. Start some with `dask worker ADDRESS`."
@@ -79,7 +80,7 @@ class Cluster:
     async def close(self) -> None:
         with suppress(OSError):
             await asyncio.wait_for(
-                self._ask("run", dask_worker.stop, self._terms, on_error="ignore"), 30
+                self._ask("run", dask_worker.stop, self._settings, on_error="ignore"), 30
             )
         with suppress(OSError):
             await self._client.close()
@@ -99,7 +100,7 @@ class Cluster:
         # If the worker is lost they all start again: samples from two machines do not compare.
         return await self._place(list(jobs), alone=True)
 
-    async def _enlist(self) -> None:
+    async def _update_workers(self) -> None:
         """Forget workers that have gone, and open a sandbox on any that are new."""
         present = await self._ask("nthreads")
         self._slots = {name: count for name, count in self._slots.items() if name in present}
@@ -121,7 +122,7 @@ class Cluster:
     async def _call(self, task: Any, worker: str, *arguments: Any) -> Any:
         """Raises `OSError` if the worker has gone."""
         try:
-            answers = await self._ask("run", task, self._terms, *arguments, workers=[worker])
+            answers = await self._ask("run", task, self._settings, *arguments, workers=[worker])
             return answers[worker]
         except ImportError as error:
             raise SandboxError(
@@ -166,7 +167,7 @@ class Cluster:
             if not self._slots:
                 with suppress(OSError):
                     await self._ask("wait_for_workers", 1, timeout=_CONNECT_SECONDS)
-                    await self._enlist()
+                    await self._update_workers()
                 if not self._slots:
                     return None
             free = [

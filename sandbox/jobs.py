@@ -8,6 +8,7 @@ from sandbox.files import File as File
 from sandbox.files import HostPath, JobData, omitted
 from sandbox.suite_report import SuiteReport
 
+Kind = Literal["auto", "docker", "local"]
 Measure = Literal["time", "memory", "value"]
 
 

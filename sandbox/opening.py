@@ -1,17 +1,10 @@
-"""Chooses a back end, and proves with a real cell that it works."""
+"""Opens a sandbox, on this machine or on a cluster."""
 
-import asyncio
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Literal
 
-from sandbox.jobs import Sandbox, SandboxError
+from sandbox.jobs import Kind, Sandbox, SandboxError
 
-if TYPE_CHECKING:
-    from sandbox.pool import Pool
-
-Kind = Literal["auto", "docker", "local"]
 Notify = Callable[[str], None]
 
 
@@ -40,47 +33,10 @@ async def open_sandbox(
         async with open_cluster(cluster, kind, workers, notify) as remote:
             yield remote
         return
+    from sandbox.backends import open_pool
+
     pool = await open_pool(kind, workers, notify)
     try:
         yield pool
     finally:
         pool.close()
-
-
-async def open_pool(kind: Kind, workers: int | None, notify: Notify | None) -> "Pool":
-    """A probed pool on this machine, which the caller must close."""
-    from sandbox.pool import Pool
-    from sandbox.worker import Backend
-
-    loop = asyncio.get_running_loop()
-
-    def tell(news: str) -> None:
-        # Builds run in threads, and a progress display need not be ready for that.
-        if notify is not None and not loop.is_closed():
-            loop.call_soon_threadsafe(notify, news)
-
-    def connect(name: str) -> Backend:
-        if name == "docker":
-            from sandbox.containers import Docker
-
-            return Docker(tell)
-        from sandbox.local import Local
-
-        return Local(tell)
-
-    reasons = []
-    for name in ("docker", "local") if kind == "auto" else (kind,):
-        try:
-            pool = Pool(await asyncio.to_thread(connect, name), workers or _cores())
-            await pool.probe()
-        except SandboxError as error:
-            reasons.append(str(error))
-        else:
-            return pool
-    lead = ["No sandbox works here, and untrusted code never runs unconfined."]
-    raise SandboxError("\n".join(lead + reasons if kind == "auto" else reasons))
-
-
-def _cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return min(len(usable(0)) if usable else os.cpu_count() or 1, 8)

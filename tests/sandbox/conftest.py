@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from sandbox import SandboxError
+from sandbox.backends import open_pool
 from sandbox.local import Local
-from sandbox.opening import open_pool
 from sandbox.pool import Pool
 from tests.sandbox.cells import Cells
 
