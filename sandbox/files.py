@@ -2,8 +2,12 @@
 
 import base64
 import hashlib
+import os
+import stat
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from pathlib import Path
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer, model_validator
 
@@ -12,7 +16,7 @@ T = TypeVar("T")
 
 def omitted(default: T) -> T:
     """A field that JSON leaves out while it has its default, so that older hashes stay the same."""
-    return cast(T, Field(default, exclude_if=lambda value: value == default))
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 class JobData(BaseModel):
@@ -62,3 +66,40 @@ class HostPath(JobData):
     sha256: str
     path: str = Field("", exclude=True)
     """Where it is now. Never stored, so it is empty in what was read from a record."""
+
+
+def host_path(path: str | os.PathLike[str]) -> HostPath:
+    """Hash a file or folder, a piece at a time. Raises `OSError`.
+
+    A folder's hash covers the names, contents, links and executable bits of all that is in it.
+    """
+    root = Path(path).resolve(strict=True)
+    if not root.is_dir():
+        return HostPath(sha256=_file_digest(root), path=str(root))
+    digest = hashlib.sha256(b"folder")
+    for name, entry in walk(root):
+        if entry.is_symlink():
+            content = f"link {os.readlink(entry)}"
+        elif entry.is_dir():
+            content = "folder"
+        else:
+            content = f"{entry.stat().st_mode & stat.S_IXUSR} {_file_digest(entry)}"
+        digest.update(os.fsencode(f"\0{name}\0{content}"))
+    return HostPath(sha256=digest.hexdigest(), path=str(root))
+
+
+def walk(root: str | os.PathLike[str], prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """The folders, files and links under `root`, in order, each with its relative POSIX path."""
+    with os.scandir(root) as found:
+        entries = sorted(found, key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield prefix + entry.name, entry
+            yield from walk(entry, f"{prefix}{entry.name}/")
+        elif entry.is_symlink() or entry.is_file():
+            yield prefix + entry.name, entry
+
+
+def _file_digest(path: str | os.PathLike[str]) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

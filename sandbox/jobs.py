@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from sandbox.environment import Environment as Environment
 from sandbox.files import File as File
 from sandbox.files import HostPath, JobData, omitted
@@ -83,10 +85,11 @@ class Outcome(JobData):
 
     kind: Literal["passed", "failed", "invalid", "broken", "error"]
     """`invalid`: the program did not build or load. `broken`: the check did not load, or is no
-    check. `error`: the sandbox itself failed, twice, which no program can bring about."""
+    check. `error`: the sandbox itself failed, twice, which no program can bring about, or
+    the check cannot run in one process."""
     cause: str = ""
     """One word: assertion, exception, exit, died, timeout, memory, disk, processes, output, link,
-    measure, setup, load, sandbox."""
+    measure, setup, load, sandbox, one_process. Running out of time is `timeout` at any stage."""
     detail: str = ""
     """For a person, in a few lines: the failing line with its values, or the limit passed."""
     calls: tuple[str, ...] = ()
@@ -103,6 +106,14 @@ class Outcome(JobData):
     """What a reader of the verdict should know of how this cell ran."""
     suite: SuiteReport | None = omitted(None)
     """A command's tests one by one, where its runner can report them."""
+    seconds: float = Field(0, exclude=True)
+    """The cell's wall time, without setup. It is not stored, compared or hashed."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outcome) and self.model_dump() == other.model_dump()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.cause, self.detail, self.value))
 
 
 class Sandbox(Protocol):

@@ -10,6 +10,8 @@ from importlib.util import MAGIC_NUMBER
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
+from pydantic import ValidationError
+
 from sandbox.jobs import Command, Environment, File, Job, Limits, Outcome, Script
 
 VARIABLES = {
@@ -30,11 +32,11 @@ magic, modules = pickle.load(sys.stdin.buffer)
 class Loader:
     def find_spec(self, name, path, target=None):
         if name in modules:
-            return util.spec_from_loader(name, self, is_package="." not in name)
+            return util.spec_from_loader(name, self, is_package=modules[name][2])
     def create_module(self, spec):
         return None
     def exec_module(self, module):
-        source, code = modules.pop(module.__name__)
+        source, code, _ = modules.pop(module.__name__)
         same = magic == util.MAGIC_NUMBER
         exec(marshal.loads(code) if same else compile(source, "<sandbox>", "exec"), vars(module))
 sys.meta_path.insert(0, Loader())
@@ -135,7 +137,7 @@ class Worker:
                 return Outcome(kind="failed", cause="memory", detail=detail), False
             words = self._wire.last_words().strip().splitlines()
             raise WorkerLost(words[-1] if words else f"the worker went away: {error}") from error
-        return Outcome.model_validate(answer["outcome"]), answer["clean"]
+        return _outcome(answer["outcome"]), answer["clean"]
 
     def hang_up(self) -> None:
         self._hung_up = True
@@ -152,6 +154,14 @@ class Worker:
                 raise ConnectionError("it closed its output")
             line += chunk
         return json.loads(line)
+
+
+def _outcome(fields: dict[str, Any]) -> Outcome:
+    try:
+        return Outcome.model_validate(fields)
+    except ValidationError:
+        # Only the suite's report comes from the candidate's side unchecked.
+        return Outcome.model_validate({**fields, "suite": None})
 
 
 def _misplaced(files: dict[str, File]) -> str | None:
@@ -182,16 +192,26 @@ def _order(job: Job) -> dict[str, Any]:
 
 @functools.cache
 def _sources() -> dict[str, bytes]:
-    paths = sorted(Path(__file__).with_name("inside").glob("*.py"))
-    return {f"_cell.{path.stem}".removesuffix(".__init__"): path.read_bytes() for path in paths}
+    """The files of `inside`, by path. Those in a `plugins` folder travel as data, in `assets`."""
+    folder = Path(__file__).with_name("inside")
+    paths = sorted(path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    files = {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()
+    }
+    assets = {name: data for name, data in files.items() if "/plugins/" in name}
+    modules = {
+        name: data for name, data in files.items() if name.endswith(".py") and name not in assets
+    }
+    return modules | {"assets.py": f"FILES = {assets!r}".encode()}
 
 
 @functools.cache
 def _runtime() -> bytes:
-    modules = {
-        name: (source, marshal.dumps(compile(source, "<sandbox>", "exec", optimize=2)))
-        for name, source in _sources().items()
-    }
+    modules = {}
+    for path, source in _sources().items():
+        name = f"_cell/{path}".removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        code = marshal.dumps(compile(source, "<sandbox>", "exec", optimize=2))
+        modules[name] = (source, code, path.endswith("__init__.py"))
     return pickle.dumps((MAGIC_NUMBER, modules), 4)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from . import folders, post
+from . import post
 from .abridge import Call, abridge
 from .session import Session
 
@@ -47,13 +47,7 @@ class Box:
         """A folder with a read-only copy of the candidate's files, as they were submitted."""
         if self._source is None:
             with self._session.request("source") as reply:
-                files = post.unwrap(post.receive(reply)[1][0])
-            root = Path("/check/source")
-            root.mkdir()
-            folders.lay(files, str(root))
-            for path in (*root.rglob("*"), root):
-                path.chmod(0o555 if path.is_dir() else 0o444)
-            self._source = root
+                self._source = Path(post.receive(reply)[0][0])
         return self._source
 
     def timed(self) -> AbstractContextManager[None]:

@@ -1,5 +1,6 @@
 """One cell, as the supervisor runs it: set up the program, then run a command or serve a check."""
 
+import json
 import math
 import re
 import select
@@ -9,7 +10,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from . import folders, post
+from . import folders, kernel, post
 from .order import Order, check_memory
 from .side import Side
 from .watch import MEMORY_RESOLUTION, Fault, Watch
@@ -17,6 +18,7 @@ from .watch import MEMORY_RESOLUTION, Fault, Watch
 Report = dict[str, Any]
 
 _LEAST_TIME_TO_LOAD = 10
+_TIME_TO_READ_A_SUITE = 30
 _COMMAND_OVERHEAD = 0.005
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
 # Whose loss it is, by the stage that the cell had reached.
@@ -34,6 +36,10 @@ def _text(value: object, most: int) -> str:
     return _ADDRESS.sub("", str(value))[:most].encode(errors="backslashreplace").decode()
 
 
+def _texts(values: object) -> list[str]:
+    return [_text(each, 500) for each in values[-8:]] if isinstance(values, list) else []
+
+
 class Cell:
     def __init__(self, order: Order, check: Side, candidate: Side) -> None:
         self._order, self._check, self._candidate = order, check, candidate
@@ -42,6 +48,8 @@ class Cell:
         self._report: Report = {}
         self._line: socket.socket | None = None
         self._runs: set[socket.socket] = set()
+        self._checks_side = candidate if order.one_process else check
+        self._began = time.monotonic()
 
     def run(self) -> Report:
         order = self._order
@@ -55,12 +63,17 @@ class Cell:
             self._watch.inspect()
         except Fault as fault:
             report = self._explain(fault)
+        seconds = time.monotonic() - self._began
         self._candidate.kill()
         self._check.kill()
+        self._watch.drain()
+        outcome = {**self._outcome(report), "seconds": seconds}
+        if order.command is not None and self._stage == "testing" and not order.measure:
+            outcome["suite"] = self._read_suite(order.command)
         self._watch.close()
         for each in filter(None, (self._line, *self._runs)):
             each.close()
-        return self._outcome(report)
+        return outcome
 
     def _lay_files(self) -> None:
         try:
@@ -70,9 +83,12 @@ class Cell:
             raise Fault("load", f"the files could not be written: {error.strerror}") from error
 
     def _shell(self, command: str, **extra: Any) -> int:
+        return self._await({"role": "command", "argv": ["/bin/sh", "-c", command], **extra})
+
+    def _await(self, parcel: dict[str, Any], *files: int) -> int:
+        """Run a process on the candidate's side to its end, and return its exit code."""
         ended: list[tuple[int, int]] = []
-        parcel = {"role": "command", "argv": ["/bin/sh", "-c", command], **extra}
-        self._candidate.spawn(parcel, self._watch.streams, (), lambda *end: ended.append(end))
+        self._candidate.spawn(parcel, self._watch.streams, files, lambda *end: ended.append(end))
         self._watch.until(lambda: ended)
         self._watch.note_exit(ended[0][1])
         return ended[0][0]
@@ -89,6 +105,21 @@ class Cell:
             if code := self._shell(setup):
                 raise Fault("setup", "\n".join([f"`{setup}` {_ending(code)}", *self._printed(12)]))
             self._watch.memory_limit, self._watch.peak = self._order.memory, 0
+            self._began = time.monotonic()
+
+    def _read_suite(self, command: str) -> Any:
+        """The runner's report is the candidate's to write, so a confined process reads it."""
+        with open(kernel.memory_file(), "rb") as report:
+            self._watch.memory_limit = check_memory(self._order.memory)
+            self._watch.allow(_TIME_TO_READ_A_SUITE, "")
+            try:
+                self._await({"role": "suite", "command": command}, report.fileno())
+                report.seek(0)
+                return json.loads(report.read(2**27))
+            except (Fault, ValueError, RecursionError):
+                return None
+            finally:
+                self._candidate.kill()
 
     def _run_command(self) -> Report:
         order, command = self._order, self._order.command or ""
@@ -97,7 +128,8 @@ class Cell:
         self._watch.allow(order.timeout, "the command")
         began = time.perf_counter()
         # Laid once more, since the setup was the candidate's and could have changed them.
-        code = self._shell(command, overlay=order.overlay if order.setup else {})
+        overlay = order.overlay if order.setup else {}
+        code = self._shell(command, overlay=overlay, suite=not order.measure)
         value = time.perf_counter() - began
         if code:
             detail = "\n".join([f"`{command}` {_ending(code)}", *self._printed(8)])
@@ -112,6 +144,8 @@ class Cell:
 
     def _run_check(self) -> Report:
         order = self._order
+        if order.one_process:
+            self._set_up()
         self._stage = "reading" if order.check is not None else "load"
         self._line, theirs = post.pair()
         self._line.setblocking(False)
@@ -120,16 +154,22 @@ class Cell:
             "source": order.check,
             "files": order.check_files,
             "measure": order.measure,
+            "one_process": order.one_process,
+            "module": order.module,
         }
         with theirs:
-            self._check.spawn(parcel, self._watch.streams, [theirs.fileno()], self._check_ended)
+            self._checks_side.spawn(
+                parcel, self._watch.streams, [theirs.fileno()], self._check_ended
+            )
         self._watch.on(self._line.fileno(), self._hear_check)
         self._watch.allow(max(order.timeout, _LEAST_TIME_TO_LOAD), "loading the check")
         self._watch.until(lambda: self._report)
         return self._report
 
-    def _check_ended(self, code: int, _: int) -> None:
+    def _check_ended(self, code: int, most: int) -> None:
         if not self._report:
+            if self._order.one_process and self._stage != "reading":
+                self._candidate_ended(code, most)
             raise Fault("died", f"the check's process {_ending(code)}")
 
     def _candidate_ended(self, code: int, _: int) -> None:
@@ -158,25 +198,33 @@ class Cell:
             self._stage = "testing"
             self._watch.allow(self._order.timeout, "the check")
         elif verb == "start" and self._stage in ("reading", "load"):
-            self._set_up()
+            if not self._order.one_process:
+                self._set_up()
             self._stage = "load"
             self._watch.allow(max(self._order.timeout, _LEAST_TIME_TO_LOAD), "loading")
             self._start_candidate(files)
         elif verb == "crash":
+            if self._order.one_process:
+                raise Fault("one_process", "box.crash() needs the candidate in its own process")
             self._watch.inspect()
             self._candidate.kill()
             for run in list(self._runs):
                 self._answer(run, -signal.SIGKILL)
             self._start_candidate(files)
         elif verb == "source":
-            parcel = post.wrap(self._order.files)
-            self._answer(self._reply_socket(files), True, parcel)
-            post.close(parcel)
+            self._lay_source(self._reply_socket(files))
         elif verb == "run":
             self._run_for_check(files)
 
+    def _lay_source(self, reply: socket.socket) -> None:
+        root = "/tmp/.source" if self._order.one_process else "/check/source"
+        parcel = {"role": "source", "files": self._order.files, "root": root}
+        self._checks_side.spawn(
+            parcel, self._watch.streams, (), lambda *_: self._answer(reply, root)
+        )
+
     def _start_candidate(self, files: list[int]) -> None:
-        if module := self._order.module:
+        if module := not self._order.one_process and self._order.module:
             parcel = {"role": "candidate", "module": module}
             self._candidate.spawn(parcel, self._watch.streams, files[1:3], self._candidate_ended)
         self._answer(self._reply_socket(files), bool(module))
@@ -199,10 +247,10 @@ class Cell:
         self._runs.add(reply)
         return reply
 
-    def _answer(self, reply: socket.socket, value: object, *files: int) -> None:
+    def _answer(self, reply: socket.socket, value: object) -> None:
         self._runs.discard(reply)
         with reply, suppress(OSError):
-            post.send(reply, [value], files)
+            post.send(reply, [value])
 
     def _await_death(self) -> None:
         """A link most often breaks because the candidate is dying, which is the better story."""
@@ -216,30 +264,38 @@ class Cell:
         if self._line is not None and self._stage == "testing" and not self._report:
             with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
                 post.send(self._line, ["stop"])
-                self._candidate.kill()
+                if not self._order.one_process:
+                    self._candidate.kill()
                 if select.select([self._line], [], [], 1)[0]:
                     message, files = post.receive(self._line)
                     post.close(*files)
                     self._report = dict(message[1]) if message[0] == "report" else {}
         detail = "\n".join(filter(None, (fault.detail, str(self._report.get("where", "")))))
-        return {"cause": fault.cause, "detail": detail, "calls": self._report.get("calls")}
+        # A link that broke because the candidate died was not tampered with.
+        cheat = self._report.get("cheat") is True and self._report.get("cause") != "link"
+        return {**self._report, "cause": fault.cause, "detail": detail, "cheat": cheat}
 
     def _outcome(self, report: Report) -> Report:
         output = _text(self._watch.tail.decode(errors="replace"), 2**13)
+        common = {"output": output, "notes": _texts(report.get("notes"))}
         if not report["cause"] and self._order.measure:
             report = self._measured(report)
         if not report["cause"]:
             numbers = ("value", "overhead") if self._order.measure else ()
-            return {"kind": "passed", "output": output, **{key: report[key] for key in numbers}}
-        calls = report.get("calls")
+            return {"kind": "passed", **common, **{key: report[key] for key in numbers}}
+        cause = _text(report["cause"], 20)
+        kind = {"typo": "broken", "one_process": "error"}.get(cause, _KINDS[self._stage])
+        if kind == "error" and not self._order.one_process:
+            kind = _KINDS[self._stage]
+        if self._stage != "testing" and kind != "error" and cause != "timeout":
+            cause = "setup" if self._stage == "setup" else "load"
         return {
-            "kind": "broken" if report["cause"] == "typo" else _KINDS[self._stage],
-            "cause": {"reading": "load", "testing": _text(report["cause"], 20)}.get(
-                self._stage, self._stage
-            ),
+            "kind": kind,
+            "cause": cause,
             "detail": _text(report.get("detail", ""), 2**12),
-            "calls": [_text(call, 500) for call in calls[-8:]] if isinstance(calls, list) else [],
-            "output": output,
+            "calls": _texts(report.get("calls")),
+            "cheat": report.get("cheat") is True,
+            **common,
         }
 
     def _measured(self, report: Report) -> Report:

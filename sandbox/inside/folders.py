@@ -26,6 +26,14 @@ def lay(files: Files, root: str, owner: int | None = None) -> None:
         _give(path, owner)
 
 
+def make_read_only(root: str) -> None:
+    for folder, _, names in os.walk(root, topdown=False):
+        for path in (f"{folder}/{name}" for name in names):
+            if not os.path.islink(path):
+                os.chmod(path, 0o444)
+        os.chmod(folder, 0o555)
+
+
 def hand_over(folders: tuple[str, ...], owner: int | None) -> None:
     for folder in folders:
         _give(folder, owner)

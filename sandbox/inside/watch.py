@@ -97,9 +97,11 @@ class Watch:
         if idle and most > idle.resident + 2 * MEMORY_RESOLUTION:
             self._record(self._sides[1], most, self.memory_limit, 0)
 
-    def close(self) -> None:
+    def drain(self) -> None:
         with suppress(Fault):
             self._collect()
+
+    def close(self) -> None:
         post.close(self._output, *self.streams[:2])
 
     def _weigh(self, side: Side, processes: list[watchdog.Process], limit: int) -> None:
