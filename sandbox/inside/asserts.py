@@ -2,19 +2,21 @@
 
 import ast
 import inspect
+from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
 from .abridge import abridge
 
 FILENAME = "check.py"
+Instrument = Callable[[ast.Module, dict[str, Any]], ast.Module]
 _SHOWN = (
     *(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.Await),
     *(ast.ListComp, ast.SetComp, ast.DictComp),
 )
 
 
-class Witness(ast.NodeTransformer):
+class AssertRewriter(ast.NodeTransformer):
     """Wraps the parts of each assertion in calls that note their values."""
 
     def __init__(self, source: bytes) -> None:
@@ -24,9 +26,9 @@ class Witness(ast.NodeTransformer):
         self._asserts: list[tuple[ast.Assert, int]] = []
         self._seen: dict[int, dict[int, Any]] = {}
 
-    def compile(self, namespace: dict[str, Any]) -> CodeType:
+    def compile(self, namespace: dict[str, Any], instrument: Instrument) -> CodeType:
         namespace.update(__saw__=self._saw, __asserting__=self._begin)
-        rewritten = ast.fix_missing_locations(self.visit(self.tree))
+        rewritten = ast.fix_missing_locations(instrument(self.visit(self.tree), namespace))
         return compile(rewritten, FILENAME, "exec", dont_inherit=True)
 
     def values(self, line: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""The `candidate` and `box` that a check is given."""
+"""The `box` that a check is given."""
 
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -10,30 +10,6 @@ from typing import Any
 from . import post
 from .abridge import Call, abridge
 from .session import Session
-
-
-class Candidate:
-    """The candidate's module. Unlike other handles, it outlives `box.crash()`."""
-
-    def __init__(self, session: Session) -> None:
-        object.__setattr__(self, "_session_", session)
-
-    def __getattr__(self, name: str) -> Any:
-        if self._session_.module is None:
-            raise AttributeError(f"the candidate has no Python module, so no {name!r}; use box.run")
-        return getattr(self._session_.module, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._session_.module, name, value)
-
-    def __delattr__(self, name: str) -> None:
-        delattr(self._session_.module, name)
-
-    def __dir__(self) -> list[str]:
-        return dir(self._session_.module) if self._session_.module is not None else []
-
-    def __repr__(self) -> str:
-        return "<candidate>"
 
 
 class Box:
@@ -59,7 +35,7 @@ class Box:
         call = Call("box.crash", ())
         self._session.calls.append(call)
         try:
-            self._session.start("crash")
+            self._session.crash()
         except Exception as error:
             self._session.give_up("load", "the candidate did not load after the crash", error)
         call.ending = ("", "")
@@ -84,7 +60,7 @@ class Box:
         shown = [("", abridge(argv))] + ([("stdin=", abridge(fed))] if fed else [])
         session.calls.append(call := Call("box.run", shown))
         data = fed.encode() if isinstance(fed, str) else bytes(fed or b"")
-        swapped, folder = session.lender.lend((words, cwd and str(cwd)))
+        swapped, folder = session.lend((words, cwd and str(cwd)))
         request = {"argv": swapped, "env": dict(env or {}), "cwd": folder}
         code, *streams = self._timed(request, data, timeout)
         as_text = not isinstance(fed, bytes | bytearray) if text is None else text

@@ -2,45 +2,17 @@
 
 import gc
 import importlib
-import importlib.machinery
-import importlib.util
-import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from . import lending, operations
+from . import lending, loading, operations
 from .atoms import Parts
 from .frames import SIGNAL, STAGED, TIMED, Broken, Frame
 from .peer import Peer
 from .strand import Strand
 from .values import Table
-
-
-def _load(module: str) -> Any:
-    path = os.path.normpath(f"/candidate/{module}")
-    if not os.path.isfile(path):
-        raise ImportError(f"there is no {module} among the candidate's files")
-    folder, name = os.path.dirname(path), os.path.splitext(os.path.basename(path))[0]
-    parts = [] if name == "__init__" else [name]
-    while folder != "/candidate" and os.path.isfile(f"{folder}/__init__.py"):
-        folder, package = os.path.split(folder)
-        parts.insert(0, package)
-    taken = not parts or "." in parts[0] or parts[0] in sys.modules
-    taken = taken or importlib.util.find_spec(parts[0]) is not None
-    # Last on the path, so that a candidate in `orjson.py` or `queue.py` can import its namesake.
-    place = 0 if len(parts) > 1 or (parts and name == "__init__") else len(sys.path)
-    sys.path[place:place] = dict.fromkeys([folder, "/candidate"])
-    if place == 0 or not (taken or not path.endswith(".py")):
-        return importlib.import_module(".".join(parts))
-    loader = importlib.machinery.SourceFileLoader("solution", path)
-    spec = importlib.util.spec_from_file_location("solution", path, loader=loader)
-    assert spec is not None
-    loaded = sys.modules["solution"] = importlib.util.module_from_spec(spec)
-    loader.exec_module(loaded)
-    return loaded
 
 
 class _Drained:
@@ -55,7 +27,7 @@ class _Candidate(Peer):
         super().__init__(*files)
         self._verbs: dict[str, Callable[..., Any]] = {
             **operations.ALL,
-            "load": lambda: _load(module),
+            "load": lambda: loading.load(module),
             "import": lambda name: bool(importlib.import_module(name)),
             "ping": lambda *_: None,
             "lend": lending.serve,

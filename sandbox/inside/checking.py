@@ -1,5 +1,6 @@
 """The check's process: loads the check, runs it on the candidate, and reports what happened."""
 
+import _thread
 import ast
 import inspect
 import linecache
@@ -17,20 +18,25 @@ from typing import Any, NoReturn
 
 from . import post
 from .abridge import abridge
-from .asserts import FILENAME, Witness
-from .box import Box, Candidate
-from .errors import TRACE, text_of
+from .asserts import FILENAME, AssertRewriter
+from .box import Box
+from .errors import TRACE, text_of, trace_of
+from .one_process import OneProcessSession
 from .session import Session
 from .stopwatch import Stopwatch
 
 
-class _Trial:
-    def __init__(self, line: socket.socket, measure: str | None) -> None:
-        self._line, self._measure = line, measure
+class _CheckRun:
+    def __init__(self, line: socket.socket, parcel: dict[str, Any]) -> None:
+        self._line, self._measure = line, parcel["measure"]
         self._lock = threading.RLock()
-        self._witness: Witness | None = None
-        self._session = Session(line, Stopwatch(False, False), self._give_up)
+        self._asserts: AssertRewriter | None = None
         self._pid = os.getpid()
+        self._session = (
+            OneProcessSession(line, self._give_up, parcel)
+            if parcel.get("one_process")
+            else Session(line, self._give_up)
+        )
 
     def run(self, source: bytes | None) -> NoReturn:
         session = self._session
@@ -39,13 +45,14 @@ class _Trial:
         except BaseException as error:
             self._give_up("load", "", error)
         try:
-            session.start("start")
+            session.start()
         except BaseException as error:
             self._give_up("load", "", error)
         post.send(self._line, ["loaded", None])
         if check is None:
             self._report(cause="")
-        threading.Thread(target=self._await_stop, daemon=True).start()
+        # Not by `threading`, where a check that looks for leaked threads would find it.
+        _thread.start_new_thread(self._await_stop, ())
         try:
             result = check()
             if inspect.iscoroutine(result):
@@ -56,7 +63,11 @@ class _Trial:
             causes = {AssertionError: "assertion", SystemExit: "exit", MemoryError: "memory"}
             cause = next((causes[kind] for kind in causes if isinstance(error, kind)), "exception")
             # A name that the check itself lacks is its author's slip, whoever led it there.
-            if type(error) is NameError and TRACE not in vars(error):
+            if (
+                type(error) is NameError
+                and TRACE not in vars(error)
+                and not _candidate_trace(error)
+            ):
                 cause = "typo"
             self._give_up(cause, "", error)
         if self._measure != "value" and type(result).__name__ in ("bool", "bool_") and not result:
@@ -64,14 +75,15 @@ class _Trial:
         self._report(cause="", **self._measured(result))
 
     def _load(self, source: bytes) -> Callable[[], Any]:
-        witness = self._witness = Witness(source)
-        linecache.cache[FILENAME] = (0, None, [f"{line}\n" for line in witness.lines], FILENAME)
+        asserts = self._asserts = AssertRewriter(source)
+        linecache.cache[FILENAME] = (0, None, [f"{line}\n" for line in asserts.lines], FILENAME)
         if self._measure == "time":
-            nodes = ast.walk(witness.tree)
+            nodes = ast.walk(asserts.tree)
             asked = any(isinstance(node, ast.Attribute) and node.attr == "timed" for node in nodes)
             self._session.stopwatch = Stopwatch(True, only_when_asked=asked)
         module = sys.modules["check"] = types.ModuleType("check")
-        exec(witness.compile(vars(module)), vars(module))
+        module.__file__ = f"{self._session.check_folder}/{FILENAME}"
+        exec(asserts.compile(vars(module), self._session.instrument), vars(module))
         check = vars(module).get("check")
         if not callable(check):
             raise TypeError("a check must define check(candidate) or check(candidate, box)")
@@ -79,14 +91,12 @@ class _Trial:
             raise TypeError("check() must not yield, since its body would never run")
         if inspect.iscoroutinefunction(check):
             import asyncio  # noqa: F401 (now, so that the candidate is told to import it too)
-        given = (Candidate(self._session), Box(self._session))
+        session = self._session
         signature = inspect.signature(check)
-        for arguments in (
-            (given, given[:1]) if "box" in signature.parameters else (given[:1], given)
-        ):
+        for count in (2, 1) if "box" in signature.parameters else (1, 2):
             with suppress(TypeError):
-                signature.bind(*arguments)
-                return lambda: check(*arguments)
+                signature.bind(*range(count))
+                return lambda: check(*(session.candidate(), Box(session))[:count])
         raise TypeError(f"check{signature} must take (candidate) or (candidate, box)")
 
     def _measured(self, result: Any) -> dict[str, Any]:
@@ -94,7 +104,8 @@ class _Trial:
         if self._measure == "time":
             if not (seconds := session.stopwatch.seconds):
                 self._give_up("measure", "the check timed no call to the candidate")
-            return {"value": seconds, "overhead": min(session.stopwatch.overhead, seconds)}
+            overhead = min(session.stopwatch.overhead, seconds)
+            return {"value": seconds, "overhead": overhead, "notes": session.stopwatch.notes()}
         if self._measure == "memory":
             return {"overhead": session.link.packing_memory if session.link else 0}
         if self._measure == "value":
@@ -110,24 +121,24 @@ class _Trial:
                 self._give_up("stopped", "")
 
     def _where(self, lines: list[int]) -> str:
-        if not lines or self._witness is None:
+        if not lines or self._asserts is None:
             return ""
-        return f"line {lines[-1]}: {self._witness.statement(lines[-1])}"
+        return f"line {lines[-1]}: {self._asserts.statement(lines[-1])}"
 
     def _explain(self, error: BaseException) -> list[str]:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == FILENAME]
-        message, remote = text_of(error), vars(error).get(TRACE)
+        message, remote = text_of(error), _candidate_trace(error)
         summary = f"{type(error).__name__}: {message}".removesuffix(": ")
         if isinstance(error, SyntaxError) and error.text:
             summary += f"\n  {error.text.strip()}"
-        values = self._witness.values(lines[-1]) if lines and self._witness else []
+        values = self._asserts.values(lines[-1]) if lines and self._asserts else []
         values = [f"  {value}" for value in values]
-        if isinstance(error, AssertionError) and remote is None and lines:
+        if isinstance(error, AssertionError) and not remote and lines:
             return [self._where(lines), *values, message and f"  {message}"]
-        inside = [f"  in {line}" for line in (remote or "").splitlines()]
+        inside = [f"  in {line}" for line in remote.splitlines()]
         return [summary, *inside, self._where(lines), *values]
 
     def _give_up(
@@ -158,5 +169,13 @@ class _Trial:
             os._exit(0)
 
 
+def _candidate_trace(error: BaseException) -> str:
+    """The candidate's lines that led to the error, if it was not raised by the check's own."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if TRACE in vars(error) or (frames and frames[-1].f_code.co_filename == FILENAME):
+        return str(vars(error).get(TRACE, ""))
+    return trace_of(error)
+
+
 def main(parcel: dict[str, Any], files: list[int]) -> None:
-    _Trial(socket.socket(fileno=files[0]), parcel["measure"]).run(parcel["source"])
+    _CheckRun(socket.socket(fileno=files[0]), parcel).run(parcel["source"])

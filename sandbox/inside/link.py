@@ -132,7 +132,10 @@ class Link(Peer):
         return frame
 
     def _call(self, target: Handle, arguments: tuple[Any, ...], keywords: tuple[Any, ...]) -> Any:
-        call = self._log(target._remote_.label, arguments, keywords)
+        label = target._remote_.label
+        call = self._log(label, arguments, keywords)
+        if arguments or keywords or "." not in label:
+            self._stopwatch.note_call(label, target._remote_.key, (arguments, keywords))
         arguments, keywords = self._lender.lend((arguments, keywords))
         return self._logged(call, lambda: self._ask("call", target, arguments, keywords))
 

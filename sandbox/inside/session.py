@@ -1,5 +1,6 @@
 """The check's dealings with the supervisor: starting the candidate, and running its commands."""
 
+import ast
 import json
 import os
 import select
@@ -23,11 +24,38 @@ from .stopwatch import Stopwatch
 _MOST_OUTPUT = 2**27
 
 
+class Candidate:
+    """The candidate's module. Unlike other handles, it outlives `box.crash()`."""
+
+    def __init__(self, session: "Session") -> None:
+        object.__setattr__(self, "_session_", session)
+
+    def __getattr__(self, name: str) -> Any:
+        if self._session_.module is None:
+            raise AttributeError(f"the candidate has no Python module, so no {name!r}; use box.run")
+        return getattr(self._session_.module, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._session_.module, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._session_.module, name)
+
+    def __dir__(self) -> list[str]:
+        return dir(self._session_.module) if self._session_.module is not None else []
+
+    def __repr__(self) -> str:
+        return "<candidate>"
+
+
 class Session:
-    def __init__(
-        self, line: socket.socket, stopwatch: Stopwatch, give_up: Callable[..., NoReturn]
-    ) -> None:
-        self.stopwatch, self.give_up = stopwatch, give_up
+    scratch = "/check"
+    """A folder for the sandbox's own files."""
+
+    def __init__(self, line: socket.socket, give_up: Callable[..., NoReturn]) -> None:
+        self.give_up = give_up
+        self.stopwatch = Stopwatch(False, False)
+        self.check_folder = os.getcwd()
         self.calls: deque[Call] = deque(maxlen=5)
         self.lender = Lender(self._carry)
         self.link: Link | None = None
@@ -41,8 +69,25 @@ class Session:
             post.send(self._line, [verb, None], [theirs.fileno(), *files])
         return ours
 
-    def start(self, verb: str) -> None:
-        """Have the candidate started, by `start` or `crash`, and load its module."""
+    def start(self) -> None:
+        """Have the candidate set up and started, and load its module."""
+        self._connect("start")
+
+    def crash(self) -> None:
+        self._connect("crash")
+
+    def candidate(self) -> Any:
+        """What the check is given for the candidate's module."""
+        return Candidate(self)
+
+    def instrument(self, tree: ast.Module, namespace: dict[str, Any]) -> ast.Module:
+        """The check's code as it should be compiled."""
+        return tree
+
+    def lend(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        return self.lender.lend(arguments)
+
+    def _connect(self, verb: str) -> None:
         main, door = socket.socketpair(), post.pair()
         if self.link is not None:
             self.link.crashed = True
@@ -71,7 +116,7 @@ class Session:
     ) -> tuple[int, bytes, bytes]:
         """Run a process on the candidate's side. Returns its exit code, stdout and stderr."""
         (source, feed), out, err = post.pipe(), post.pipe(), post.pipe()
-        with tempfile.TemporaryFile(dir="/check") as note:
+        with tempfile.TemporaryFile(dir=self.scratch) as note:
             note.write(json.dumps({**request, "timeout": timeout}).encode())
             note.flush()
             # Opened afresh, so that the candidate's side gets no way to write in the check's.

@@ -1,13 +1,33 @@
 """The time measure's clock. It runs in the check's process, where no candidate can reach it."""
 
+import marshal
+import pickle
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import perf_counter
+from typing import Any
 
 # How much longer than the check the candidate may take to pack and unpack the same values.
 _PACKING_FACTOR = 6
 _PACKING_GRACE = 0.05
+
+READERS = frozenset(
+    {
+        *("result", "collect", "tolist", "to_list", "items", "keys", "values", "getvalue"),
+        *("read", "readline", "readlines", "fetchone", "fetchmany", "fetchall"),
+    }
+)
+"""Methods that only hand over a result, and so may do work that it deferred."""
+
+
+def _fingerprint(arguments: Any) -> int | None:
+    with suppress(ValueError):
+        # Later versions also write which members are shared, which equal arguments need not be.
+        return hash(marshal.dumps(arguments, 2))
+    with suppress(Exception):
+        return hash(pickle.dumps(arguments))
+    return None
 
 
 class Stopwatch:
@@ -21,6 +41,8 @@ class Stopwatch:
         self._since = 0.0
         self._total = 0.0
         self._off_the_clock = -_PACKING_GRACE
+        self._calls: set[tuple[str, int, int]] = set()
+        self._repeated: dict[str, None] = {}
 
     @property
     def on(self) -> bool:
@@ -53,6 +75,22 @@ class Stopwatch:
             self._running -= 1
             if not self._running:
                 self._total += max(now - self._since, 0)
+
+    def note_call(self, name: str, target: int, arguments: Any) -> None:
+        """Look out for a timed call that a cache could answer. `target` tells objects apart."""
+        if self.measuring and name not in self._repeated:
+            if (mark := _fingerprint(arguments)) is None:
+                return
+            if self.on and (name, target, mark) in self._calls:
+                self._repeated[name] = None
+            self._calls.add((name, target, mark))
+
+    def notes(self) -> list[str]:
+        return [
+            f"A timed call to {name}() repeats the arguments of an earlier call, so it may time "
+            "a cache and not the work. Give each call its own input."
+            for name in list(self._repeated)[:3]
+        ]
 
     def note_packing(self, theirs: float, ours: float) -> None:
         with self._lock:

@@ -1,0 +1,213 @@
+"""The time measure in one process, where no link shows when the candidate is at work.
+
+The check is compiled so that each value is shown to a `CallTimer` just before it is called,
+indexed, iterated or awaited. One of the candidate's is wrapped for that single use, so the check
+never holds anything but the real objects.
+"""
+
+import ast
+import functools
+import operator
+import threading
+from collections.abc import Awaitable, Callable, Generator
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from . import mutables
+from .asserts import FILENAME
+from .loading import HOME
+from .stopwatch import READERS, Stopwatch
+
+_PLAIN = frozenset({type(None), bool, int, float, str, bytes, tuple, frozenset, *mutables.TYPES})
+# These look at their caller's frame, or only pass a value on.
+_UNWRAPPED = ("super", "locals", "globals", "vars", "dir", "eval", "exec", "__saw__")
+
+
+class _Rewriter(ast.NodeTransformer):
+    def _shown(self, how: str, node: ast.expr) -> ast.expr:
+        return ast.copy_location(ast.Call(ast.Name(how, ast.Load()), [node], []), node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if getattr(node.func, "id", "") not in _UNWRAPPED:
+            node.func = self._shown("__calling__", node.func)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.ops[-1], ast.In | ast.NotIn):
+            node.comparators[-1] = self._shown("__using__", node.comparators[-1])
+        return node
+
+    def visit_Match(self, node: ast.Match) -> ast.AST:
+        # A pattern may hold only plain names.
+        node.subject = self.visit(node.subject)
+        for case in node.cases:
+            case.body = [self.visit(each) for each in case.body]
+        return node
+
+    def _use_value(self, node: Any) -> Any:
+        self.generic_visit(node)
+        node.value = self._shown("__using__", node.value)
+        return node
+
+    def _use_iter(self, node: Any) -> Any:
+        self.generic_visit(node)
+        node.iter = self._shown("__using__", node.iter)
+        return node
+
+    def visit_withitem(self, node: ast.withitem) -> ast.AST:
+        self.generic_visit(node)
+        node.context_expr = self._shown("__using__", node.context_expr)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        return self._use_value(node) if isinstance(node.ctx, ast.Load) else self.generic_visit(node)
+
+    def visit_Starred(self, node: ast.Starred) -> Any:
+        return self._use_value(node) if isinstance(node.ctx, ast.Load) else self.generic_visit(node)
+
+    visit_Subscript = visit_Await = visit_YieldFrom = _use_value
+    visit_For = visit_AsyncFor = visit_comprehension = _use_iter
+
+
+class CallTimer:
+    def __init__(self, stopwatch: Stopwatch) -> None:
+        self._stopwatch = stopwatch
+        self._results: dict[int, tuple[Any, bool]] = {}
+        """The candidate's objects by id, and whether a timed call made each."""
+        self._local = threading.local()
+
+    def instrument(self, tree: ast.Module, namespace: dict[str, Any]) -> ast.Module:
+        namespace.update(__calling__=self._calling, __using__=self._using)
+        rewritten: ast.Module = _Rewriter().visit(tree)
+        return rewritten
+
+    def adopt(self, value: Any, timed: bool = False) -> Any:
+        """Know the value as the candidate's from now on."""
+        if type(value) is tuple and len(value) <= 8:
+            for each in value:
+                self.adopt(each, timed)
+        elif type(value) not in _PLAIN and not self._is_bound(value):
+            self._results.setdefault(id(value), (value, timed))
+        return value
+
+    def run(self, reads: bool, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Do something with the candidate. `reads` says that it reads a timed call's result."""
+        timed = reads or self._stopwatch.on
+        busy, self._local.busy = getattr(self._local, "busy", False), True
+        if timed:
+            self._stopwatch.start(0)
+        try:
+            result = action(*arguments)
+        finally:
+            if timed:
+                self._stopwatch.stop()
+            self._local.busy = busy
+        return self.adopt(result, timed)
+
+    async def finish(self, reads: bool, awaitable: Awaitable[Any]) -> Any:
+        if not (reads or self._stopwatch.on):
+            return self.adopt(await awaitable)
+        self._stopwatch.start(0)
+        try:
+            return self.adopt(await awaitable, True)
+        finally:
+            self._stopwatch.stop()
+
+    def is_timed_result(self, value: Any) -> bool:
+        return self._results.get(id(value), (None, False))[1]
+
+    def _is_bound(self, value: Any) -> bool:
+        return type(value) in (MethodType, BuiltinMethodType) and self._owns(value.__self__)
+
+    def _owns(self, value: Any) -> bool:
+        if type(value) in _PLAIN:
+            return False
+        if id(value) in self._results or self._is_bound(value):
+            return True
+        return _defined_in(value).startswith(f"{HOME}/")
+
+    def _using(self, value: Any) -> Any:
+        if type(value) in _PLAIN or getattr(self._local, "busy", False) or not self._owns(value):
+            return value
+        return _OneUse(self, value)
+
+    def _calling(self, function: Any) -> Any:
+        if getattr(self._local, "busy", False) or _defined_in(function) == FILENAME:
+            return function
+        return functools.partial(self._call, function)
+
+    def _call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if self._owns(function):
+            name = str(getattr(function, "__name__", type(function).__name__))
+            method = self._is_bound(function) and not isinstance(function.__self__, ModuleType)
+            target = function.__self__ if method else function
+            if arguments or keywords or not method:
+                self._stopwatch.note_call(name, id(target), (arguments, keywords))
+            reads = method and name in READERS and self.is_timed_result(target)
+        elif given := [each for each in (*arguments, *keywords.values()) if self._owns(each)]:
+            # As in `list(rows)` or `pool.map(candidate.f, jobs)`.
+            reads = any(map(self.is_timed_result, given))
+        else:
+            return function(*arguments, **keywords)
+        return self.run(reads, functools.partial(function, *arguments, **keywords))
+
+
+def _defined_in(value: Any) -> str:
+    """The file of a function, or of the first method of an object's class."""
+    if type(value) is MethodType:
+        value = value.__func__
+    if type(value) is FunctionType:
+        return value.__code__.co_filename
+    return _class_file(value if isinstance(value, type) else type(value))
+
+
+@functools.lru_cache(1024)
+def _class_file(kind: type) -> str:
+    functions = (each for each in vars(kind).values() if type(each) is FunctionType)
+    files = (each.__code__.co_filename for each in functions)
+    return next((file for file in files if not file.startswith("<")), "")
+
+
+def _timed(action: Callable[..., Any], reads: bool = True) -> Callable[..., Any]:
+    def use(self: "_OneUse", *arguments: Any) -> Any:
+        timer, value = _parts(self)
+        return timer.run(reads and timer.is_timed_result(value), action, value, *arguments)
+
+    return use
+
+
+def _then_use(step: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda self, *arguments: _OneUse(_parts(self)[0], step(self, *arguments))
+
+
+def _method(name: str) -> Callable[..., Any]:
+    return _timed(lambda value, *rest: getattr(type(value), name)(value, *rest), reads=False)
+
+
+def _parts(use: "_OneUse") -> tuple[CallTimer, Any]:
+    return object.__getattribute__(use, "timer"), object.__getattribute__(use, "value")
+
+
+class _OneUse:
+    def __init__(self, timer: CallTimer, value: Any) -> None:
+        self.timer, self.value = timer, value
+
+    def __await__(self) -> Generator[Any, None, Any]:
+        timer, value = _parts(self)
+        return timer.finish(timer.is_timed_result(value), value).__await__()
+
+    __getattribute__ = _timed(getattr)
+    __getitem__ = _timed(operator.getitem)
+    __setitem__ = _timed(operator.setitem, reads=False)
+    __delitem__ = _timed(operator.delitem, reads=False)
+    __contains__ = _timed(operator.contains)
+    __iter__ = _then_use(_timed(iter))
+    __next__ = _timed(next)
+    __aiter__ = _then_use(_timed(aiter))
+    __anext__ = _then_use(_timed(anext))
+    __enter__ = _method("__enter__")
+    __exit__ = _method("__exit__")
+    __aenter__ = _then_use(_method("__aenter__"))
+    __aexit__ = _then_use(_method("__aexit__"))
