@@ -103,7 +103,9 @@ class _CheckRun:
         session = self._session
         if self._measure == "time":
             if not (seconds := session.stopwatch.seconds):
-                self._give_up("measure", "the check timed no call to the candidate")
+                # One process cannot see every way of calling, such as from a child process.
+                cause = "one_process" if isinstance(session, OneProcessSession) else "measure"
+                self._give_up(cause, "the check timed no call to the candidate")
             overhead = min(session.stopwatch.overhead, seconds)
             return {"value": seconds, "overhead": overhead, "notes": session.stopwatch.notes()}
         if self._measure == "memory":
