@@ -1,0 +1,178 @@
+"""Whom to sample, in what order, and when to stop.
+
+Every choice follows from the outcomes alone, so that a resumed run makes the same ones.
+"""
+
+import math
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from statistics import median
+
+from forge.criteria import Criterion
+from forge.measures import ever_meets
+from forge.measuring.leads import LOOKS, Leads, all_leads
+from forge.measuring.series import FEWEST, TINY, Series, cost
+from sandbox.jobs import Outcome
+
+Samples = Mapping[str, Sequence[Outcome]]
+
+_USUAL_TURNS = 15
+"""Taken even of a clear lead, unless they are costly: a rare bad run needs a chance to show."""
+_COSTLY = 5
+"""Seconds on the clock, over all samples."""
+_PATIENCE = 30
+"""Seconds on the clock, over all samples, after which no further batch starts."""
+_UNTIMED_TURNS = 50
+"""The most for memory and values, whose samples do not say how long they took."""
+_WORTH_RESOLVING = 0.1
+"""A smaller lead counts if the samples show it, but no more are taken to look for one."""
+
+
+async def take_samples(
+    criterion: Criterion,
+    names: Sequence[str],
+    take: Callable[[Sequence[str]], Awaitable[list[Outcome]]],
+    *,
+    eps: float,
+    decided: Callable[[Samples], bool] = lambda samples: False,
+    tell: Callable[[str], None] = lambda line: None,
+) -> dict[str, list[Outcome]]:
+    """Sample in turns, each of which runs everyone who is still in question once.
+
+    `take` runs one batch in the order given. `eps` is the least lead on this measure that counts,
+    and `decided` says whether the verdict is fixed already.
+    """
+    samples: dict[str, list[Outcome]] = {name: [] for name in names}
+    active, done, pace = list(names), 0, 0.0
+    # One turn comes first, to find who fails and how long a sample takes.
+    for turns in (1, *LOOKS):
+        if not active:
+            break
+        order = [name for turn in range(done, turns) for name in _order(active, turn)]
+        if done:
+            tell(_progress(criterion, samples, active, turns, pace))
+        started = time.monotonic()
+        for name, outcome in zip(order, await take(order), strict=True):
+            samples[name].append(outcome)
+        done, pace = turns, (time.monotonic() - started) / len(order)
+        active = [name for name in active if not _has_failed(samples[name])]
+        if turns >= FEWEST and not _too_early(criterion, samples, active, turns):
+            active = _in_question(criterion, samples, active, turns, eps)
+            if active and decided(samples):
+                break
+    return samples
+
+
+def _order(names: Sequence[str], turn: int) -> list[str]:
+    """A shuffle and then its mirror image, so that drift and neighbours fall on all alike."""
+    chance = random.Random(turn // 2)
+    return sorted(names, key=lambda _: chance.random(), reverse=turn % 2 == 1)
+
+
+def _has_failed(samples: Sequence[Outcome]) -> bool:
+    """A sandbox error is tried again, unless there is little else."""
+    kinds = [sample.kind for sample in samples]
+    hopeless = len(kinds) >= FEWEST and 2 * kinds.count("error") >= len(kinds)
+    return hopeless or not {"passed", "error"}.issuperset(kinds)
+
+
+def _field(criterion: Criterion, samples: Samples) -> dict[str, Series]:
+    assert criterion.check is not None
+    return {
+        name: series
+        for name, own in samples.items()
+        if not _has_failed(own) and (series := Series.of(criterion.check, own))
+    }
+
+
+def _seconds(criterion: Criterion, samples: Samples) -> float:
+    """On the clock so far. Medians keep one stall from ending the sampling."""
+    if criterion.check is None or criterion.check.measure != "time":
+        return 0
+    field = _field(criterion, samples).values()
+    return math.fsum(median(one.values.values()) * len(one.values) for one in field)
+
+
+def _too_early(criterion: Criterion, samples: Samples, active: Sequence[str], turns: int) -> bool:
+    if turns >= _USUAL_TURNS:
+        return False
+    field = _field(criterion, samples)
+    if any(name not in field for name in active):
+        return True
+    return not (all(one.steady for one in field.values()) or _seconds(criterion, samples) > _COSTLY)
+
+
+def _in_question(
+    criterion: Criterion, samples: Samples, active: Sequence[str], turns: int, eps: float
+) -> list[str]:
+    """Those of whom more samples could change something."""
+    check = criterion.check
+    assert check is not None
+    field = _field(criterion, samples)
+    active = [name for name in active if name in field]
+    if criterion.required or not criterion.weight:
+        # No ratio decides here. A bar that was missed may yet be met on a quieter machine.
+        unmet = [a for a in active if not (field[a].steady or ever_meets(check, samples[a]))]
+        return unmet if criterion.required and turns < _USUAL_TURNS else []
+    leads = all_leads(field, len(samples))
+    spent = _seconds(criterion, samples) > _PATIENCE
+    if spent and all(math.isfinite(lead.proven) for lead in leads.values()):
+        return []
+    if turns >= (
+        _USUAL_TURNS if spent else LOOKS[-1] if check.measure == "time" else _UNTIMED_TURNS
+    ):
+        return []
+    race = _Race(field, leads, eps)
+    front = [a for a in active if not any(race.clearly_ahead(b, a) for b in field)]
+    open_pairs = [(a, b) for a in front for b in active if not race.settled(a, b)]
+    return [name for name in active if any(name in pair for pair in open_pairs)]
+
+
+class _Race:
+    """Leads as the gate will see them: as shares, and with the link's cost taken off."""
+
+    def __init__(self, field: Mapping[str, Series], leads: Leads, eps: float) -> None:
+        self._field, self._leads, self._eps = field, leads, eps
+        self._readings = {name: one.reading() for name, one in field.items()}
+
+    def clearly_ahead(self, a: str, b: str) -> bool:
+        """Most of the lead is proven, since it may have to outweigh another criterion."""
+        lead = self._leads[a, b]
+        return self._share(a, b, lead.proven) > max(self._eps, self._share(a, b, lead.typical) / 2)
+
+    def settled(self, a: str, b: str) -> bool:
+        ours, theirs = self._leads[a, b], self._leads[b, a]
+        if self.clearly_ahead(a, b) or (self._good_enough(a) and self._good_enough(b)):
+            return True
+        if min(ours.significant, theirs.significant) > 0:
+            return True  # One is better in a typical run, and the other at its best.
+        if not math.isfinite(ours.proven):
+            return False
+        most = max(self._share(a, b, ours.possible), self._share(b, a, theirs.possible))
+        return most <= max(self._eps, _WORTH_RESOLVING)
+
+    def _share(self, a: str, b: str, lead: float) -> float:
+        if lead <= 0 or self._field[a].check.goal == "max":
+            return -math.expm1(-max(lead, 0))
+        # b's value, were it that far behind, and were the link's cost none of its own.
+        mine = max(self._readings[a].value, TINY)
+        theirs = mine * math.exp(min(lead, 100)) - self._field[b].overhead
+        return 1 - mine / theirs if theirs > mine else 0
+
+    def _good_enough(self, name: str) -> bool:
+        check, reading = self._field[name].check, self._readings[name]
+        bar = check.good_enough
+        ends = (reading.low, reading.high)
+        return bar is not None and all(cost(check, end) <= cost(check, bar) for end in ends)
+
+
+def _progress(
+    criterion: Criterion, samples: Samples, active: Sequence[str], turns: int, pace: float
+) -> str:
+    done = len(samples[active[0]])
+    left = math.ceil((turns - done) * len(active) * pace)
+    return (
+        f"Measuring {criterion.id}: samples {done + 1} to {turns} of {len(active)} "
+        f"candidate{'s' * (len(active) != 1)}, about {left} s"
+    )

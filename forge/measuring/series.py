@@ -1,0 +1,65 @@
+"""One candidate's samples, and what they say on their own."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Self
+
+from forge.criteria import Check
+from forge.measures import Reading
+from sandbox.jobs import Outcome
+
+FEWEST = 7
+"""Fewer samples prove nothing, even if they agree: a two-valued candidate's often do."""
+TINY = 1e-12
+"""Stands in for 0, which has no ratio to anything."""
+
+
+@dataclass(frozen=True)
+class Series:
+    check: Check
+    values: Mapping[int, float]
+    """Of the samples that passed, by turn."""
+    overhead: float
+
+    @classmethod
+    def of(cls, check: Check, samples: Sequence[Outcome]) -> Self | None:
+        """None if too few passed."""
+        passed = {turn: one for turn, one in enumerate(samples) if one.kind == "passed"}
+        if len(passed) < FEWEST or 2 * len(passed) <= len(samples):
+            return None
+        values = {turn: one.value or 0 for turn, one in passed.items()}
+        return cls(check, values, median(one.overhead for one in passed.values()))
+
+    @property
+    def steady(self) -> bool:
+        """Whether the samples agree as closely as the meter can tell. Times never count as such."""
+        spread = max(self.values.values()) - min(self.values.values())
+        return self.check.measure != "time" and spread <= self.overhead
+
+    def size(self, turn: int) -> float:
+        """A sample as it is compared. The meter cannot tell apart what is below its overhead."""
+        return max(self.values[turn], self.overhead, TINY)
+
+    def reading(self) -> Reading:
+        """The median, and a 95% interval from order statistics, which assumes no distribution.
+
+        A busy machine only ever adds time and memory, so theirs reaches down to the least sample.
+        """
+        from scipy.special import bdtr
+
+        values, count = sorted(self.values.values()), len(self.values)
+        outside = max(k for k in range(count) if bdtr(k, count, 0.5) <= 0.025)
+        least = values[outside if self.check.measure == "value" else 0]
+        return Reading(
+            value=max(median(values), self.overhead),
+            low=max(least - self.overhead, 0),
+            high=max(values[-1 - outside], self.overhead),
+            samples=count,
+        )
+
+
+def cost(check: Check, value: float) -> float:
+    """A value on a logarithmic scale on which less is better, so that ratios are differences."""
+    return math.log(max(value, TINY)) * (1 if check.goal == "min" else -1)
