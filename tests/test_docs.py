@@ -15,7 +15,7 @@ import typer.main
 
 import tournament
 from tournament.cli import app
-from tournament.council.config import load_config
+from tournament.council.providers.config import load_config
 from tournament.decision.file import DecisionFile
 
 ROOT = Path(__file__).parents[1]

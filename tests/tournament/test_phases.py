@@ -19,7 +19,7 @@ from tests.tournament.scripted import (
     drafted,
     program,
 )
-from tournament.council.roster import convene
+from tournament.council.providers.roster import load_roster as convene
 from tournament.decision.loading import load
 from tournament.domain.constitution import Start
 from tournament.domain.options import Options

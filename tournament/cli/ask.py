@@ -9,7 +9,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from tournament.council import Council, CouncilResult
-    from tournament.council.motion import Options
+    from tournament.council.ask.question import Options
 
 
 def ask(
@@ -53,8 +53,8 @@ def ask(
     """Ask several models for their opinion. Nothing is run."""
     from tournament.common.concurrency import run_sync
     from tournament.common.safe_text import plain
-    from tournament.council.council import Council
-    from tournament.council.display import show_result
+    from tournament.council.ask.council import Council
+    from tournament.council.ask.display import show_result
     from tournament.errors import ProviderError
 
     members = Council(
@@ -98,7 +98,7 @@ def _json(data: object) -> str:
 
 def _from_stdin() -> str:
     from tournament.common.user_files import decode
-    from tournament.council.motion import MAX_QUESTION_BYTES
+    from tournament.council.ask.question import MAX_QUESTION_BYTES
     from tournament.errors import InputError
 
     data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
@@ -112,7 +112,7 @@ def _from_stdin() -> str:
 async def _streamed(
     council: "Council", question: str, options: "Options", as_json: bool
 ) -> "CouncilResult":
-    from tournament.council.display import Ticker
+    from tournament.council.ask.display import Ticker
 
     ticker = Ticker(sys.stderr if as_json else sys.stdout)
     async for event in council.ask_stream(question, **options):

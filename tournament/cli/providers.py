@@ -13,8 +13,8 @@ def providers(
     as_json: Annotated[bool, Option("--json", help="Print one object.")] = False,
 ) -> None:
     """Show which providers are ready, and the councils that they make. Contacts no one."""
-    from tournament.council.display import show_setup
-    from tournament.council.status import check_setup
+    from tournament.council.ask.display import show_setup
+    from tournament.council.providers.status import check_setup
 
     setup = check_setup(config)
     print(setup.model_dump_json(indent=2) if as_json else show_setup(setup))

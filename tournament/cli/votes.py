@@ -97,7 +97,7 @@ def validate(
 
 def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> bool:
     """If `record` is a session's, go on with it and print its minutes."""
-    from tournament.votes.procedure import holds_session
+    from tournament.votes.sessions.settings import holds_session
 
     if found := holds_session(record):
         _give(votes.resume(record, budget=budget, progress=_tell), as_json)
@@ -106,7 +106,7 @@ def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> boo
 
 def replay_if_votes(record: Path, *, as_json: bool) -> bool:
     """If `record` is a session's, check it and print its minutes."""
-    from tournament.votes.procedure import holds_session
+    from tournament.votes.sessions.settings import holds_session
 
     if found := holds_session(record):
         _give(votes.replay(record), as_json)
@@ -133,7 +133,7 @@ def _give(minutes: "Minutes", as_json: bool) -> None:
 
 
 def _print(minutes: "Minutes") -> None:
-    from tournament.votes.transcript import corrections, one_line, reviews
+    from tournament.votes.sessions.transcript import corrections, one_line, reviews
 
     for outcome in minutes.motions:
         print(f"{outcome.word}  {one_line(outcome.id)}: {one_line(outcome.motion)}")

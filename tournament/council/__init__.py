@@ -4,11 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tournament.council.budget import Plan
-    from tournament.council.calls import Member
-    from tournament.council.council import Council
-    from tournament.council.manifest import Manifest, Receipt
-    from tournament.council.results import (
+    from tournament.council.ask.council import Council
+    from tournament.council.ask.results import (
         Conflict,
         CouncilResult,
         CouncilVerdict,
@@ -19,7 +16,10 @@ if TYPE_CHECKING:
         StreamEvent,
         Vote,
     )
-    from tournament.council.status import ProviderStatus, Setup, check_setup
+    from tournament.council.budget import Plan
+    from tournament.council.providers.status import ProviderStatus, Setup, check_setup
+    from tournament.domain.calls import Member
+    from tournament.domain.manifest import Manifest, Receipt
 
 __all__ = [
     "Conflict",
@@ -42,13 +42,20 @@ __all__ = [
 ]
 
 # In order of weight, so that a name costs no more to import than it must.
-_HOMES = ("calls", "manifest", "results", "budget", "status", "council")
+_HOMES = (
+    "domain.calls",
+    "domain.manifest",
+    "council.ask.results",
+    "council.budget",
+    "council.providers.status",
+    "council.ask.council",
+)
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
         for home in _HOMES:
-            if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
+            if hasattr(module := importlib.import_module(f"tournament.{home}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 
 from gate.frozen import Frozen
-from tournament.council.calls import Call, Caller, Member, Reply
-from tournament.council.roster import Roster
-from tournament.council.structured import MAX_COMPLAINT
+from tournament.council.providers.roster import Roster
+from tournament.council.replies.structured import MAX_COMPLAINT
+from tournament.domain.calls import Call, Caller, Member, Reply
 from tournament.errors import BudgetError, InputError, UnpricedError
 
 # The chat template, the words around the schema, and what a provider adds to enforce it.

@@ -9,7 +9,7 @@ from pathlib import Path
 from tournament.common.journal import write_whole
 from tournament.common.names import slug
 from tournament.common.user_files import read_text
-from tournament.council.calls import Call, Reply
+from tournament.domain.calls import Call, Reply
 from tournament.errors import InputError, WaitingForAnswers
 
 

@@ -1,7 +1,7 @@
 """A decision goes to models, into sandboxes and into its record, so it must hold no live key."""
 
-from tournament.council.keys import redact
-from tournament.council.roster import Roster, built_in_key_names
+from tournament.council.providers.keys import redact
+from tournament.council.providers.roster import Roster, built_in_key_names
 from tournament.domain.decision import Decision
 from tournament.errors import InputError
 

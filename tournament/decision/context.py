@@ -11,8 +11,8 @@ from pathspec import GitIgnoreSpec
 from forge.context import Context
 from sandbox.jobs import File
 from tournament.common.user_files import missing
-from tournament.council.keys import holds_secret
-from tournament.council.roster import built_in_key_names
+from tournament.council.providers.keys import holds_secret
+from tournament.council.providers.roster import built_in_key_names
 from tournament.decision.sources import is_tool_state, read_file, utf8_name
 from tournament.errors import InputError
 

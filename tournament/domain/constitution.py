@@ -12,7 +12,7 @@ from gate import Cell, Thresholds
 from gate.frozen import Frozen
 from gate.scorecard import Weight
 from sandbox.jobs import Script
-from tournament.council.roster import Roster
+from tournament.council.providers.roster import Roster
 from tournament.domain.decision import Candidate, Decision
 from tournament.domain.options import Options
 

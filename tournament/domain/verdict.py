@@ -7,8 +7,8 @@ from forge.measures import Reading
 from gate import Ruling
 from gate.frozen import Frozen
 from sandbox.jobs import Measure
-from tournament.council.manifest import Manifest
 from tournament.domain.constitution import Motion
+from tournament.domain.manifest import Manifest
 
 
 class CriterionReport(Frozen):

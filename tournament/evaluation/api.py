@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tournament.common.concurrency import run_sync
 from tournament.common.user_files import Pathish, validate
+from tournament.council.ask.question import ELITE_QUORUM
 from tournament.council.budget import Plan, check_budget
-from tournament.council.motion import ELITE_QUORUM
-from tournament.council.roster import Roster, convene
+from tournament.council.providers.roster import Roster, load_roster
 from tournament.domain.options import Progress, RuntimeSettings, SandboxKind
 from tournament.errors import (
     BudgetError,
@@ -16,11 +16,11 @@ from tournament.errors import (
     RecordError,
     TournamentError,
 )
-from tournament.evaluation.campaign import Campaign, Pair, enrolments
 from tournament.evaluation.checkpoint import Checkpoint, seal_key
-from tournament.evaluation.enrolment import Setup, forecast
-from tournament.evaluation.lane import prices_sha256
+from tournament.evaluation.live_run import Campaign, Pair, enrolments
+from tournament.evaluation.paid_calls import prices_sha256
 from tournament.evaluation.recording import ARMS, METHODS, Recording, load, load_all, method_of
+from tournament.evaluation.run_setup import Setup, forecast
 from tournament.evaluation.scores import Evaluation, score
 from tournament.evaluation.suite import choose, suite
 from tournament.record.folder import Record, writing
@@ -72,7 +72,7 @@ def plan_evaluation(
     voters: int | None = None,
 ) -> EvaluationPlan:
     """The calls that `evaluate` would make from the start, and a bound on their cost."""
-    roster = convene(council, config=None if config is None else Path(config))
+    roster = load_roster(council, config=None if config is None else Path(config))
     setup = _setup(roster, {"electors": electors, "candidates": candidates, "voters": voters})
     pairs = _pairs(tasks, arms, [], setup)
     return EvaluationPlan(
@@ -102,7 +102,7 @@ def evaluate(
 
     Any council but `host` is paid for, and needs `budget`, the cap on the whole run.
     """
-    roster = convene(council, config=None if config is None else Path(config))
+    roster = load_roster(council, config=None if config is None else Path(config))
     _check_payment(roster, budget)
     folder, runtime = Path(out or DEFAULT_FOLDER), RuntimeSettings(workers, progress=progress)
     counts = {"electors": electors, "candidates": candidates, "voters": voters}

@@ -14,12 +14,12 @@ from typing import TypeVar
 from pydantic import BaseModel, Field
 
 from tournament.common.concurrency import wave
+from tournament.council.ask.question import ELITE_QUORUM
 from tournament.council.budget import Intent
-from tournament.council.calls import Call, Caller, Member, Reply
-from tournament.council.motion import ELITE_QUORUM
 from tournament.council.prompting import Prompt, render
-from tournament.council.roster import Roster
-from tournament.council.structured import ask_for
+from tournament.council.providers.roster import Roster
+from tournament.council.replies.structured import ask_for
+from tournament.domain.calls import Call, Caller, Member, Reply
 from tournament.errors import ProviderError
 from tournament.evaluation.recording import Answer, Method, Pick
 from tournament.evaluation.suite import program_of

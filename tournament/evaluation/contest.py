@@ -4,7 +4,7 @@ from pathlib import Path
 
 from forge.criteria import digest
 from gate import Column, Row, Scorecard
-from tournament.council.calls import Caller
+from tournament.domain.calls import Caller
 from tournament.domain.constitution import Entries, Start
 from tournament.domain.options import RuntimeSettings
 from tournament.domain.verdict import Verdict

@@ -58,7 +58,7 @@ class Answer(Frozen):
     cost: float | None = None
 
 
-class Finding(Frozen):
+class OracleResult(Frozen):
     """The oracle's word on one solution."""
 
     passed: bool
@@ -69,7 +69,7 @@ class Attempt(Answer):
     task: str
     method: Method
     answerable: bool
-    findings: dict[str, Finding] = {}
+    findings: dict[str, OracleResult] = {}
 
     @property
     def right(self) -> set[str]:

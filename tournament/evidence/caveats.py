@@ -7,7 +7,7 @@ from typing import Any
 from forge.criteria import Criterion
 from gate import Ruling
 from sandbox.jobs import Command, Script
-from tournament.council.roster import Roster
+from tournament.council.providers.roster import Roster
 from tournament.domain.constitution import Settled
 from tournament.domain.verdict import CheckReport
 from tournament.phases.constitution import blocker_note

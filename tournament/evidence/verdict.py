@@ -6,9 +6,9 @@ from forge.criteria import Admission, Criterion, digest
 from forge.scoring import Scored, score
 from forge.seams import Results
 from gate import Cell, Column, Row, Scorecard, judge
-from tournament.council.manifest import Manifest, Receipt
 from tournament.domain.constitution import Settled, Start
 from tournament.domain.decision import Candidate
+from tournament.domain.manifest import Manifest, Receipt
 from tournament.domain.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 from tournament.evidence import caveats
 from tournament.record.folder import Record

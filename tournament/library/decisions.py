@@ -12,7 +12,7 @@ from gate.scorecard import Policy
 from tournament.common.concurrency import run_sync
 from tournament.common.user_files import Pathish, read_json, validate
 from tournament.council.budget import Plan
-from tournament.council.roster import convene
+from tournament.council.providers.roster import load_roster as convene
 from tournament.decision.api_keys import refuse_keys
 from tournament.decision.context import gather
 from tournament.decision.loading import load

@@ -7,7 +7,7 @@ from typing import Literal
 import sandbox
 from gate.frozen import Frozen
 from tournament.common.concurrency import run_sync
-from tournament.council.status import check_setup
+from tournament.council.providers.status import check_setup
 from tournament.errors import InputError
 
 

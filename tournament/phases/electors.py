@@ -21,8 +21,8 @@ from tournament.phases.vote_validation import (
     unread,
     why_not,
 )
-from tournament.votes.ballots import Ballot
-from tournament.votes.tally import carries
+from tournament.votes.counting.ballots import Ballot
+from tournament.votes.counting.tally import carries
 
 MAX_DRAFTED = 10
 STANCES = (

@@ -11,7 +11,7 @@ from forge.seams import CellRunner, NoAnswer, together
 from forge.trials import Entrants, run_test, take_samples
 from gate import Cell
 from tournament.common.concurrency import wave
-from tournament.council.calls import Member
+from tournament.domain.calls import Member
 from tournament.domain.constitution import Entries, Estimates, FrozenConstitution
 from tournament.domain.decision import Candidate
 from tournament.phases.candidates import anonymous

@@ -11,9 +11,9 @@ from forge.prompting import Prompt
 from forge.seams import Ask, NoAnswer, Place
 from gate.frozen import Frozen
 from tournament.council.budget import Budgeted, charge
-from tournament.council.calls import Call, Caller, Member
 from tournament.council.host import Host
-from tournament.council.structured import ask_for
+from tournament.council.replies.structured import ask_for
+from tournament.domain.calls import Call, Caller, Member
 from tournament.domain.constitution import Start
 from tournament.domain.options import Options, Phase, Progress, RuntimeSettings
 from tournament.errors import ProviderError, SandboxError, WaitingForAnswers, WaitingForRatification

@@ -16,9 +16,10 @@ from tournament.phases.vote_validation import (
     unread,
     why_not,
 )
-from tournament.votes.ballots import Ballot, Choice, Finding
-from tournament.votes.readers import AnyCase, fence
-from tournament.votes.tally import carries
+from tournament.votes.counting.ballots import Ballot, Choice
+from tournament.votes.counting.ballots import RuledVote as Finding
+from tournament.votes.counting.tally import carries
+from tournament.votes.validation.model_reader import AnyCase, fence
 
 SECONDED = 2
 """So many supporters put a criterion on the ballot."""

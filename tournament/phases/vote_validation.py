@@ -8,11 +8,12 @@ from pydantic import BaseModel
 from forge.prompting import Prompt
 from forge.seams import NoAnswer, Place
 from tournament.common.concurrency import wave
-from tournament.council.calls import Member
+from tournament.domain.calls import Member
 from tournament.phases.run import Run
-from tournament.votes.ballots import Ballot, Finding, Vote
-from tournament.votes.panel import Panel
-from tournament.votes.readers import ModelReader
+from tournament.votes.counting.ballots import Ballot, Vote
+from tournament.votes.counting.ballots import RuledVote as Finding
+from tournament.votes.validation.model_reader import ModelReader
+from tournament.votes.validation.panel import Panel
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -1,7 +1,7 @@
 """The model calls that a journal holds, indexed so that none is repeated."""
 
 from tournament.common.journal import Entry, Journal, key_of
-from tournament.council.calls import Call, Caller, Reply
+from tournament.domain.calls import Call, Caller, Reply
 
 
 class CallLog:

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
         vote,
         vote_async,
     )
-    from tournament.votes.ballots import Ballot, Choice, Dispute, Reading, Vote
-    from tournament.votes.consensus import Rule, majority, unanimous, weighted
-    from tournament.votes.panel import Reader, Witness
-    from tournament.votes.parsing import parse
-    from tournament.votes.reconciliation import Minutes, Outcome
-    from tournament.votes.tally import Tally
-    from tournament.votes.validator import ReconciliationError
+    from tournament.votes.counting.ballots import Ballot, Choice, Dispute, Reading, Vote
+    from tournament.votes.counting.parsing import parse
+    from tournament.votes.counting.tally import Tally
+    from tournament.votes.sessions.results import Minutes, Outcome
+    from tournament.votes.sessions.validation_queue import ReconciliationError
+    from tournament.votes.validation.agreement import Rule, majority, unanimous, weighted
+    from tournament.votes.validation.panel import Reader, Witness
 
 __all__ = [
     "Ballot",
@@ -50,7 +50,16 @@ __all__ = [
 ]
 
 # In order of weight, so that a name costs no more to import than it must.
-_HOMES = ("ballots", "consensus", "validator", "parsing", "tally", "panel", "reconciliation", "api")
+_HOMES = (
+    "counting.ballots",
+    "validation.agreement",
+    "sessions.validation_queue",
+    "counting.parsing",
+    "counting.tally",
+    "validation.panel",
+    "sessions.results",
+    "api",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -10,8 +10,8 @@ from typing import Any, TypedDict, Unpack
 from tournament.common import user_files
 from tournament.common.concurrency import run_sync
 from tournament.common.user_files import Pathish
-from tournament.council.keys import redact
-from tournament.council.roster import Roster, built_in_key_names, convene
+from tournament.council.providers.keys import redact
+from tournament.council.providers.roster import Roster, built_in_key_names, load_roster
 from tournament.errors import (
     InputError,
     ProviderError,
@@ -20,15 +20,15 @@ from tournament.errors import (
     how_to_resume,
 )
 from tournament.record.folder import Record, new_folder, require_journal, writing
-from tournament.votes.consensus import Rule
-from tournament.votes.events import tallies_of
-from tournament.votes.panel import Reader, Witness
-from tournament.votes.papers import Source, load_ballots, load_motions
-from tournament.votes.procedure import Agenda, Audit, Opening, Procedure, holds_session
-from tournament.votes.reconciliation import Minutes
-from tournament.votes.seating import USUAL_READERS, Lens, Seating
-from tournament.votes.session import Listener, audit, hold
-from tournament.votes.tally import Tally
+from tournament.votes.audit.events import tallies_of
+from tournament.votes.counting.tally import Tally
+from tournament.votes.sessions.input_files import Source, load_ballots, load_motions
+from tournament.votes.sessions.reader_setup import USUAL_READERS, Lens, Seating
+from tournament.votes.sessions.results import Minutes
+from tournament.votes.sessions.run import Listener, audit, hold
+from tournament.votes.sessions.settings import Agenda, Audit, Opening, Procedure, holds_session
+from tournament.votes.validation.agreement import Rule
+from tournament.votes.validation.panel import Reader, Witness
 
 HOST_VOTERS = 6
 
@@ -143,7 +143,7 @@ def tallies_from_kafka(
     values = {"kafka": kafka, "kafka_prefix": kafka_prefix, "kafka_timeout": kafka_timeout}
     where = user_files.validate(Audit, values, "options")
     _require_kafka()
-    from tournament.votes.kafka import read_topics
+    from tournament.votes.audit.kafka import read_topics
 
     return tallies_of(read_topics(where.kafka or kafka, where.kafka_prefix, where.kafka_timeout))
 
@@ -163,7 +163,7 @@ def _arrange(options: Options) -> tuple[Seating, Procedure]:
 
 def _convene(options: Options, procedure: Procedure) -> Roster:
     config = options.get("config")
-    roster = convene(options.get("council"), config=None if config is None else Path(config))
+    roster = load_roster(options.get("council"), config=None if config is None else Path(config))
     return procedure.applied_to(roster)
 
 
@@ -202,8 +202,8 @@ async def _carry_out(
     outbox, where = None, opening.procedure
     if where.kafka:
         _require_kafka()
-        from tournament.votes.kafka import Publisher
-        from tournament.votes.outbox import Outbox
+        from tournament.votes.audit.kafka import Publisher
+        from tournament.votes.audit.outbox import Outbox
 
         send = Publisher(where.kafka, where.kafka_prefix, where.kafka_timeout).send
         outbox = Outbox(record.folder, opening.session, f"{where.kafka}/{where.kafka_prefix}", send)

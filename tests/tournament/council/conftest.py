@@ -5,9 +5,11 @@ from contextlib import ExitStack
 import pytest
 
 from tests.loopback import Loopback
-from tournament.council import Council, network
-from tournament.council.calls import Call
-from tournament.council.roster import built_in_key_names, convene
+from tournament.council import Council
+from tournament.council.client import network
+from tournament.council.client.network import connect
+from tournament.council.providers.roster import built_in_key_names, load_roster
+from tournament.domain.calls import Call
 
 
 @pytest.fixture(autouse=True)
@@ -33,12 +35,12 @@ class Lab:
 
     def call(self, *, member="lab/m", listener=None, **fields):
         """One call straight to the network."""
-        roster = convene(member, config=self.config)
+        roster = load_roster(member, config=self.config)
         fields = {"place": "p", "phase": "p", "role": "r", "prompt": "Hello?"} | fields
         call = Call(member=roster.members[0], prompt_version="1", **fields)
 
         async def go():
-            async with roster.connect(listener or (lambda call, text: None)) as caller:
+            async with connect(roster, listener or (lambda call, text: None)) as caller:
                 return await caller(call)
 
         return asyncio.run(go())

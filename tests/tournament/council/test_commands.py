@@ -11,7 +11,7 @@ import tournament.council
 from tests.loopback import error
 from tests.tournament.council.scripted import council
 from tournament.council import CouncilResult, StreamEvent
-from tournament.council.display import Ticker
+from tournament.council.ask.display import Ticker
 
 
 @pytest.fixture

@@ -10,9 +10,10 @@ import subprocess
 import pytest
 
 from tests.loopback import document
-from tournament.council import transport
-from tournament.council.calls import Call
-from tournament.council.roster import convene
+from tournament.council.client import transport
+from tournament.council.client.network import connect
+from tournament.council.providers.roster import load_roster
+from tournament.domain.calls import Call
 
 BODY = json.dumps(document("openai", "Hi")).encode()
 WHOLE = b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(BODY), BODY)
@@ -57,10 +58,10 @@ def ask(tmp_path, monkeypatch):
                 f'[endpoints.lab]\nurl = "{scheme}://{address}/v1"\n'
                 f"retries = 0\ntimeout = {timeout}\n"
             )
-            roster, replies = convene("lab/m", config=config), []
+            roster, replies = load_roster("lab/m", config=config), []
             fields = {"place": "p", "phase": "p", "role": "r", "prompt_version": "1"}
             call = Call(member=roster.members[0], prompt=prompt, **fields)
-            async with roster.connect() as caller:
+            async with connect(roster) as caller:
                 for _ in range(len(site.replies)):
                     replies.append(await caller(call))
                     await asyncio.sleep(0.05)

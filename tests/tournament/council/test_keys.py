@@ -6,9 +6,10 @@ import logging
 import pytest
 
 from tests.loopback import Raw, error, stream
-from tournament.council import Manifest, Receipt
-from tournament.council.calls import Call, Member, Reply
-from tournament.council.keys import holds_secret, redact, redact_error, safe_to_show
+from tournament.council import Receipt
+from tournament.council.providers.keys import holds_secret, redact, redact_error, safe_to_show
+from tournament.council.receipts import manifest_of
+from tournament.domain.calls import Call, Member, Reply
 
 CANARY = "canary/7Hq2+Zx9Lm4Rt8Vw1Bn6Kd3"
 TELLTALE = "Zx9Lm4Rt"
@@ -109,5 +110,5 @@ def test_the_stamp_is_withheld_when_the_scan_finds_a_key(secret, monkeypatch):
     monkeypatch.setenv("XAI_API_KEY", CANARY)
     member = Member(id="host", family="host")
     call = Call(place="p", phase="p", role="r", member=member, prompt="", prompt_version="1")
-    manifest = Manifest.of([Receipt.of(call, Reply(error=f"Bad {secret}"))], None)
+    manifest = manifest_of([Receipt.of(call, Reply(error=f"Bad {secret}"))], None)
     assert manifest.secret_safety == "unverified"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.loopback import Raw, document, error, stream
-from tournament.council import transport
-from tournament.council.extraction import answer_so_far
+from tournament.council.client import transport
+from tournament.council.replies.extraction import answer_so_far
 
 WIRES = ("openai", "anthropic", "gemini", "responses")
 LINES = Path(__file__).with_name("model-replies.jsonl").read_bytes().splitlines()

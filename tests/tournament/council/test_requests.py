@@ -7,8 +7,8 @@ import time
 import pytest
 
 from tests.loopback import error
-from tournament.council.config import catalog
-from tournament.council.schemas import portable, without_absent
+from tournament.council.providers.config import catalog
+from tournament.council.replies.schemas import portable, without_absent
 
 SCHEMA = {
     "type": "object",

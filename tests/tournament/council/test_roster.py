@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from tournament.council import Member, check_setup
-from tournament.council.config import load_config
-from tournament.council.families import family_of
-from tournament.council.roster import Roster, convene, seat_for
+from tournament.council.providers.config import load_config
+from tournament.council.providers.families import family_of
+from tournament.council.providers.roster import Roster, load_roster, seat_for
 from tournament.errors import InputError, ProviderError
 
 LAB = '[endpoints.lab]\nurl = "http://127.0.0.1:1/v1"\n'
@@ -28,26 +28,26 @@ def ids(members):
 def test_the_default_is_every_provider_with_a_key(monkeypatch):
     for name, value in [("GOOGLE_API_KEY", "k"), ("XAI_API_KEY", "k"), ("GROQ_API_KEY", " ")]:
         monkeypatch.setenv(name, value)
-    assert [member.family for member in convene(None).members] == ["google", "xai"]
+    assert [member.family for member in load_roster(None).members] == ["google", "xai"]
 
 
 def test_no_council_lists_the_ways_to_get_one():
     with pytest.raises(ProviderError, match=r"(?s)OPENAI_API_KEY.*ollama/.*endpoints.*host"):
-        convene(None)
+        load_roster(None)
 
 
 def test_the_host_and_its_tiers():
-    assert convene("host").members == (Member(id="host", family="host"),)
-    tiered = convene("host", tiers=True)
+    assert load_roster("host").members == (Member(id="host", family="host"),)
+    tiered = load_roster("host", tiers=True)
     assert tiered.is_host
     assert [member.tier for member in tiered.for_role("forge")] == ["large", "medium", "small"]
 
 
 def test_tiers_seat_one_familys_sizes(config):
-    members = convene("anthropic", tiers=True).members
+    members = load_roster("anthropic", tiers=True).members
     assert (len(set(ids(members))), {member.family for member in members}) == (3, {"anthropic"})
     with pytest.raises(InputError, match="no sizes are known for lab/m"):
-        convene("lab/m", config=config(LAB), tiers=True)
+        load_roster("lab/m", config=config(LAB), tiers=True)
 
 
 def test_a_named_council_and_its_roles(config, monkeypatch):
@@ -61,14 +61,14 @@ def test_a_named_council_and_its_roles(config, monkeypatch):
         roles = { judge = ["lab/j"] }
     """
     monkeypatch.setenv("TOURNAMENT_CONFIG", str(config(LAB + text)))
-    roster = convene("work")
+    roster = load_roster("work")
     filled = [ids(roster.for_role(role)) for role in ("elector", "forge", "judge", "synthesizer")]
     assert filled == [["lab/a", "lab/b"], ["lab/smith"], ["lab/j"], ["lab/s"]]
 
 
 def test_a_roster_stands_without_its_config_and_holds_no_secret(config, monkeypatch, tmp_path):
     monkeypatch.setenv("LAB_KEY", "a-secret-value")
-    roster = convene("lab/a, xai", config=config(LAB + 'key_env = "LAB_KEY"'))
+    roster = load_roster("lab/a, xai", config=config(LAB + 'key_env = "LAB_KEY"'))
     stored = roster.model_dump_json()
     assert Roster.model_validate_json(stored) == roster
     assert "a-secret-value" not in stored and str(tmp_path) not in stored
@@ -120,18 +120,18 @@ def test_the_config_overrides_the_catalog(config):
         output_price = 2
         family = "ours"
     """
-    (seat,) = convene("openai", config=config(text)).seats.values()
+    (seat,) = load_roster("openai", config=config(text)).seats.values()
     assert (seat.model, seat.family, seat.cost(10**6, 10**6)) == ("gpt-5.5", "ours", 3)
 
 
 def test_a_long_prompt_has_its_own_price():
-    seat = convene("xai/grok-4.6").seats["xai/grok-4.6"]
+    seat = load_roster("xai/grok-4.6").seats["xai/grok-4.6"]
     assert seat.cost(400_000, 0) == 4 * seat.cost(200_000, 0)
 
 
 def test_only_a_model_on_this_machine_is_free(config):
     moved = config('[endpoints.vllm]\nurl = "https://gpu.invalid/v1"')
-    seats = convene("ollama/m,ollama/m:cloud,vllm/m", config=moved).seats.values()
+    seats = load_roster("ollama/m,ollama/m:cloud,vllm/m", config=moved).seats.values()
     assert [seat.cost(1, 1) for seat in seats] == [0, None, None]
 
 
@@ -165,7 +165,7 @@ def test_only_a_model_on_this_machine_is_free(config):
 )
 def test_a_mistake_is_named_with_its_remedy(text, council, words, config):
     with pytest.raises(InputError) as raised:
-        convene(council, config=config(text))
+        load_roster(council, config=config(text))
     assert words in str(raised.value)
 
 
@@ -180,13 +180,13 @@ def test_a_mistake_is_named_with_its_remedy(text, council, words, config):
 )
 def test_a_secret_in_the_config_is_refused_unquoted(line, config):
     with pytest.raises(InputError, match="key_env") as raised:
-        convene("lab/m", config=config(f"[endpoints.lab]\n{line}"))
+        load_roster("lab/m", config=config(f"[endpoints.lab]\n{line}"))
     assert "hunter2" not in str(raised.value)
 
 
 def test_the_documented_config_works(config):
     page = (Path(__file__).parents[3] / "docs/councils.md").read_text(encoding="utf-8")
-    roster = convene("work", config=config(page.split("```toml")[1].split("```")[0]))
+    roster = load_roster("work", config=config(page.split("```toml")[1].split("```")[0]))
     assert ids(roster.members)[::2] == ["openai/gpt-5.5", "lab/big"]
     assert ids(roster.for_role("forge")) == ["anthropic/claude-opus-5-5"]
     for name, endpoint in load_config().endpoints.items():

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gate.frozen import Frozen
-from tournament.council.calls import Call, Member, Reply
-from tournament.council.extraction import json_values, without_reasoning
-from tournament.council.structured import ask_for
+from tournament.council.replies.extraction import json_values, without_reasoning
+from tournament.council.replies.structured import ask_for
+from tournament.domain.calls import Call, Member, Reply
 
 
 class Review(Frozen):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tournament.council.schemas import portable
+from tournament.council.replies.schemas import portable
 
 KEY = "key-of-the-test"
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}

@@ -8,7 +8,8 @@ import pytest
 import tournament
 from gate.table import Table
 from tournament.evaluation.calibration import BASE, single
-from tournament.evaluation.recording import Attempt, Finding, Recording
+from tournament.evaluation.recording import Attempt, Recording
+from tournament.evaluation.recording import OracleResult as Finding
 from tournament.evaluation.synthetic import Case, cases
 
 DRAWN = list(cases(BASE, 150, seed=1))

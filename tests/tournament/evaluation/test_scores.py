@@ -8,10 +8,14 @@ import pytest
 import tournament
 from gate import Scorecard
 from tournament.evaluation import recording
-from tournament.evaluation.recording import Attempt, Finding, Pick, Recording
+from tournament.evaluation.recording import Attempt, OracleResult, Pick, Recording
 from tournament.evaluation.scores import Rate, grade, score
 
-FINDINGS = {"a": Finding(passed=True), "b": Finding(passed=True), "c": Finding(passed=False)}
+FINDINGS = {
+    "a": OracleResult(passed=True),
+    "b": OracleResult(passed=True),
+    "c": OracleResult(passed=False),
+}
 
 
 def attempt(task="t", **fields):

@@ -9,7 +9,7 @@ import pytest
 import tournament
 from tests.tournament.votes.chamber import BALLOTS, entries
 from tournament import votes
-from tournament.votes import session
+from tournament.votes.sessions import run as session
 
 RECORD = BALLOTS.with_name("recorded")
 ROWS = [json.loads(line) for line in BALLOTS.read_text().splitlines()]

@@ -17,7 +17,7 @@ from tests.tournament.votes.chamber import RETRACTED, Chamber, entries, slips
 from tournament import votes
 from tournament.cli import app
 from tournament.cli.votes import resume_if_votes
-from tournament.votes.papers import load_ballots, load_motions
+from tournament.votes.sessions.input_files import load_ballots, load_motions
 
 ROW = '{"id": "b1", "motion": "Ship it.", "text": "Aye."}\n'
 

@@ -11,7 +11,7 @@ import tournament
 from tests.loopback import Loopback, error
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
 from tests.tournament.votes.chamber import lens_of
-from tournament.council.roster import convene
+from tournament.council.providers.roster import load_roster
 from tournament.decision.loading import load
 from tournament.domain.constitution import Start
 from tournament.domain.options import Options, RuntimeSettings
@@ -56,7 +56,9 @@ class Divided(ScriptedCouncil):
 
 
 def start_of(council, config=None):
-    return Start(decision=load(QUESTION), options=Options(), roster=convene(council, config=config))
+    return Start(
+        decision=load(QUESTION), options=Options(), roster=load_roster(council, config=config)
+    )
 
 
 def sit(folder, start):

@@ -16,9 +16,9 @@ from confluent_kafka import KafkaError, KafkaException
 
 from tests.tournament.votes.chamber import RETRACTED, Chamber, lens_of, slips
 from tournament import TournamentError, votes
-from tournament.votes import kafka
-from tournament.votes.events import TOPICS, tallies_of
-from tournament.votes.outbox import FAILURES, Outbox
+from tournament.votes.audit import kafka
+from tournament.votes.audit.events import TOPICS, tallies_of
+from tournament.votes.audit.outbox import FAILURES, Outbox
 
 CLUSTER = """
 import sys

@@ -7,7 +7,7 @@ import pytest
 
 from forge.seams import NoAnswer
 from tournament.votes import Ballot, Reading, Tally, majority, parse, unanimous, weighted
-from tournament.votes.panel import Panel
+from tournament.votes.validation.panel import Panel
 
 LETTERS = {"A": "AYE", "N": "NAY", "S": "ABSTAIN"}
 

@@ -13,8 +13,8 @@ from tests.loopback import error
 from tests.tournament.scripted import shown_cases
 from tests.tournament.votes.chamber import RETRACTED, Chamber, entries, lens_of, slips, voter_of
 from tournament import votes
-from tournament.votes.slots import Slots
-from tournament.votes.validator import Validator
+from tournament.votes.sessions.limiter import Slots
+from tournament.votes.sessions.validation_queue import Validator
 
 
 class Counting:
@@ -327,7 +327,7 @@ def test_slips_of_the_library_s_user_are_met_halfway(serve, monkeypatch):
     minutes = votes.validate(slips("Vote: AYE"), **options | {"council": ["lab/a", "lab/b"]})
     with pytest.raises(tournament.InputError, match="record of another command"):
         tournament.report(minutes.record)
-    monkeypatch.setattr("tournament.council.roster.default_providers", lambda _: [])
+    monkeypatch.setattr("tournament.council.providers.roster.default_providers", lambda _: [])
     with pytest.raises(tournament.ProviderError, match="need a witness"):
         votes.validate(slips("Aye."), readers={"mine": Counting()}, config=options["config"])
 

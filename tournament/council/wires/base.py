@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from tournament.council.config import Endpoint, Structured
-from tournament.council.roster import Seat
+from tournament.council.providers.config import Endpoint, Structured
+from tournament.council.providers.roster import Seat
 
 Json = dict[str, Any]
 

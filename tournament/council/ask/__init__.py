@@ -1,0 +1,1 @@
+"""`tournament ask`: one question put to a council, in one of six modes."""

@@ -1,0 +1,117 @@
+"""`Council`: several models' opinions on one question."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Unpack
+
+from tournament.common.concurrency import run_sync
+from tournament.council.ask.cache import Cache, default_folder
+from tournament.council.ask.modes import MODES
+from tournament.council.ask.planning import intents
+from tournament.council.ask.question import Motion, Options, move
+from tournament.council.ask.results import CouncilResult, StreamEvent
+from tournament.council.ask.run import Adjourned, Sitting
+from tournament.council.budget import Budgeted, Plan, check_budget
+from tournament.council.client.network import connect
+from tournament.council.providers.roster import load_roster
+from tournament.domain.calls import Call, Member
+from tournament.errors import InputError
+
+
+class Council:
+    """`members` is a council's name in the config, `provider/model` ids, or None for every
+    provider whose key is set. `budget` is in US dollars for each question. `cache` may be a folder.
+
+    Wrong arguments raise `InputError`, and having no members `ProviderError`. Nothing that a
+    provider does raises, nor does the budget: see the result's `error` and `degraded`.
+    """
+
+    def __init__(
+        self,
+        members: str | Sequence[str] | None = None,
+        *,
+        config: Path | str | None = None,
+        synthesizer: str | None = None,
+        tiers: bool = False,
+        max_tokens: int | None = None,
+        budget: float | None = None,
+        cache: bool | Path | str = False,
+    ) -> None:
+        check_budget(budget)
+        if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
+            raise InputError(f"--max-tokens should be 1 or more, not {max_tokens!r}.")
+        for name, path in (("config", config), ("cache", None if cache is True else cache)):
+            if path and not isinstance(path, str | os.PathLike):
+                raise InputError(f"{name}: should be a path, not {path!r:.60}.")
+        self._roster = load_roster(
+            members,
+            config=None if config is None else Path(config),
+            tiers=tiers,
+            synthesizer=synthesizer,
+            max_tokens=max_tokens,
+        )
+        if self._roster.is_host:
+            raise InputError("--council host does not serve `ask`. Name models: provider/model,...")
+        self._budget = budget
+        self._cache = None
+        if cache:
+            self._cache = Cache(default_folder() if cache is True else Path(cache), self._roster)
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return self._roster.members
+
+    def plan(self, question: str, **options: Unpack[Options]) -> Plan:
+        """The calls that `ask` would make, and a bound on their cost. It calls no model."""
+        return Plan.of(intents(move(question, self._roster, options), self._roster), self._roster)
+
+    def ask(self, question: str, **options: Unpack[Options]) -> CouncilResult:
+        return run_sync(self.ask_async(question, **options))
+
+    async def ask_async(self, question: str, **options: Unpack[Options]) -> CouncilResult:
+        return await self._sit(move(question, self._roster, options), None)
+
+    async def ask_stream(
+        self, question: str, **options: Unpack[Options]
+    ) -> AsyncGenerator[StreamEvent]:
+        """The members' text as it arrives, interleaved, then the synthesis, then the result."""
+        motion = move(question, self._roster, options, stream=True)
+        events: asyncio.Queue[StreamEvent | None] = asyncio.Queue()
+        sitting = asyncio.create_task(self._sit(motion, events.put_nowait))
+        sitting.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+            yield StreamEvent(type="done", result=sitting.result())
+        finally:
+            # A reader who leaves early must not go on paying.
+            if sitting.cancel():
+                with suppress(asyncio.CancelledError):
+                    await sitting
+
+    async def _sit(
+        self, motion: Motion, emit: Callable[[StreamEvent], None] | None
+    ) -> CouncilResult:
+        """Every result is made here, so none can lack its manifest."""
+
+        def hear(call: Call, text: str | None) -> None:
+            if emit:
+                who = {"phase": call.phase, "model": call.member.id, "text": text}
+                emit(StreamEvent.model_validate(who | {"type": "delta" if text else "restart"}))
+
+        error = None
+        async with connect(self._roster, hear) as network:
+            caller = Budgeted(network, self._roster, self._budget)
+            sitting = Sitting(motion, self._roster, caller, self._cache, emit)
+            try:
+                await MODES[motion.mode](sitting)
+            except Adjourned as reason:
+                error = str(reason)
+        if sitting.over_budget:
+            error = sitting.over_budget
+            if kept := sitting.keep(self._cache or Cache(default_folder(), self._roster)):
+                error += f" With --cache, the {kept} finished call(s) will not be made again."
+        return sitting.result(error)

@@ -1,0 +1,263 @@
+"""The caller that reaches real models: keys, concurrency, retries and the fall back to a prompt."""
+
+import asyncio
+import json
+import random
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from tournament.common.user_files import encodable
+from tournament.council.budget import reserve_again
+from tournament.council.prompting import render
+from tournament.council.providers import keys
+from tournament.council.providers.config import Endpoint, Structured
+from tournament.council.providers.roster import Roster, Seat
+from tournament.council.providers.trust import require_trusted
+from tournament.council.replies.extraction import answer_so_far, without_reasoning
+from tournament.council.replies.schemas import portable
+from tournament.council.wires.base import Asking, Failure, Json, Reading
+from tournament.domain.calls import Call, Caller, Reply
+
+if TYPE_CHECKING:
+    from tournament.council.client.transport import Transport
+
+Listener = Callable[[Call, str | None], None]
+"""Hears each new piece of a streamed call's text; None voids what that call has said so far."""
+
+LONGEST_WAIT = 120
+FIRST_BACKOFF = 0.5
+_LONGEST_BACKOFF = 8
+_MAX_ERROR = 1000
+_REFRESH_SECONDS = 0.03
+_ABOUT_THE_SCHEMA = re.compile(
+    r"schema|response.?format|output_config|\bjson|grammar|structured|requested parameters", re.I
+)
+
+
+@asynccontextmanager
+async def connect(roster: Roster, listener: Listener | None = None) -> AsyncIterator[Caller]:
+    """A caller for the roster's models. Raises `InputError` if a key would go to a strange URL."""
+    require_trusted(roster.endpoints.values())
+    async with aclosing(Network(roster, listener)) as network:
+        yield network
+
+
+class Network:
+    def __init__(self, roster: Roster, listener: Listener | None = None) -> None:
+        self._roster, self._listener = roster, listener
+        self._slots = {n: asyncio.Semaphore(at.concurrency) for n, at in roster.endpoints.items()}
+        self._key_names = roster.key_names
+        self._transport: Transport | None = None
+        self._schema_refused: set[tuple[str, str]] = set()
+
+    async def aclose(self) -> None:
+        if self._transport:
+            await self._transport.aclose()
+
+    async def __call__(self, call: Call) -> Reply:
+        seat = self._roster.seats.get(call.member.id)
+        if seat is None:
+            return Reply(error=f"{call.member.id} is not on this council.", tries=0)
+        endpoint = self._roster.endpoints[seat.provider]
+        if problem := keys.key_problem(endpoint):
+            return Reply(error=problem, cost=0.0, tries=0)
+        if self._transport is None:
+            from tournament.council.client.transport import Transport
+
+            self._transport = Transport()
+        listener = self._listener if call.stream else None
+        exchange = _Exchange(call, seat, endpoint, self._key_names, self._transport, listener)
+        # The slot is kept through a back-off, so that a throttled provider sees less traffic.
+        async with self._slots[seat.provider]:
+            return await exchange.run(self._schema_refused)
+
+
+class _Exchange:
+    """One call, through all of its requests."""
+
+    def __init__(
+        self,
+        call: Call,
+        seat: Seat,
+        endpoint: Endpoint,
+        key_names: tuple[str, ...],
+        transport: "Transport",
+        listener: Listener | None,
+    ) -> None:
+        self.call, self.seat, self.transport, self.listener = call, seat, transport, listener
+        self.endpoint, self.key_names = endpoint, key_names
+        self.schema_json = json.dumps(call.answer_schema)
+        self.reading = Reading()
+        self.answer = ""
+        self.billed: list[Reading] = []
+        self.tries = 0
+        self.retries_left = self.endpoint.retries
+        self.gave_up = ""
+        self.shown = ""
+        self.refresh: asyncio.TimerHandle | None = None
+
+    async def run(self, schema_refused: set[tuple[str, str]]) -> Reply:
+        started = time.monotonic()
+        schema = self.call.answer_schema
+        subject = (self.call.member.id, self.schema_json)
+        native = schema is not None and subject not in schema_refused
+        structured = self.seat.structured if native else "prompt"
+        failure = await self._persist(structured)
+        if failure and structured != "prompt" and _refuses_schema(failure) and self._affordable():
+            schema_refused.add(subject)
+            failure = await self._persist("prompt")
+        return self._reply(failure, time.monotonic() - started)
+
+    async def _persist(self, structured: Structured) -> Failure | None:
+        asking, repeats = self._asking(structured), 0
+        while True:
+            try:
+                await self._try(asking)
+            except Failure as failure:
+                if not self._worth_repeating(failure):
+                    return failure
+                await asyncio.sleep(_pause(failure, repeats))
+                repeats += 1
+            else:
+                return None
+
+    def _worth_repeating(self, failure: Failure) -> bool:
+        if not failure.retry or not self.retries_left:
+            return False
+        self.retries_left -= 1
+        if failure.wait is not None and failure.wait > LONGEST_WAIT:
+            self.gave_up = f" (It asks for a wait of {failure.wait:.0f} s.)"
+        elif not self._affordable():
+            self.gave_up = " (Another try could have passed the budget.)"
+        return not self.gave_up
+
+    def _affordable(self) -> bool:
+        was_billed = bool(self.billed) and self.billed[-1] is self.reading
+        return not was_billed or reserve_again.get()()
+
+    def _asking(self, structured: Structured) -> Asking:
+        prompt, schema = self.call.prompt, self.call.answer_schema
+        stream = self.listener is not None
+        if schema is None:
+            return Asking(self.endpoint, self.seat, prompt, stream, "prompt")
+        text, narrow = _forms(self.schema_json, self.endpoint.schema_bounds)
+        # Always in the prompt too: some servers enforce a schema that the model never sees.
+        prompt = render("schema", prompt=prompt, schema=text).text
+        if narrow is None and schema.get("type") != "object":
+            structured = "prompt"
+        stream = stream and (self.endpoint.stream_schema or structured == "prompt")
+        return Asking(
+            self.endpoint, self.seat, prompt, stream, structured, narrow or schema, bool(narrow)
+        )
+
+    async def _try(self, asking: Asking) -> None:
+        from tournament.council.client.transport import Unbilled
+
+        self._show("")
+        self.tries += 1
+        self.reading = reading = Reading()
+        try:
+            await self.transport.send(
+                asking, keys.read_key(self.endpoint.key_env), reading, self._arrived
+            )
+        except Failure as failure:
+            turned_away = failure.status and not reading.text and reading.input_tokens is None
+            if not isinstance(failure, Unbilled) and not turned_away:
+                self.billed.append(reading)
+            raise
+        finally:
+            self._catch_up()
+        self.billed.append(reading)
+        self.answer = self._text()
+        if not self.answer:
+            raise Failure("The reply was empty.", retry=True)
+
+    def _arrived(self) -> None:
+        # A refresh reads the whole text, so one for each token would take quadratic time.
+        if self.listener and self.refresh is None:
+            self.refresh = asyncio.get_running_loop().call_later(_REFRESH_SECONDS, self._catch_up)
+
+    def _catch_up(self) -> None:
+        if self.refresh:
+            self.refresh.cancel()
+            self.refresh = None
+            text = keys.safe_to_show(answer_so_far(self.reading.text), self.key_names)
+            # Half of a surrogate pair waits for the other.
+            self._show(encodable(re.sub(r"[\ud800-\udbff]\Z", "", text.rstrip())))
+
+    def _show(self, text: str) -> None:
+        if self.listener is None:
+            return
+        if not text.startswith(self.shown):
+            self.listener(self.call, None)
+            self.shown = ""
+        if piece := text[len(self.shown) :]:
+            self.listener(self.call, piece)
+        self.shown = text
+
+    def _text(self) -> str:
+        return keys.redact(encodable(without_reasoning(self.reading.text)), self.key_names).strip()
+
+    def _reply(self, failure: Failure | None, latency: float) -> Reply:
+        sent = [reading.input_tokens for reading in self.billed]
+        written = [reading.output_tokens for reading in self.billed]
+        costs = [self.seat.cost(i or 0, o or 0) for i, o in zip(sent, written, strict=True)]
+        cost = None if self.seat.input_price is None else sum(filter(None, costs), 0.0)
+        if None in sent + written and self.seat.cost(1, 1) != 0:
+            cost = None
+        error = partial = text = None
+        if failure is None:
+            self._show(text := self.answer)
+        else:
+            error = self._explain(failure)
+            partial = keys.safe_to_show(self._text(), self.key_names) or None
+        return Reply(
+            text=text,
+            error=error,
+            partial=partial,
+            latency=round(latency, 3),
+            input_tokens=_reported(sent),
+            output_tokens=_reported(written),
+            cost=cost,
+            tries=self.tries,
+        )
+
+    def _explain(self, failure: Failure) -> str:
+        # Redacted before it is cut, or the cut could leave most of a key.
+        message = keys.redact_error(encodable(str(failure)[: 20 * _MAX_ERROR]), self.key_names)
+        message = " ".join(message.split())
+        if len(message) > _MAX_ERROR:
+            message = message[:_MAX_ERROR] + "..."
+        if failure.status in (401, 403):
+            names = " or ".join(self.endpoint.key_env)
+            message += f" (Check {names}.)" if names else " (Set the endpoint's key_env.)"
+        return message + self.gave_up + (f" (Tried {self.tries} times.)" if self.tries > 1 else "")
+
+
+@lru_cache(maxsize=64)
+def _forms(schema_json: str, bounds: bool) -> tuple[str, Json | None]:
+    """A schema for the prompt, and for a strict mode. A vote sends the same one for each ballot."""
+    schema = json.loads(schema_json)
+    text = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+    return text, portable(schema, bounds=bounds)
+
+
+def _pause(failure: Failure, repeats: int) -> float:
+    if failure.wait is not None:
+        return failure.wait
+    growth = 1 << min(repeats, 32)
+    return min(FIRST_BACKOFF * (growth + random.random() / 2), _LONGEST_BACKOFF)
+
+
+def _refuses_schema(failure: Failure) -> bool:
+    rejected = failure.status in (400, 404, 415, 422, 500, 501)
+    return rejected and bool(_ABOUT_THE_SCHEMA.search(str(failure)))
+
+
+def _reported(counts: list[int | None]) -> int | None:
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None

@@ -1,0 +1,1 @@
+"""Getting a validated object out of what a model wrote."""

@@ -1,0 +1,192 @@
+"""A live evaluation: every chosen method on every chosen task, as far as it can get."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from forge.criteria import digest
+from forge.scoring import explain
+from forge.seams import CellRunner, together
+from sandbox.jobs import Program
+from tournament.council.client.network import connect
+from tournament.council.host import Host
+from tournament.council.providers.roster import Roster
+from tournament.domain.calls import Caller
+from tournament.domain.options import Options, RuntimeSettings, SandboxKind
+from tournament.errors import (
+    BudgetError,
+    InputError,
+    ProviderError,
+    SandboxError,
+    WaitingForAnswers,
+)
+from tournament.evaluation.baselines import Panel
+from tournament.evaluation.blinding import write_grading_set
+from tournament.evaluation.checkpoint import Checkpoint
+from tournament.evaluation.contest import contest
+from tournament.evaluation.paid_calls import Interrupted, Lane
+from tournament.evaluation.recording import (
+    RESULTS,
+    Answer,
+    Attempt,
+    Method,
+    OracleResult,
+    Recording,
+)
+from tournament.evaluation.run_setup import Enrolment, Setup
+from tournament.evaluation.suite import Task, suite
+from tournament.phases.run import ProgressReporter, cell_runner
+from tournament.record.cells import JournalledRunner
+from tournament.record.folder import Record
+
+Pair = tuple[str, Method]
+_MAX_DETAIL = 240
+
+
+def enrolments(record: Record) -> list[Enrolment]:
+    names = itertools.takewhile(record.has, (f"enrolment/{n}" for n in itertools.count()))
+    return [record.stage(name, Enrolment) for name in names]
+
+
+class Campaign:
+    """Attempts go one after another, so that one task's timings never meet another's work."""
+
+    def __init__(
+        self,
+        record: Record,
+        setup: Setup,
+        roster: Roster,
+        sandbox: SandboxKind,
+        runtime: RuntimeSettings,
+    ) -> None:
+        self._record, self._setup, self._roster = record, setup, roster
+        self._sandbox, self._runtime = sandbox, runtime
+        self._reporter = ProgressReporter(runtime)
+
+    async def with_host(self, pairs: Sequence[Pair]) -> Recording:
+        folder = self._record.folder
+        host, waiting = Host(folder), set[Path]()
+        self._enrol(pairs)
+        for pair in self._unanswered(pairs):
+            # A tournament's own record holds its calls.
+            caller = host if pair[1] == "tournament" else self._record.calls.journalled(host)
+            try:
+                self._record.commit(_stage(pair), await self._answer(pair, caller))
+            except WaitingForAnswers as wave:
+                waiting.update(wave.requests)
+        recording = await self._grade(None)
+        # The open requests of tasks that were not chosen this time may be in someone's hands.
+        others = (
+            folder.resolve().glob("requests/*.json") if set(recording.pending) - set(pairs) else ()
+        )
+        host.tidy(waiting | {r for r in others if not (folder / "answers" / r.name).exists()})
+        if waiting:
+            raise WaitingForAnswers(list(waiting))
+        return recording
+
+    async def paid(self, pairs: Sequence[Pair], checkpoint: Checkpoint, cap: float) -> Recording:
+        checkpoint.seal()
+        self._enrol(pairs)
+        # No model is paid for a run whose answers could not be graded.
+        await self._probe_sandbox(pairs)
+        async with connect(self._roster) as network:
+            lane = Lane(self._record, checkpoint, self._roster, network, cap)
+            try:
+                await self._answer_all_for_pay(pairs, lane)
+                return await self._grade(lane.spent)
+            except (BudgetError, ProviderError):
+                await self._grade(lane.spent)
+                raise
+            finally:
+                checkpoint.seal()
+
+    async def _answer_all_for_pay(self, pairs: Sequence[Pair], lane: Lane) -> None:
+        for pair in self._unanswered(pairs):
+            lane.begin_attempt()
+            try:
+                answer = await self._answer(pair, lane)
+            except Interrupted:
+                answer = Answer()
+            except ProviderError as outage:
+                self._record.calls.halt(str(outage))
+                raise
+            self._record.commit(_stage(pair), answer)
+
+    async def _answer(self, pair: Pair, caller: Caller) -> Answer:
+        task, method = suite()[pair[0]], pair[1]
+        if method != "tournament":
+            panel = Panel(task.question, self._roster, self._setup.voters, caller)
+            return await panel.answer(method)
+        self._reporter.tell(f"{task.id}: the tournament")
+        start = self._setup.start(task.question, self._roster, self._sandbox)
+        folder = self._record.folder / "records" / task.id
+        return await contest(folder, start, self._runtime, caller)
+
+    def _enrol(self, pairs: Sequence[Pair]) -> None:
+        earlier = enrolments(self._record)
+        for one in earlier:
+            if one.pair in pairs and one.question != suite()[one.task].question:
+                raise InputError(
+                    f"The question of {one.task} has changed since {self._record.folder} began it. "
+                    "Leave it out with --tasks, or give --out a new folder."
+                )
+        known = {one.pair for one in earlier}
+        for number, (task, method) in enumerate((p for p in pairs if p not in known), len(earlier)):
+            enrolment = Enrolment(task=task, method=method, question=suite()[task].question)
+            self._record.commit(f"enrolment/{number}", enrolment)
+
+    def _unanswered(self, pairs: Sequence[Pair]) -> Iterator[Pair]:
+        return (pair for pair in pairs if not self._record.has(_stage(pair)))
+
+    def _runner(self) -> AbstractAsyncContextManager[JournalledRunner]:
+        options = Options(sandbox=self._sandbox, cache=False)
+        return cell_runner(self._record.cells, options, self._runtime, self._reporter)
+
+    async def _probe_sandbox(self, pairs: Sequence[Pair]) -> None:
+        if any(self._unanswered(pairs)):
+            async with self._runner() as runner:
+                await runner.sandbox()
+
+    async def _grade(self, spent: float | None) -> Recording:
+        """The journal keys a cell by its content, so only a new solution or oracle is run."""
+        record, attempts = self._record, []
+        # What answers an earlier wording cannot be held to today's oracle.
+        pairs = [one.pair for one in enrolments(record) if one.current]
+        pending = tuple(self._unanswered(pairs))
+        async with self._runner() as runner:
+            for name, method in (pair for pair in pairs if pair not in pending):
+                task, answer = suite()[name], record.stage(_stage((name, method)), Answer)
+                names = list(answer.solutions) if task.answerable else []
+                found = await together(
+                    self._consult(runner, task, answer.solutions[a]) for a in names
+                )
+                attempts.append(
+                    Attempt(
+                        **dict(answer),
+                        task=name,
+                        method=method,
+                        answerable=task.answerable,
+                        findings=dict(zip(names, found, strict=True)),
+                    )
+                )
+        recording = Recording(
+            **dict(self._setup), spent=spent, attempts=tuple(attempts), pending=pending
+        )
+        recording.save(record.folder / RESULTS)
+        write_grading_set(recording, record.folder)
+        return recording
+
+    async def _consult(self, runner: CellRunner, task: Task, program: Program) -> OracleResult:
+        place = ("oracle", task.id, digest(program))
+        # The sandbox's own failures are journalled too, so each calls for a new attempt.
+        faults = sum(one.kind == "error" for one in self._record.cells.results().get(place, ()))
+        outcome = await runner.run(place, task.job(program), faults)
+        if outcome.kind in ("error", "broken"):
+            raise SandboxError(f"The oracle of {task.id} could not run. {explain(outcome)}")
+        passed = outcome.kind == "passed"
+        return OracleResult(passed=passed, detail="" if passed else explain(outcome)[:_MAX_DETAIL])
+
+
+def _stage(pair: Pair) -> str:
+    return f"answer/{pair[0]}/{pair[1]}"

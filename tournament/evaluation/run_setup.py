@@ -1,0 +1,74 @@
+"""What a live evaluation fixes at its start, and the calls that it will make."""
+
+from collections.abc import Sequence
+
+from gate.frozen import Frozen
+from tournament.council.budget import Plan, Step
+from tournament.council.providers.roster import Roster
+from tournament.domain.constitution import Start
+from tournament.domain.decision import Decision
+from tournament.domain.options import DEFAULT_CANDIDATES, Headcount, Options, SandboxKind
+from tournament.evaluation import baselines
+from tournament.evaluation.recording import Method
+from tournament.evaluation.suite import suite
+from tournament.library.planning import plan_of
+
+
+class Setup(Frozen):
+    """The same for every task of a run, or their results could not be added up."""
+
+    council: tuple[str, ...]
+    electors: Headcount = Options().electors
+    candidates: Headcount = DEFAULT_CANDIDATES
+    voters: Headcount = 3
+    prices_sha256: str | None = None
+
+    def start(self, question: str, roster: Roster, sandbox: SandboxKind = "auto") -> Start:
+        options = Options(
+            electors=self.electors, candidates=self.candidates, sandbox=sandbox, cache=False
+        )
+        return Start(decision=Decision(question=question), options=options, roster=roster)
+
+
+class Enrolment(Frozen):
+    task: str
+    method: Method
+    question: str
+
+    @property
+    def pair(self) -> tuple[str, Method]:
+        return self.task, self.method
+
+    @property
+    def current(self) -> bool:
+        return self.task in suite() and suite()[self.task].question == self.question
+
+
+def forecast(setup: Setup, roster: Roster, pairs: Sequence[tuple[str, Method]]) -> Plan:
+    plans = []
+    for task in dict.fromkeys(task for task, _ in pairs):
+        question, methods = suite()[task].question, [m for name, m in pairs if name == task]
+        plans.append(Plan.of(baselines.intents(question, methods, roster, setup.voters), roster))
+        if "tournament" in methods:
+            plans.append(plan_of(setup.start(question, roster)))
+    grouped: dict[tuple[str, str], list[Step]] = {}
+    for step in (step for plan in plans for step in plan.steps):
+        grouped.setdefault((step.phase, step.model), []).append(step)
+    steps = [_sum(phase, model, parts) for (phase, model), parts in grouped.items()]
+    return Plan(
+        **_sum("", "", steps).model_dump(exclude={"phase", "model"}),
+        steps=tuple(steps),
+        unpriced=tuple(sorted({model for plan in plans for model in plan.unpriced})),
+        catalog_date=roster.catalog_date,
+    )
+
+
+def _sum(phase: str, model: str, steps: Sequence[Step]) -> Step:
+    bounds = [step.cost_bound for step in steps]
+    return Step(
+        phase=phase,
+        model=model,
+        calls=sum(step.calls for step in steps),
+        max_calls=sum(step.max_calls for step in steps),
+        cost_bound=None if None in bounds else sum(bound or 0 for bound in bounds),
+    )

@@ -1,0 +1,1 @@
+"""Publishing a session's journal to Kafka."""

@@ -1,0 +1,1 @@
+"""Ballots, their quick parse and their count. Nothing here calls a model."""

@@ -1,0 +1,1 @@
+"""One run of `tournament vote` or `tournament validate`, with its record."""

@@ -1,0 +1,1 @@
+"""Several readers work out what each ballot means."""
