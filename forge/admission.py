@@ -6,7 +6,7 @@ from forge.criteria import Admission, Check, Criterion, Machine, digest
 from forge.measures import show
 from forge.mutants import mutants
 from forge.scoring import explain
-from forge.seams import CellRunner, Place, together
+from forge.seams import CellRunner, Place, Results, together
 from sandbox.jobs import Command, File, Outcome, Program, SandboxError, Script
 
 RUNS = 3
@@ -32,7 +32,9 @@ async def admit(
     assert check is not None
     try:
         first, *_ = await together(
-            _Trial(runner, (*place, str(number)), criterion, check, test, machine, names).hold()
+            _ControlRuns(
+                runner, (*place, str(number)), criterion, check, test, machine, names
+            ).run()
             for number, test in enumerate(check.tests)
         )
     except _Refused as refusal:
@@ -65,7 +67,7 @@ async def harden(
     )
 
 
-class _Trial:
+class _ControlRuns:
     """One test against the controls."""
 
     def __init__(
@@ -82,13 +84,9 @@ class _Trial:
         self.machine, self.names = machine, names
         self.bar = check.good_enough if criterion.required else None
 
-    async def hold(self) -> Admission:
+    async def run(self) -> Admission:
         check = self.check
-        await together(
-            self._control(side, number, program)
-            for side, programs in (("must_pass", check.must_pass), ("must_fail", check.must_fail))
-            for number, program in enumerate(programs, 1)
-        )
+        await together(self._control(*control) for control in controls(check))
         if check.must_fail:
             counts = f"{len(check.must_pass)} positive and {len(check.must_fail)} negative"
             return Admission(admitted=True, reason=f"Its {counts} controls behaved.")
@@ -143,3 +141,19 @@ class _Trial:
         if outcome.kind == "error":
             raise SandboxError(f"The sandbox failed while running a control: {outcome.detail}")
         return outcome
+
+
+def control_outcomes(criterion: Criterion, results: Results) -> list[Outcome | None]:
+    """How each control ran, `must_pass` first, in the trial that admitted the check."""
+    # A forged check is tried anew after each repair, so the last trial is the one.
+    last = {
+        place[-2:]: runs[0]
+        for place, runs in results.items()
+        if place[0] in ("admit", "forge") and place[1] == criterion.id and place[-3] == "0"
+    }
+    return [last.get((side, str(number))) for side, number, _ in controls(criterion.check)]
+
+
+def controls(check: Check | None) -> list[tuple[str, int, Program]]:
+    sides = {"must_pass": check.must_pass, "must_fail": check.must_fail} if check else {}
+    return [(side, n, one) for side in sides for n, one in enumerate(sides[side], 1)]

@@ -5,23 +5,11 @@ from dataclasses import dataclass, field
 
 from forge import measures
 from forge.criteria import Admission, Check, Criterion
-from forge.seams import Place, Results
+from forge.results import CheckResults
 from gate import Cell
 from sandbox.jobs import Outcome
 
 _LOST = ("failed", "invalid")
-
-
-def cell_place(criterion: str, test: int, candidate: str) -> Place:
-    return ("cell", criterion, str(test), candidate)
-
-
-def witness_place(criterion: str, test: int) -> Place:
-    return ("witness", criterion, str(test))
-
-
-def sample_place(criterion: str, candidate: str) -> Place:
-    return ("sample", criterion, candidate)
 
 
 def explain(outcome: Outcome) -> str:
@@ -44,7 +32,7 @@ class Scored:
 def score(
     criterion: Criterion,
     admission: Admission,
-    results: Results,
+    results: CheckResults,
     candidates: Sequence[str],
     survivors: Collection[str],
 ) -> Scored:
@@ -53,8 +41,8 @@ def score(
     assert check is not None
     column = Scored(admission)
     for name in candidates:
-        runs = [results.get(cell_place(criterion.id, n, name), ()) for n in range(len(check.tests))]
-        samples = results.get(sample_place(criterion.id, name), ())
+        runs = [test.runs.get(name, []) for test in results.tests]
+        samples = results.samples.get(name, [])
         column.cells[name] = _pass_or_fail([*runs, samples])
         if check.measure and column.cells[name].score:
             if passed := [sample for sample in samples if sample.kind == "passed"]:
@@ -65,12 +53,12 @@ def score(
     rivals = [reading for name, reading in column.readings.items() if name in survivors]
     for name, reading in column.readings.items():
         cell = column.cells[name] = _measured(criterion, check, reading, rivals)
-        samples = results[sample_place(criterion.id, name)]
+        samples = results.samples[name]
         if criterion.required and cell.score and not measures.ever_meets(check, samples):
             # Neither a pass nor a loss: only taking off the link's cost would meet the bar.
             evidence = f"{cell.evidence}: the meter cannot tell whether that is good enough"
             column.cells[name] = Cell(status="ESTIMATED", score=cell.score, evidence=evidence)
-    if doubt := _doubt(criterion.id, check, column, results):
+    if doubt := _doubt(column, results):
         unknown = Cell(status="ERROR", evidence=doubt)
         return Scored(Admission(admitted=False, reason=doubt), dict.fromkeys(candidates, unknown))
     return column
@@ -107,7 +95,7 @@ def _measured(
     return Cell(status="EXECUTED", score=ratio, low=low, high=high, evidence=evidence)
 
 
-def _doubt(criterion: str, check: Check, column: Scored, results: Results) -> str | None:
+def _doubt(column: Scored, results: CheckResults) -> str | None:
     """Why the field has shown that the check should not have been admitted, if it has."""
     cells = column.cells
     if column.admission.provisional and cells and all(cell.score for cell in cells.values()):
@@ -115,11 +103,11 @@ def _doubt(criterion: str, check: Check, column: Scored, results: Results) -> st
             "It passed every candidate and a blank, so nothing shows that it can fail. "
             "Add a must_fail control."
         )
-    for number in range(len(check.tests)):
-        witness = {run.kind for run in results.get(witness_place(criterion, number), ())}
+    for test in results.tests:
+        known_good = {run.kind for run in test.known_good}
         for name in cells:
-            kinds = {run.kind for run in results.get(cell_place(criterion, number, name), ())}
-            if {"passed", "failed"} <= kinds and witness - {"error"} != {"passed"}:
+            kinds = {run.kind for run in test.runs.get(name, ())}
+            if {"passed", "failed"} <= kinds and known_good - {"error"} != {"passed"}:
                 return (
                     f"It both passed and failed {name}, and passed nothing steadily. Seed its "
                     "randomness and do not let it depend on timing, or add a must_pass control."

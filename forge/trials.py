@@ -1,31 +1,43 @@
-"""Running an admitted check on the field. `scoring` reads the results from the same places."""
+"""Running an admitted check on the field."""
 
 from collections.abc import Mapping
 
 from forge import measures
 from forge.criteria import Check, Machine
-from forge.scoring import cell_place, sample_place, witness_place
+from forge.results import Runs, RunsOfTest, cell_place, known_good_place, sample_place
 from forge.seams import CellRunner, together
-from sandbox.jobs import Outcome, Program
+from sandbox.jobs import Program
 
 Entrants = Mapping[str, tuple[Program, Machine]]
 
 REPEATS = 3
-WITNESS_RUNS = 8
+KNOWN_GOOD_RUNS = 8
 _FIRST_SAMPLES = 3
 
 
 async def run_test(
-    runner: CellRunner, criterion: str, check: Check, number: int, field: Entrants, machine: Machine
-) -> list[str]:
-    """Run one of the check's tests on everyone, and return who passed.
+    runner: CellRunner,
+    criterion: str,
+    check: Check,
+    number: int,
+    field: Entrants,
+    machine: Machine,
+    earlier: RunsOfTest,
+) -> RunsOfTest:
+    """Run one of the check's tests on everyone who has not run it yet.
 
     Only a test that splits the field can decide, so only then is it repeated, on one candidate
     from each side. If a repeat differs, a program known to be good shows whether the candidate or
     the test is the unsteady one.
     """
     test = check.tests[number]
-    runs: dict[str, list[Outcome]] = {name: [] for name in field}
+    if field.keys() <= earlier.runs.keys():
+        return earlier
+    runs: Runs = earlier.runs | {name: [] for name in field}
+    found = RunsOfTest(runs, earlier.known_good)
+
+    def who(*kinds: str) -> list[str]:
+        return [name for name in found.having(*kinds) if name in field]
 
     async def run(name: str, times: int) -> None:
         program, own_machine = field[name]
@@ -37,9 +49,6 @@ async def run_test(
             runner.run(place, job, n) for n in range(len(runs[name]), times)
         )
 
-    def who(*kinds: str) -> list[str]:
-        return [a for a in sorted(field) if {r.kind for r in runs[a]} - {"error"} == set(kinds)]
-
     await together(run(name, 1) for name in field)
     if who("passed") and who("failed"):
         quick = [name for name in who("failed") if runs[name][0].cause != "timeout"]
@@ -49,21 +58,23 @@ async def run_test(
         known_good = [(control, machine) for control in check.must_pass]
         for program, own_machine in [*known_good, *(field[name] for name in who("passed"))][:1]:
             place, job = (
-                witness_place(criterion, number),
+                known_good_place(criterion, number),
                 own_machine.job(program, test, check.measure),
             )
-            await together(runner.run(place, job, n) for n in range(WITNESS_RUNS))
-    return who("passed")
+            found.known_good = await together(
+                runner.run(place, job, n) for n in range(KNOWN_GOOD_RUNS)
+            )
+    return found
 
 
-async def take_samples(runner: CellRunner, criterion: str, check: Check, field: Entrants) -> None:
+async def take_samples(runner: CellRunner, criterion: str, check: Check, field: Entrants) -> Runs:
     """Sample in rounds. The order turns each time, so that drift falls on all alike."""
     assert check.measure is not None
-    taken: dict[str, list[Outcome]] = {name: [] for name in sorted(field)}
+    taken: Runs = {name: [] for name in sorted(field)}
     for attempt in range(measures.MAX_ROUNDS):
         names = [a for a, samples in taken.items() if all(s.kind != "failed" for s in samples)]
         if not names:
-            return
+            break
         # Only time is always noisy.
         count = _FIRST_SAMPLES if check.measure != "time" and not attempt else measures.SAMPLES
         order = [names[(turn + i) % len(names)] for turn in range(count) for i in range(len(names))]
@@ -73,4 +84,5 @@ async def take_samples(runner: CellRunner, criterion: str, check: Check, field: 
             taken[name].append(outcome)
         passed = ([s for s in taken[name] if s.kind == "passed"] for name in names)
         if measures.settled([samples for samples in passed if samples], check.measure):
-            return
+            break
+    return taken

@@ -20,7 +20,7 @@ from sandbox import open_sandbox
 from tests.loopback import Loopback
 from tests.tournament.decisions import run
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
-from tournament.record.cells import JournalledBench
+from tournament.record.cells import JournalledRunner
 
 LATENCY = 1
 COUNCIL = "lab/gpt-a,lab/claude-b,lab/gemini-c"
@@ -34,13 +34,13 @@ class FiveCriteria(ScriptedCouncil):
 
 
 def cells_by_phase(folder, config, kind):
-    phases, real = {"forge": [], "candidate": [], "cell": []}, JournalledBench.run
+    phases, real = {"forge": [], "candidate": [], "cell": []}, JournalledRunner.run
 
     async def spy(bench, place, job, attempt=0):
         phases[place[0]].append(job)
         return await real(bench, place, job, attempt)
 
-    with mock.patch.object(JournalledBench, "run", spy):
+    with mock.patch.object(JournalledRunner, "run", spy):
         options = {"config": config, "sandbox": kind, "cache": False, "out": folder / "spied"}
         tournament.decide(QUESTION, council=COUNCIL, **options)
     return phases

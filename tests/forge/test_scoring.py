@@ -4,7 +4,8 @@ import pytest
 
 from forge.criteria import Admission, Check, Criterion
 from forge.measures import MAX_ROUNDS, SAMPLES, read, settled, show
-from forge.scoring import cell_place, sample_place, score, witness_place
+from forge.results import CheckResults, cell_place, known_good_place, sample_place
+from forge.scoring import score
 from gate import Scorecard, judge
 from sandbox import File, Outcome, Script
 
@@ -15,6 +16,7 @@ ERROR = Outcome(kind="error", detail="The engine went away.")
 
 def column(results, names="ab", survivors="ab", required=False, **check):
     criterion = Criterion(id="c", claim="", required=required, check=Check(test=TEST, **check))
+    results = CheckResults.stored("c", criterion.check, names, results)
     return score(criterion, Admission(admitted=True, reason=""), results, names, survivors)
 
 
@@ -37,10 +39,10 @@ def test_a_sandbox_error_is_unknown_and_a_failure_keeps_its_cause():
 
 def test_an_unsteady_candidate_fails_and_an_unsteady_check_decides_nothing():
     results = cells(a=[PASS], b=[PASS, FAIL, PASS])
-    steady = column(results | {witness_place("c", 0): [PASS] * 8})
+    steady = column(results | {known_good_place("c", 0): [PASS] * 8})
     assert (steady.cells["a"].score, steady.cells["b"].score) == (1, 0)
     for witness in ([], [PASS, FAIL]):
-        unsteady = column(results | {witness_place("c", 0): witness})
+        unsteady = column(results | {known_good_place("c", 0): witness})
         assert not unsteady.admission.admitted
         assert {cell.status for cell in unsteady.cells.values()} == {"ERROR"}
 

@@ -21,9 +21,9 @@ from tests.tournament.scripted import (
 )
 from tournament.council.providers.roster import load_roster as convene
 from tournament.decision.loading import load
-from tournament.domain.constitution import Start
 from tournament.domain.options import Options
 from tournament.record.folder import writing
+from tournament.record.start import Start
 
 
 def prompts(server, title):

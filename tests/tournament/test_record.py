@@ -13,7 +13,7 @@ from tests.loopback import Loopback
 from tests.tournament.decisions import COMMAND, EXACTNESS, journal, run, write_decision
 from tests.tournament.scripted import QUESTION, ZERO, ScriptedCouncil
 from tournament.common.journal import Journal
-from tournament.domain.constitution import Tiebreak
+from tournament.domain.lineup import Tiebreak
 from tournament.record.folder import writing
 
 

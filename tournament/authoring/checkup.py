@@ -17,7 +17,7 @@ from tournament.decision.loading import load
 from tournament.domain.decision import Candidate, Decision
 from tournament.domain.options import Options, Progress, RuntimeSettings, SandboxKind
 from tournament.errors import InputError, SandboxError
-from tournament.phases.constitution import blocker_note
+from tournament.evidence.caveats import blocker_note
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
 

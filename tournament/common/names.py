@@ -22,3 +22,7 @@ def file_name(name: str) -> str:
     if re.fullmatch(r"\w([\w.-]{0,58}\w)?", name):
         return name
     return f"{slug(name)}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def candidate_folder(candidate: str) -> str:
+    return f"candidates/{file_name(candidate)}"

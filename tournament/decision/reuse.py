@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+from tournament.common.hashing import canonical, sha256
 from tournament.common.user_files import decode, parse_json, read_bytes, validate
-from tournament.domain.constitution import Constitution, canonical, sha256
+from tournament.domain.constitution import Constitution
 from tournament.domain.decision import Decision, GateSettings
 from tournament.domain.options import Options
 from tournament.errors import InputError

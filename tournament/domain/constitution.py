@@ -1,26 +1,17 @@
-"""What each stage of a run settles. Records store these, so they only gain fields."""
+"""The constitution, from the electors' drafts to the freeze."""
 
-import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
-import rfc8785
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from forge.criteria import Admission, Criterion, Machine
-from gate import Cell, Thresholds
+from gate import Thresholds
 from gate.frozen import Frozen
 from gate.scorecard import Weight
-from sandbox.jobs import Script
-from tournament.council.providers.roster import Roster
-from tournament.domain.decision import Candidate, Decision
-from tournament.domain.options import Options
-
-
-class Start(Frozen):
-    decision: Decision
-    options: Options
-    roster: Roster | None
+from tournament.common.hashing import canonical, sha256
+from tournament.common.user_files import did_you_mean, validate
+from tournament.errors import InputError
 
 
 class Constitution(Frozen, serialize_by_alias=True, validate_by_name=True):
@@ -63,6 +54,19 @@ class Assembly(Frozen):
     motions: tuple[Motion, ...] = ()
     corrections: tuple[str, ...] = ()
     """Each change that validation made to the registrar's reading or to the ballot."""
+    unvalidated: bool = False
+    """Readers that failed, and not the electors, kept some criterion out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """The first release stored that only as these words, which can no longer change."""
+        if isinstance(stored, dict) and "unvalidated" not in stored:
+            words = "its support could not be validated."
+            return stored | {
+                "unvalidated": any(words in one for one in stored.get("corrections", ()))
+            }
+        return stored
 
 
 class Commission(Frozen):
@@ -104,57 +108,15 @@ class FrozenConstitution(Draft):
         return cls(**dict(draft), sha256=sha256(draft.constitution.canonical()))
 
 
-class Entries(Frozen):
-    candidates: tuple[Candidate, ...] = ()
-
-    @property
-    def valid(self) -> list[Candidate]:
-        return [candidate for candidate in self.candidates if candidate.invalid is None]
-
-
-class Estimates(Frozen):
-    cells: dict[str, dict[str, Cell]] = {}
-    """By candidate, then criterion."""
-
-
-class Amendment(Frozen):
-    criterion: str
-    check: Script
-    reason: str
-    sha256: str
-    """Of the constitution's hash, the criterion and the check."""
-
-
-class Tiebreak(Frozen):
-    amendment: Amendment | None = None
-    note: str | None = None
-
-
-@dataclass(frozen=True)
-class Settled:
-    """Every stage but the verdict."""
-
-    frozen: FrozenConstitution
-    entries: Entries
-    estimates: Estimates
-    tiebreak: Tiebreak
-
-    @property
-    def criteria(self) -> list[Criterion]:
-        """The constitution's, as amended."""
-        amendment, amended = self.tiebreak.amendment, []
-        for criterion in self.frozen.constitution.criteria:
-            if amendment and criterion.check and amendment.criterion == criterion.id:
-                extra = (*criterion.check.extra, amendment.check)
-                check = criterion.check.model_copy(update={"extra": extra})
-                criterion = criterion.model_copy(update={"check": check})
-            amended.append(criterion)
-        return amended
-
-
-def canonical(data: Any) -> bytes:
-    return rfc8785.dumps(data)
-
-
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def changes_to(draft: Draft, veto: Sequence[str], weights: Mapping[str, float]) -> Ratification:
+    changes = validate(Ratification, {"veto": veto, "weights": weights}, "ratify")
+    known = [criterion.id for criterion in draft.constitution.criteria]
+    for name in (*changes.veto, *changes.weights):
+        if name not in known:
+            hint = did_you_mean(name, known) or f" Its criteria are: {', '.join(known)}."
+            raise InputError(f"The draft has no criterion {name!r}.{hint}")
+        if name in changes.veto and name in changes.weights:
+            raise InputError(f"{name} is both vetoed and given a weight. Choose one.")
+    if set(known) <= set(changes.veto):
+        raise InputError("That would veto every criterion. Keep one, or ask another question.")
+    return changes

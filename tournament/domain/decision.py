@@ -1,6 +1,6 @@
 """A decision with every file read in. Records store these, so they only gain fields."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -9,6 +9,8 @@ from forge.criteria import Criterion, Machine
 from gate.frozen import Frozen
 from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
 from sandbox.jobs import Environment, Program
+
+Origin = Literal["user", "council"]
 
 
 class GateSettings(Frozen):
@@ -27,6 +29,7 @@ class GateSettings(Frozen):
 class Candidate(Frozen):
     id: str
     program: Program | None = None
+    origin: Origin = "user"
     untried: str | None = None
     """Why there is no program. It stays in the field with unknown cells, so nobody beats it."""
     own: Environment = Environment()

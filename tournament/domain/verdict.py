@@ -8,6 +8,7 @@ from gate import Ruling
 from gate.frozen import Frozen
 from sandbox.jobs import Measure
 from tournament.domain.constitution import Motion
+from tournament.domain.decision import Origin
 from tournament.domain.manifest import Manifest
 
 
@@ -36,6 +37,7 @@ class CheckReport(Frozen):
 
 class CandidateReport(Frozen):
     id: str
+    origin: Origin = "user"
     approach: str | None
     summary: str
     simulated: bool

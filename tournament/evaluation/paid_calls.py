@@ -5,11 +5,11 @@ import itertools
 import math
 
 from gate.frozen import Frozen
+from tournament.common.hashing import canonical, sha256
 from tournament.common.journal import key_of
 from tournament.council.budget import Budgeted, charge, cost_bound, reserve_again
 from tournament.council.providers.roster import Roster
 from tournament.domain.calls import Call, Caller, Reply
-from tournament.domain.constitution import canonical, sha256
 from tournament.evaluation.checkpoint import Checkpoint
 from tournament.record.folder import Record
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from gate.frozen import Frozen
 from tournament.council.budget import Plan, Step
 from tournament.council.providers.roster import Roster
-from tournament.domain.constitution import Start
 from tournament.domain.decision import Decision
 from tournament.domain.options import DEFAULT_CANDIDATES, Headcount, Options, SandboxKind
 from tournament.evaluation import baselines
 from tournament.evaluation.recording import Method
 from tournament.evaluation.suite import suite
 from tournament.library.planning import plan_of
+from tournament.record.start import Start
 
 
 class Setup(Frozen):

@@ -8,19 +8,17 @@ from forge.criteria import Criterion
 from gate import Ruling
 from sandbox.jobs import Command, Script
 from tournament.council.providers.roster import Roster
-from tournament.domain.constitution import Settled
+from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import CheckReport
-from tournament.phases.constitution import blocker_note
-from tournament.phases.vote_validation import UNVALIDATED
 
 _LACKING = re.compile(r"No module named '?(\w+)|\b([\w.+-]+): (?:command )?not found")
 
 
 def added_to(
-    ruling: Ruling, settled: Settled, checks: Mapping[str, CheckReport], losses: Sequence[str]
+    ruling: Ruling, lineup: Lineup, checks: Mapping[str, CheckReport], losses: Sequence[str]
 ) -> dict[str, Any]:
     """The ruling's words, with what the gate cannot see."""
-    frozen, criteria, field = settled.frozen, settled.criteria, settled.entries.candidates
+    frozen, criteria, field = lineup.frozen, lineup.criteria, lineup.candidates
     assumptions = [*frozen.assumptions, *ruling.assumptions]
     assumptions += [
         f"{one.id} cannot be verified, and is taken not to matter: {one.claim}"
@@ -35,7 +33,7 @@ def added_to(
     facts = dict.fromkeys(one.check.missing_fact for one in criteria if one.check)
     supply = [f"Supply this fact: {fact}" for fact in facts if fact]
     steps = [step for one in criteria if checks[one.id].suspect for step in _suspicion(one)]
-    steps += _mendings(ruling, settled)
+    steps += _mendings(ruling, lineup)
     if ruling.mode == "SINGLE":
         invalid = ", ".join(one.id for one in field if one.invalid)
         summary = ruling.summary + (
@@ -48,7 +46,7 @@ def added_to(
         assembly = frozen.assembly
         lost = f" ({len(assembly.lost)} gave no usable draft)" if assembly.lost else ""
         summary = f"No criterion had 2/3 of the {assembly.electors} electors{lost}."
-        if any(note.endswith(UNVALIDATED) for note in assembly.corrections):
+        if assembly.unvalidated:
             summary = (
                 "No criterion was adopted: the electors' support could not be validated, because "
                 "too few readers gave a usable reading."
@@ -60,8 +58,8 @@ def added_to(
     return words
 
 
-def notes(settled: Settled, checks: Mapping[str, CheckReport], roster: Roster | None) -> list[str]:
-    criteria = settled.criteria
+def notes(lineup: Lineup, checks: Mapping[str, CheckReport], roster: Roster | None) -> list[str]:
+    criteria = lineup.criteria
 
     def about(sentence: str, names: list[str]) -> str | None:
         return sentence.format(", ".join(names)) if names else None
@@ -73,17 +71,17 @@ def notes(settled: Settled, checks: Mapping[str, CheckReport], roster: Roster | 
         if any(isinstance(test, Script) and ".crash(" in test.source.text for test in check.tests)
     ]
     found = [
-        *settled.frozen.notes,
-        *settled.frozen.assembly.corrections,
+        *lineup.frozen.notes,
+        *lineup.frozen.assembly.corrections,
         *map(blocker_note, criteria),
-        settled.tiebreak.note,
+        *lineup.notes,
         *(
             f"The check of {n} was set aside. {checks[n].reason}"
             for n in checked
             if not checks[n].admitted
         ),
         about(
-            "Weakly admitted, with no must_fail control: {}.",
+            "No must_fail control shows that these checks catch a wrong answer: {}.",
             [name for name in checked if checks[name].weak],
         ),
         about(
@@ -93,17 +91,20 @@ def notes(settled: Settled, checks: Mapping[str, CheckReport], roster: Roster | 
         about("A crash here is a kill, not a power cut, so unsynced writes survive: {}.", crashing),
         about(
             "These imitate an outside system, so their results count as estimates: {}.",
-            [one.id for one in settled.entries.valid if one.simulated],
+            [one.id for one in lineup.valid if one.simulated],
         ),
     ]
     if roster and roster.is_host:
-        found.append("One model family answered, and the host kept the blinding.")
+        found.append(
+            "One model wrote everything. It was told not to look at other answers; nothing "
+            "enforced that."
+        )
     return [note for note in found if note]
 
 
-def _mendings(ruling: Ruling, settled: Settled) -> Iterator[str]:
+def _mendings(ruling: Ruling, lineup: Lineup) -> Iterator[str]:
     """What to do about results that say more of the set-up than of a candidate."""
-    field = settled.entries.candidates
+    field = lineup.candidates
     faults = [one.invalid for one in field if one.invalid]
     faults += [
         cell.evidence for row in ruling.scores.values() for cell in row.values() if not cell.score
@@ -121,11 +122,18 @@ def _suspicion(criterion: Criterion) -> Iterator[str]:
     check = criterion.check
     if check and check.forged:
         yield (
-            f"Suspect the check of {criterion.id}: every candidate failed it, and only the forge's "
-            "own control passed. Read it in the record's checks folder."
+            f"Suspect the check of {criterion.id}: every candidate failed it, and only its "
+            "writer's own control passed. Read it in the record's checks folder."
         )
     elif check and not check.must_pass:
         yield (
             f"Suspect the check of {criterion.id}: every candidate failed it, and nothing shows "
             "that it can pass. Add a must_pass control."
         )
+
+
+def blocker_note(criterion: Criterion) -> str | None:
+    if not criterion.required or (criterion.check and not criterion.check.simulated):
+        return None
+    state = "only simulated" if criterion.check else "has no check"
+    return f"{criterion.id} is required but {state}, so no candidate can be SINGLE."

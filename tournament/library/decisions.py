@@ -17,7 +17,7 @@ from tournament.decision.api_keys import refuse_keys
 from tournament.decision.context import gather
 from tournament.decision.loading import load
 from tournament.decision.reuse import under_constitution
-from tournament.domain.constitution import Draft, Ratification, Start
+from tournament.domain.constitution import Draft, Ratification, changes_to
 from tournament.domain.decision import GateSettings
 from tournament.domain.options import Options, Progress, RuntimeSettings, SandboxKind
 from tournament.domain.verdict import Replay, Verdict
@@ -25,9 +25,9 @@ from tournament.errors import InputError, TournamentError, how_to_resume
 from tournament.library.planning import plan_of
 from tournament.loop.pipeline import run_pipeline
 from tournament.loop.replay import recompute, rerun_record
-from tournament.phases.ratification import changes_to
 from tournament.phases.run import open_run
 from tournament.record.folder import Record, new_folder, require_journal, writing
+from tournament.record.start import Start
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -137,7 +137,7 @@ async def replay_async(
     """
     opened = Record.existing(Path(record))
     if not rerun:
-        return Replay(**dict(recompute(opened)))
+        return Replay(**dict(recompute(opened)[0]))
     options = _options(sandbox=sandbox, cache=False)
     return await rerun_record(opened, options, RuntimeSettings(workers, cluster, progress))
 
@@ -237,10 +237,10 @@ async def _carry_out(
     record: Record, start: Start, runtime: RuntimeSettings, new: bool = False
 ) -> Verdict:
     if record.has("verdict"):
-        return recompute(record)
+        return recompute(record)[0]
     try:
         async with open_run(record, start, runtime) as run:
-            return await run_pipeline(run)
+            return (await run_pipeline(run))[0]
     except TournamentError as error:
         if isinstance(error, InputError) and new and not record.calls.made:
             # The decision has to change, and nothing was paid for, so the folder is freed.

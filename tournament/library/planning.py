@@ -11,13 +11,13 @@ from forge.interface import MAX_NAMED_OPTIONS
 from forge.prompting import listing
 from tournament.council.budget import Intent, Plan
 from tournament.council.providers.roster import Roster
-from tournament.domain.constitution import Start
 from tournament.domain.options import DEFAULT_CANDIDATES
 from tournament.phases.electors import MAX_DRAFTED
 from tournament.phases.estimates import one_per_family
 from tournament.phases.run import in_turn
 from tournament.phases.runoff import SECONDED
 from tournament.phases.vote_validation import SEATS
+from tournament.record.start import Start
 from tournament.votes.counting.tally import SUPERMAJORITY
 
 USUAL_CRITERIA = 5

@@ -1,51 +1,65 @@
 """A decision, from start to end."""
 
+from collections.abc import Awaitable
+from dataclasses import replace
+from typing import Any
+
 from gate.frozen import Frozen
 from sandbox.jobs import File
+from tournament.common.concurrency import wave
 from tournament.common.journal import write_whole
 from tournament.decision.loading import FILE_NAME
-from tournament.domain.constitution import Entries, Estimates, FrozenConstitution, Settled, Tiebreak
+from tournament.domain.constitution import FrozenConstitution
+from tournament.domain.lineup import Candidates, Estimates, Lineup, Tiebreak
 from tournament.domain.verdict import Verdict
+from tournament.evidence.round import run_round
+from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.phases.candidates import generate
 from tournament.phases.constitution import freeze, refuse_own
-from tournament.phases.estimates import verify
+from tournament.phases.estimates import estimate
 from tournament.phases.run import Run
 from tournament.phases.tiebreak import break_tie
 from tournament.record.export import export
 from tournament.record.folder import VERDICT, Record
 
 
-async def run_pipeline(run: Run) -> Verdict:
-    """A stage that the record already holds is read back, so this also resumes."""
-    record, begin = run.record, run.reporter.begin
-
+async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
+    """What the record already holds is read back, so this also resumes."""
+    begin = run.reporter.begin
     begin("constitution")
     frozen = await run.stage("constitution", FrozenConstitution, lambda: freeze(run))
 
     begin("generate")
-    entries = await run.stage("generate", Entries, lambda: generate(run, frozen))
+    written = await run.stage("generate", Candidates, lambda: generate(run, frozen))
+    lineup = Lineup(frozen, written.candidates, Estimates())
 
     begin("verify")
-    estimates = await run.stage("verify", Estimates, lambda: verify(run, frozen, entries))
-    settled = Settled(frozen, entries, estimates, Tiebreak())
-    verdict = conclude(record, run.start, settled)
+    evidence = await _first_round(run, lineup)
     own = [criterion.id for criterion in run.decision.criteria if criterion.check]
-    refuse_own({name: verdict.checks[name] for name in own})
+    refuse_own({name: evidence.columns[name].admission for name in own})
 
     begin("bracket")
-    tiebreak = await run.stage("bracket", Tiebreak, lambda: break_tie(run, settled, verdict))
+    tiebreak = await run.stage("bracket", Tiebreak, lambda: break_tie(run, evidence))
+    lineup = evidence.lineup.amended(tiebreak.amendment, tiebreak.note)
+    evidence = replace(await run_round(run.runner, lineup, evidence), families=run.families)
 
     begin("verdict")
-    if run.roster:
-        settled = Settled(frozen, entries, estimates, tiebreak)
-        verdict = conclude(record, run.start, settled)
-    _seal(record, settled, verdict)
-    return verdict.model_copy(update={"record": record.folder})
+    verdict = conclude(run.record, run.start, evidence)
+    _seal(run.record, evidence.lineup, verdict)
+    return verdict.model_copy(update={"record": run.record.folder}), evidence
 
 
-def _seal(record: Record, settled: Settled, verdict: Verdict) -> None:
-    decision_file, files = export(settled, verdict)
+async def _first_round(run: Run, lineup: Lineup) -> Evidence:
+    """Estimators never see a result, so they can work while the checks run."""
+    estimating = run.stage("verify", Estimates, lambda: estimate(run, lineup))
+    parts: list[Awaitable[Any]] = [estimating, run_round(run.runner, lineup)]
+    estimates, evidence = await wave(parts)
+    return Evidence(replace(lineup, estimates=estimates), evidence.results, run.families)
+
+
+def _seal(record: Record, lineup: Lineup, verdict: Verdict) -> None:
+    decision_file, files = export(lineup, verdict)
     files[VERDICT] = File.of(verdict.model_dump_json(indent=1, exclude={"record"}) + "\n")
     # Git must not convert line endings in what is hashed.
     files[".gitattributes"] = File.of("* -text\n")

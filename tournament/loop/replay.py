@@ -2,49 +2,61 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from forge.admission import admit
 from forge.measures import show
+from forge.results import CheckResults
 from forge.seams import together
 from gate.frozen import Frozen
-from tournament.domain.constitution import (
-    Entries,
-    Estimates,
-    FrozenConstitution,
-    Settled,
-    Start,
-    Tiebreak,
-)
+from tournament.domain.constitution import FrozenConstitution
+from tournament.domain.lineup import Candidates, Estimates, Lineup, Tiebreak
 from tournament.domain.options import Options, RuntimeSettings
 from tournament.domain.verdict import Replay, Verdict
 from tournament.errors import RecordError
+from tournament.evidence.round import run_round
+from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
-from tournament.phases.estimates import execute
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
 from tournament.record.folder import VERDICT, Record
+from tournament.record.start import Start
 
 _OUTCOME = ("mode", "basis", "winner", "shortlist", "eliminated", "invalid")
 # Sentences are left out, so that a later release may word them better.
 _RECOMPUTED = (*_OUTCOME, "grounding_ratio", "grounded_margin", "n_eff", "constitution_sha256")
 
 
-def settled_in(record: Record) -> Settled:
-    return Settled(
+def stored_evidence(record: Record, start: Start) -> Evidence:
+    """What the run's last round returned."""
+    own = {one.id for one in start.decision.candidates}
+    # Format 1 does not store a candidate's origin.
+    candidates = tuple(
+        one if one.id in own else one.model_copy(update={"origin": "council"})
+        for one in record.stage("generate", Candidates).candidates
+    )
+    frozen, tiebreak = (
         record.stage("constitution", FrozenConstitution),
-        record.stage("generate", Entries),
-        record.stage("verify", Estimates),
         record.stage("bracket", Tiebreak),
     )
+    lineup = Lineup(frozen, candidates, record.stage("verify", Estimates))
+    lineup, cells = lineup.amended(tiebreak.amendment, tiebreak.note), record.cells.results()
+    results = {
+        one.id: CheckResults.stored(one.id, one.check, list(lineup.runnable), cells)
+        for one in lineup.criteria
+        if one.check
+    }
+    return Evidence(lineup, results, record.manifest(start.roster).families)
 
 
-def recompute(record: Record) -> Verdict:
+def recompute(record: Record) -> tuple[Verdict, Evidence]:
     # First, since another command's record has no verdict either, and is not unfinished.
     start = record.stage("start", Start)
     record.stage("verdict", Frozen)
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
-    verdict = conclude(record, start, settled_in(record))
+    evidence = stored_evidence(record, start)
+    verdict = conclude(record, start, evidence)
     stored, now = json.loads(record.read(VERDICT)), verdict.model_dump(mode="json")
     for report in (stored, now):
         report["scores"] = {
@@ -56,23 +68,20 @@ def recompute(record: Record) -> Verdict:
             f"{record.folder / VERDICT} does not follow from the journal's results: it differs in "
             f"{', '.join(differing)}. Decide again from the record's decision.toml."
         )
-    return verdict.model_copy(update={"record": record.folder})
+    return verdict.model_copy(update={"record": record.folder}), evidence
 
 
 async def rerun_record(record: Record, options: Options, runtime: RuntimeSettings) -> Replay:
     """Executes the controls and the cells anew, and leaves the record as it is."""
-    before, settled = recompute(record), settled_in(record)
-    machine, log, reporter = (
-        settled.frozen.constitution.machine,
-        CellLog(None),
-        ProgressReporter(runtime),
-    )
-    criteria = [one for one in settled.criteria if one.check]
+    before, evidence = recompute(record)
+    lineup, reporter = evidence.lineup, ProgressReporter(runtime)
+    machine = lineup.machine
+    criteria = [one for one in lineup.criteria if one.check]
     reporter.begin("verify")
-    async with cell_runner(log, options, runtime, reporter) as runner:
+    async with cell_runner(CellLog(None), options, runtime, reporter) as runner:
         admissions = await together(admit(runner, ("admit", c.id), c, machine) for c in criteria)
-        await execute(runner, criteria, settled.entries.valid, machine)
-    after = conclude(record, record.stage("start", Start), settled, log.results())
+        again = replace(await run_round(runner, lineup), families=evidence.families)
+    after = conclude(record, record.stage("start", Start), again)
     breaks = [
         f"{criterion.id}: the check is no longer admitted. {admission.reason}"
         for criterion, admission in zip(criteria, admissions, strict=True)

@@ -1,4 +1,4 @@
-"""Phase 1: candidates written apart, loaded, stripped of authorship, and labelled."""
+"""Has models write candidates apart from each other, then loads and labels them."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -13,8 +13,9 @@ from forge.scoring import explain
 from forge.seams import NoAnswer, Place
 from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
-from tournament.domain.constitution import Commission, Entries, FrozenConstitution
+from tournament.domain.constitution import Commission, FrozenConstitution
 from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Candidates
 from tournament.domain.options import DEFAULT_CANDIDATES
 from tournament.phases.run import Run
 
@@ -64,10 +65,10 @@ class Labels(BaseModel):
     labels: list[Label]
 
 
-async def generate(run: Run, frozen: FrozenConstitution) -> Entries:
+async def generate(run: Run, frozen: FrozenConstitution) -> Candidates:
     own = run.decision.candidates
     if not frozen.constitution.criteria:
-        return Entries(candidates=own)
+        return Candidates(candidates=own)
     candidates = await wave(_load(run, frozen, ("load", one.id), one) for one in own)
     seats = seating(len(own), run.options.candidates, frozen.commissions)
     # Personas count from the first free seat, so that even a small field has the plain solution.
@@ -86,7 +87,7 @@ async def generate(run: Run, frozen: FrozenConstitution) -> Entries:
     for candidate in candidates:
         if candidate.invalid:
             run.reporter.tell(f"{candidate.id} does not load, and is out of the field.")
-    entries = Entries(candidates=tuple(candidates))
+    entries = Candidates(candidates=tuple(candidates))
     return await _label(run, frozen, entries) if run.roster else entries
 
 
@@ -137,6 +138,7 @@ async def _propose(
             return candidate or loss
         candidate = Candidate(
             id=slug(proposal.name, "candidate"),
+            origin="council",
             program=proposal.program(),
             summary=proposal.summary,
             simulated=bool(proposal.imitates),
@@ -169,6 +171,7 @@ def _around_existing(adapter: Candidate, order: Commission, context: Context) ->
 def _untried(order: Commission, why: str) -> Candidate:
     return Candidate(
         id=EXISTING if order.existing else slug(order.subject, "option"),
+        origin="council",
         summary=order.subject,
         named=True,
         untried=why,
@@ -189,9 +192,12 @@ async def _load(
     return candidate
 
 
-async def _label(run: Run, frozen: FrozenConstitution, entries: Entries) -> Entries:
+async def _label(run: Run, frozen: FrozenConstitution, entries: Candidates) -> Candidates:
     """If the registrar is lost there are no labels, and so no twins but by equal bytes."""
-    constitution, field = frozen.constitution, anonymous(entries.valid)
+    constitution, field = (
+        frozen.constitution,
+        anonymous([one for one in entries.candidates if not one.invalid]),
+    )
     if len(field) < 2:
         return entries
 
@@ -207,15 +213,14 @@ async def _label(run: Run, frozen: FrozenConstitution, entries: Entries) -> Entr
         answer = await run.ask_any("registrar")(("labels",), prompt, Labels, verify)
     except NoAnswer:
         return entries
-    own = {candidate.id for candidate in run.decision.candidates}
     updates = {}
     for label in answer.labels:
         one = field[label.candidate]
         updates[one.id] = {
             "approach": one.approach or " ".join(label.approach.casefold().split())[:200] or None,
             "probes": tuple(label.probes),
-            "simulated": one.simulated or (label.imitation and one.id not in own),
+            "simulated": one.simulated or (label.imitation and one.origin != "user"),
         }
-    return Entries(
+    return Candidates(
         candidates=tuple(c.model_copy(update=updates.get(c.id)) for c in entries.candidates)
     )

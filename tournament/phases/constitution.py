@@ -1,4 +1,4 @@
-"""Phase 0: criteria, an interface and admitted checks, frozen under one hash."""
+"""Settles the criteria, an interface and admitted checks, and freezes them under one hash."""
 
 from collections.abc import Mapping, Sequence
 
@@ -18,8 +18,8 @@ from tournament.domain.constitution import (
     FrozenConstitution,
 )
 from tournament.domain.decision import widen
-from tournament.domain.verdict import CheckReport
 from tournament.errors import InputError
+from tournament.evidence.caveats import blocker_note
 from tournament.phases.electors import assemble, criteria_of
 from tournament.phases.packages import procure
 from tournament.phases.ratification import ratified
@@ -93,7 +93,7 @@ async def _draft(run: Run) -> Draft:
     )
 
 
-def refuse_own(refusals: Mapping[str, Admission | CheckReport]) -> None:
+def refuse_own(refusals: Mapping[str, Admission]) -> None:
     """A user's check that is not admitted ends the run."""
     lines = [
         f"criteria[{name}]: the check was not admitted. {admission.reason}"
@@ -102,13 +102,6 @@ def refuse_own(refusals: Mapping[str, Admission | CheckReport]) -> None:
     ]
     if lines:
         raise InputError("\n".join(lines))
-
-
-def blocker_note(criterion: Criterion) -> str | None:
-    if not criterion.required or (criterion.check and not criterion.check.simulated):
-        return None
-    state = "only simulated" if criterion.check else "has no check"
-    return f"{criterion.id} is required but {state}, so no candidate can be SINGLE."
 
 
 async def _admit_own(run: Run, machine: Machine) -> dict[str, Admission]:

@@ -131,7 +131,7 @@ async def _reconcile(
     ]
     findings = await scrutinise(run, "grouping", ballots, assembly.lost, drafted=True)
     struck = {finding.vote.id: finding for finding in findings if not supports(finding.vote)}
-    motions, corrections = [], []
+    motions, corrections, unvalidated = [], [], False
     for read in assembly.motions:
         placed = dict.fromkeys(groups[read.id].items)
         upheld = [items[item] for item in placed if item not in struck]
@@ -145,6 +145,7 @@ async def _reconcile(
         unrefuted = [item for item in placed if item not in struck or unread(struck[item].vote)]
         at_most = len({items[item].elector for item in unrefuted})
         if carries(at_most, assembly.electors) and not motion.carried:
+            unvalidated = True
             corrections.append(
                 f"{read.id} had {len(read.supporters)} of {assembly.electors} electors as the "
                 f"registrar read them, but {UNVALIDATED}"
@@ -155,9 +156,14 @@ async def _reconcile(
                 f"registrar read them, and {len(motion.supporters)} once that was validated."
             )
         elif len(motion.supporters) < SECONDED <= at_most:
+            unvalidated = True
             corrections.append(f"{read.id} missed the ballot because {UNVALIDATED}")
     return assembly.model_copy(
-        update={"motions": tuple(motions), "corrections": tuple(corrections)}
+        update={
+            "motions": tuple(motions),
+            "corrections": tuple(corrections),
+            "unvalidated": unvalidated,
+        }
     )
 
 

@@ -1,19 +1,16 @@
-"""Phase 2: every admitted check runs on every candidate, and the other cells are estimated."""
+"""Models rate the candidates on criteria that have no check. They never see a result."""
 
 from collections.abc import Sequence
 from statistics import median
 
 from pydantic import BaseModel, Field
 
-from forge.criteria import Check, Criterion, Machine
 from forge.prompting import render
-from forge.seams import CellRunner, NoAnswer, together
-from forge.trials import Entrants, run_test, take_samples
+from forge.seams import NoAnswer
 from gate import Cell
 from tournament.common.concurrency import wave
 from tournament.domain.calls import Member
-from tournament.domain.constitution import Entries, Estimates, FrozenConstitution
-from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Estimates, Lineup
 from tournament.phases.candidates import anonymous
 from tournament.phases.run import Run
 
@@ -31,46 +28,13 @@ class Ratings(BaseModel):
     ratings: list[Rating]
 
 
-async def verify(run: Run, frozen: FrozenConstitution, entries: Entries) -> Estimates:
-    """Estimators never see a result, so they can work while the checks run."""
-    constitution = frozen.constitution
-
-    async def checks() -> Estimates:
-        await execute(run.runner, constitution.criteria, entries.valid, constitution.machine)
-        return Estimates()
-
-    return (await wave([_estimate(run, frozen, entries), checks()]))[0]
-
-
-async def execute(
-    runner: CellRunner,
-    criteria: Sequence[Criterion],
-    candidates: Sequence[Candidate],
-    machine: Machine,
-) -> None:
-    field = entrants(candidates, machine)
-    checks = {criterion.id: criterion.check for criterion in criteria if criterion.check}
-
-    async def passers(name: str, check: Check) -> set[str]:
-        runs = (run_test(runner, name, check, n, field, machine) for n in range(len(check.tests)))
-        return set(field).intersection(*await together(runs))
-
-    passed = await together(passers(name, check) for name, check in checks.items())
-    for (name, check), names in zip(checks.items(), passed, strict=True):
-        if check.measure:
-            await take_samples(runner, name, check, {one: field[one] for one in names})
-
-
-def entrants(candidates: Sequence[Candidate], machine: Machine) -> Entrants:
-    return {one.id: (one.program, one.machine(machine)) for one in candidates if one.program}
-
-
 def one_per_family(members: Sequence[Member]) -> list[Member]:
     return list({member.family: member for member in reversed(members)}.values())[::-1]
 
 
-async def _estimate(run: Run, frozen: FrozenConstitution, entries: Entries) -> Estimates:
-    constitution, field = frozen.constitution, anonymous(entries.valid)
+async def estimate(run: Run, lineup: Lineup) -> Estimates:
+    frozen, field = lineup.frozen, anonymous(lineup.valid)
+    constitution = frozen.constitution
     wanted = [
         (alias, criterion.id)
         for criterion in constitution.criteria

@@ -1,10 +1,7 @@
 """`--ratify`: the user accepts, vetoes or reweights the draft before it is frozen."""
 
-from collections.abc import Mapping, Sequence
-
-from tournament.common.user_files import did_you_mean, validate
-from tournament.domain.constitution import Draft, Ratification
-from tournament.errors import InputError, WaitingForRatification
+from tournament.domain.constitution import Draft, Ratification, changes_to
+from tournament.errors import WaitingForRatification
 from tournament.phases.run import Run
 
 
@@ -32,17 +29,3 @@ async def ratified(run: Run, draft: Draft) -> Draft:
     constitution = constitution.model_copy(update={"criteria": tuple(criteria), "gate": gate})
     note = f"The user ratified the constitution: {'; '.join(said) or 'no change'}."
     return draft.model_copy(update={"constitution": constitution, "notes": (*draft.notes, note)})
-
-
-def changes_to(draft: Draft, veto: Sequence[str], weights: Mapping[str, float]) -> Ratification:
-    changes = validate(Ratification, {"veto": veto, "weights": weights}, "ratify")
-    known = [criterion.id for criterion in draft.constitution.criteria]
-    for name in (*changes.veto, *changes.weights):
-        if name not in known:
-            hint = did_you_mean(name, known) or f" Its criteria are: {', '.join(known)}."
-            raise InputError(f"The draft has no criterion {name!r}.{hint}")
-        if name in changes.veto and name in changes.weights:
-            raise InputError(f"{name} is both vetoed and given a weight. Choose one.")
-    if set(known) <= set(changes.veto):
-        raise InputError("That would veto every criterion. Keep one, or ask another question.")
-    return changes

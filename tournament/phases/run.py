@@ -11,15 +11,16 @@ from forge.prompting import Prompt
 from forge.seams import Ask, NoAnswer, Place
 from gate.frozen import Frozen
 from tournament.council.budget import Budgeted, charge
+from tournament.council.client.network import connect
 from tournament.council.host import Host
 from tournament.council.replies.structured import ask_for
 from tournament.domain.calls import Call, Caller, Member
-from tournament.domain.constitution import Start
 from tournament.domain.options import Options, Phase, Progress, RuntimeSettings
 from tournament.errors import ProviderError, SandboxError, WaitingForAnswers, WaitingForRatification
 from tournament.record.cell_log import CellLog
 from tournament.record.cells import JournalledRunner, open_runner
 from tournament.record.folder import Record
+from tournament.record.start import Start
 
 M = TypeVar("M", bound=BaseModel)
 S = TypeVar("S", bound=Frozen)
@@ -80,6 +81,11 @@ class Run:
         self.record.commit(name, settled, self._losses)
         self._losses = outer
         return settled
+
+    @property
+    def families(self) -> Sequence[str]:
+        """Of the models that have answered so far."""
+        return self.record.manifest(self.roster).families
 
     def members(self, role: str) -> Sequence[Member]:
         return self.roster.for_role(role) if self.roster else ()
@@ -162,7 +168,7 @@ async def open_run(
         caller = None
         if roster:
             source = source or (
-                host if roster.is_host else await stack.enter_async_context(roster.connect())
+                host if roster.is_host else await stack.enter_async_context(connect(roster))
             )
             spent = sum(charge(call, reply, roster) for call, reply in record.calls.made)
             caller = record.calls.journalled(Budgeted(source, roster, start.options.budget, spent))

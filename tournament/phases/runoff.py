@@ -16,8 +16,7 @@ from tournament.phases.vote_validation import (
     unread,
     why_not,
 )
-from tournament.votes.counting.ballots import Ballot, Choice
-from tournament.votes.counting.ballots import RuledVote as Finding
+from tournament.votes.counting.ballots import Ballot, Choice, RuledVote
 from tournament.votes.counting.tally import carries
 from tournament.votes.validation.model_reader import AnyCase, fence
 
@@ -78,8 +77,15 @@ async def hold_runoff(run: Run, assembly: Assembly, stances: Mapping[int, str]) 
         return motion.model_copy(update=update)
 
     motions = tuple(recount(one) if one.id in lines else one for one in assembly.motions)
-    corrections = (*assembly.corrections, *_corrections(findings, motions, assembly.electors))
-    return assembly.model_copy(update={"motions": motions, "corrections": corrections})
+    corrections = [*assembly.corrections, *_corrections(findings)]
+    defeated = _defeated(findings, motions, assembly.electors)
+    for name, by_readers in defeated.items():
+        why = UNVALIDATED if by_readers else "not once it was validated."
+        corrections.append(f"{name} had 2/3 on the ballot as cast, but {why}")
+    unvalidated = assembly.unvalidated or any(defeated.values())
+    return assembly.model_copy(
+        update={"motions": motions, "corrections": tuple(corrections), "unvalidated": unvalidated}
+    )
 
 
 async def _poll(
@@ -114,19 +120,23 @@ def _ballot(motion: Motion, elector: int, line: Line) -> Ballot:
     return Ballot(f"{motion.id}/{elector}", wording, text, line.vote, motion.id)
 
 
-def _corrections(
-    findings: Mapping[tuple[str, int], Finding], motions: Sequence[Motion], electors: int
-) -> Iterator[str]:
+def _corrections(findings: Mapping[tuple[str, int], RuledVote]) -> Iterator[str]:
     for (name, elector), finding in findings.items():
         vote = finding.vote
         if vote.optimistic == "AYE" and not supports(vote):
             yield f"{name}: elector {elector}'s aye does not count. {why_not(finding)}"
         elif vote.optimistic != "AYE" and supports(vote):
             yield f"{name}: elector {elector}'s {vote.optimistic} counts as AYE. {vote.statement}"
-    validated = {name for name, _ in findings}
+
+
+def _defeated(
+    findings: Mapping[tuple[str, int], RuledVote], motions: Sequence[Motion], electors: int
+) -> dict[str, bool]:
+    """Those that had 2/3 only as cast, and for each, whether readers that failed are the cause."""
+    found = {}
     for motion in motions:
-        if motion.id in validated and not motion.carried:
-            cast = [one.vote for (name, _), one in findings.items() if name == motion.id]
+        cast = [one.vote for (name, _), one in findings.items() if name == motion.id]
+        if cast and not motion.carried:
             at_most = sum(supports(v) or (unread(v) and v.optimistic == "AYE") for v in cast)
-            why = UNVALIDATED if carries(at_most, electors) else "not once it was validated."
-            yield f"{motion.id} had 2/3 on the ballot as cast, but {why}"
+            found[motion.id] = carries(at_most, electors)
+    return found

@@ -1,16 +1,15 @@
-"""Phase 3: in a near-tie a model may nominate one more check. Only running it can break the tie."""
+"""In a near-tie a model may nominate one more check. Only running it can break the tie."""
 
 from pydantic import BaseModel, Field
 
 from forge.admission import admit
 from forge.prompting import render
 from forge.seams import NoAnswer
-from forge.trials import run_test
+from gate import Ruling
 from sandbox.jobs import File, Script
-from tournament.domain.constitution import Amendment, Settled, Tiebreak, canonical, sha256
-from tournament.domain.verdict import Verdict
+from tournament.domain.lineup import Lineup, Tiebreak
+from tournament.evidence.scorecard import Evidence
 from tournament.phases.candidates import anonymous
-from tournament.phases.estimates import entrants
 from tournament.phases.run import Run
 
 
@@ -20,15 +19,17 @@ class Nomination(BaseModel):
     check: str | None = Field(None, description="Python source, or null to nominate nothing.")
 
 
-async def break_tie(run: Run, settled: Settled, so_far: Verdict) -> Tiebreak:
-    constitution = settled.frozen.constitution
-    tied = _near_tie(settled, so_far)
+async def break_tie(run: Run, evidence: Evidence) -> Tiebreak:
+    lineup, so_far = evidence.lineup, evidence.ruling
+    constitution = lineup.frozen.constitution
+    tied = _near_tie(lineup, so_far)
     # A user's check is used as it is, so only forged ones can be amended.
     open_to_amend = {
         one.id: one
         for one in constitution.criteria
         if one.check and one.check.forged and not (one.check.measure or one.check.simulated)
-        if so_far.checks[one.id].admitted and all(so_far.scores[a][one.id].score for a in tied)
+        if evidence.columns[one.id].admission.admitted
+        if all(so_far.scores[a][one.id].score for a in tied)
     }
     if not tied or not open_to_amend:
         return Tiebreak()
@@ -38,7 +39,7 @@ async def break_tie(run: Run, settled: Settled, so_far: Verdict) -> Tiebreak:
             return f"`criterion` must be one of {list(open_to_amend)}."
         return None
 
-    field = anonymous([candidate for candidate in settled.entries.valid if candidate.id in tied])
+    field = anonymous([candidate for candidate in lineup.valid if candidate.id in tied])
     values = {**dict(constitution), "criteria": list(open_to_amend.values()), "field": field}
     prompt = render("tournament", "tiebreak", **values)
     try:
@@ -57,26 +58,16 @@ async def break_tie(run: Run, settled: Settled, so_far: Verdict) -> Tiebreak:
     admission = await admit(run.runner, ("amendment",), alone, constitution.machine)
     if not admission.admitted:
         return Tiebreak(note=f"A further check of {criterion.id} was refused. {admission.reason}")
-    both = criterion.check.model_copy(update={"extra": (script,)})
-    survivors = [one for one in settled.entries.valid if one.id in so_far.ranking]
-    machine = constitution.machine
-    await run_test(run.runner, criterion.id, both, 1, entrants(survivors, machine), machine)
-    sealed = [settled.frozen.sha256, criterion.id, script.source.text]
-    amendment = Amendment(
-        criterion=criterion.id,
-        check=script,
-        reason=nomination.reason,
-        sha256=sha256(canonical(sealed)),
-    )
+    amendment = lineup.sealed(criterion=criterion.id, check=script, reason=nomination.reason)
     note = f"A near-tie added a second check of {criterion.id} ({amendment.sha256[:12]})."
     return Tiebreak(amendment=amendment, note=note)
 
 
-def _near_tie(settled: Settled, so_far: Verdict) -> list[str]:
+def _near_tie(lineup: Lineup, so_far: Ruling) -> list[str]:
     """Those on the shortlist within eps of its leader, if they are not all of one approach."""
     if so_far.mode != "PARETO":
         return []
-    real = {one.id: one for one in settled.entries.valid if one.program and not one.simulated}
+    real = {one.id: one for one in lineup.valid if one.program and not one.simulated}
 
     def score(name: str) -> float:
         cells = so_far.scores[name]

@@ -1,4 +1,4 @@
-"""Phase 0's use of the three tiers, where support that cannot be validated counts as none."""
+"""Has three models check how the electors' words were counted. Unchecked support is none."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import TypeVar
@@ -10,8 +10,7 @@ from forge.seams import NoAnswer, Place
 from tournament.common.concurrency import wave
 from tournament.domain.calls import Member
 from tournament.phases.run import Run
-from tournament.votes.counting.ballots import Ballot, Vote
-from tournament.votes.counting.ballots import RuledVote as Finding
+from tournament.votes.counting.ballots import Ballot, RuledVote, Vote
 from tournament.votes.validation.model_reader import ModelReader
 from tournament.votes.validation.panel import Panel
 
@@ -20,7 +19,6 @@ M = TypeVar("M", bound=BaseModel)
 # The registrar has seat 0, and should not be the one to check its own work.
 SEATS = {"text": ("reader", 1), "structure": ("reader", 2), "witness": ("witness", 3)}
 UNVALIDATED = "its support could not be validated."
-"""Ends the note on a criterion that the readers' failure, not the electors, kept out."""
 
 
 async def canvass(run: Run, what: str, asking: Mapping[int, Awaitable[M]]) -> dict[int, M]:
@@ -47,7 +45,7 @@ def unread(vote: Vote) -> bool:
     return not vote.validated and any(flag != "split" for flag in vote.flags)
 
 
-def why_not(finding: Finding) -> str:
+def why_not(finding: RuledVote) -> str:
     """Why a vote is no support."""
     vote = finding.vote
     # The statement would tell of a fallback, which does not hold here.
@@ -65,7 +63,7 @@ def why_not(finding: Finding) -> str:
 
 async def scrutinise(
     run: Run, what: str, ballots: Sequence[Ballot], lost: Collection[int], drafted: bool = False
-) -> list[Finding]:
+) -> list[RuledVote]:
     """Validate `ballots` in one batch. `drafted` ones are items, under the registrar's criteria."""
     if not ballots:
         return []

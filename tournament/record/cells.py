@@ -10,8 +10,8 @@ from forge.criteria import Machine, digest
 from forge.seams import Place
 from sandbox.jobs import Command, Environment, Job, Outcome, Program, Sandbox, SandboxError
 from tournament.common.caches import cache_folder
+from tournament.common.hashing import canonical
 from tournament.common.journal import key_of, write_whole
-from tournament.domain.constitution import canonical
 from tournament.record.cell_log import CellLog
 
 Opener = Callable[[], AbstractAsyncContextManager[Sandbox]]

@@ -7,11 +7,10 @@ import tomli_w
 from forge.criteria import Check, Criterion
 from forge.drafts import MODULE
 from sandbox.jobs import Command, File, Program
-from tournament.common.names import file_name
-from tournament.domain.constitution import Settled
+from tournament.common.names import candidate_folder, file_name
 from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
-from tournament.record.serialisation import candidate_folder
 
 Table = dict[str, Any]
 
@@ -22,24 +21,24 @@ _HEADER = """\
 """
 
 
-def export(settled: Settled, verdict: Verdict) -> tuple[bytes, dict[str, File]]:
+def export(lineup: Lineup, verdict: Verdict) -> tuple[bytes, dict[str, File]]:
     """The decision file, and the checks and controls to which it points."""
-    constitution, files = settled.frozen.constitution, dict[str, File]()
+    constitution, files = lineup.frozen.constitution, dict[str, File]()
     environment, limits = constitution.machine.environment, constitution.machine.limits
     memory = limits.memory if limits.memory % 2**20 else f"{limits.memory // 2**20}m"
     head = {
         "question": constitution.question,
         "interface": constitution.interface,
-        "assumptions": [line for line in settled.frozen.assumptions if line.strip()],
+        "assumptions": [line for line in lineup.frozen.assumptions if line.strip()],
         "sandbox": _filled({"timeout": limits.timeout, "memory": memory, **dict(environment)}),
         "gate": constitution.gate.model_dump(),
     }
     parts = [_toml(head)]
-    for criterion in settled.criteria:
+    for criterion in lineup.criteria:
         table = _criterion(criterion, verdict.checks[criterion.id].admitted, files)
         parts.append(f"[[criteria]]\n{_toml(table, 'criteria')}")
-    for candidate in settled.entries.candidates:
-        parts.append(f"[[candidates]]\n{_toml(_candidate(candidate, settled), 'candidates')}")
+    for candidate in lineup.candidates:
+        parts.append(f"[[candidates]]\n{_toml(_candidate(candidate, lineup), 'candidates')}")
     return (_HEADER + "\n".join(parts)).encode(), files
 
 
@@ -80,13 +79,13 @@ def _check(name: str, check: Check, files: dict[str, File]) -> Table:
     return table | {"goal": check.goal if check.measure == "value" else None}
 
 
-def _candidate(candidate: Candidate, settled: Settled) -> Table:
+def _candidate(candidate: Candidate, lineup: Lineup) -> Table:
     table: Table = {"id": candidate.id}
     if candidate.program:
         table |= _program(candidate_folder(candidate.id), candidate.program)
     table |= candidate.model_dump(include={"untried", "approach", "summary", "simulated"})
     table |= candidate.own.model_dump(exclude={"wheels_only"})
-    estimated = settled.estimates.cells.get(candidate.id, {})
+    estimated = lineup.estimates.cells.get(candidate.id, {})
     return table | {"estimates": candidate.estimates | {n: c.score for n, c in estimated.items()}}
 
 

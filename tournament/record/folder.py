@@ -5,16 +5,20 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from filelock import FileLock, Timeout
 
 from gate.frozen import Frozen
 from sandbox.jobs import File
+from tournament.common.hashing import sha256
 from tournament.common.journal import NAME, Entry, Journal, write_whole
 from tournament.common.names import slug
 from tournament.common.user_files import missing
-from tournament.domain.constitution import sha256
+from tournament.council.providers.roster import Roster
+from tournament.council.receipts import manifest_of
+from tournament.domain.manifest import Manifest, Receipt
+from tournament.domain.options import Phase
 from tournament.errors import InputError, RecordError, TournamentError, how_to_resume
 from tournament.record.call_log import CallLog
 from tournament.record.cell_log import CellLog
@@ -70,6 +74,13 @@ class Record:
     @property
     def losses(self) -> list[str]:
         return [loss for entry in self._stages.values() for loss in entry["losses"]]
+
+    def manifest(self, roster: Roster | None) -> Manifest:
+        receipts = sorted(
+            (Receipt.of(call, reply) for call, reply in self.calls.made),
+            key=lambda one: (get_args(Phase).index(one.phase), one.place, one.attempt),
+        )
+        return manifest_of(receipts, roster)
 
     def commit(
         self, name: str, stage: Frozen, losses: Sequence[str] = (), files: Mapping[str, File] = {}

@@ -6,13 +6,11 @@ from typing import Any
 
 from gate.frozen import Frozen
 from sandbox.jobs import File
-from tournament.common.names import file_name
-from tournament.domain.constitution import Entries, FrozenConstitution, Start
+from tournament.common.names import candidate_folder
+from tournament.domain.constitution import FrozenConstitution
 from tournament.domain.decision import Candidate
-
-
-def candidate_folder(candidate: str) -> str:
-    return f"candidates/{file_name(candidate)}"
+from tournament.domain.lineup import Candidates
+from tournament.record.start import Start
 
 
 def constitution_file(sha256: str) -> str:
@@ -25,7 +23,7 @@ def serialise(stage: Frozen) -> tuple[dict[str, Any], dict[str, File]]:
     if isinstance(stage, Start):
         body = stage.model_dump(mode="json", exclude={"decision": {"candidates"}})
         body["decision"]["candidates"] = _store(stage.decision.candidates, files)
-    elif isinstance(stage, Entries):
+    elif isinstance(stage, Candidates):
         body = {"candidates": _store(stage.candidates, files)}
     elif isinstance(stage, FrozenConstitution):
         body = stage.model_dump(mode="json", exclude={"constitution"})
@@ -39,7 +37,7 @@ def deserialise(shape: type[Frozen], body: dict[str, Any], read: Callable[[str],
     if shape is Start:
         decision = body["decision"]
         return body | {"decision": decision | {"candidates": _fetch(decision["candidates"], read)}}
-    if shape is Entries:
+    if shape is Candidates:
         return {"candidates": _fetch(body["candidates"], read)}
     if shape is FrozenConstitution:
         return body | {"constitution": json.loads(read(constitution_file(body["sha256"])))}

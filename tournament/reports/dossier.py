@@ -5,13 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
+from forge.admission import control_outcomes
 from forge.criteria import Criterion
-from forge.seams import Results
-from tournament.domain.constitution import Settled, Start
+from sandbox.jobs import Outcome
 from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
-from tournament.loop.replay import recompute, settled_in
+from tournament.evidence.scorecard import Evidence
+from tournament.loop.replay import recompute
 from tournament.record.folder import Record
+from tournament.record.start import Start
 from tournament.reports.marks import Mark, mark, percent
 
 Standing = Literal["winner", "twin", "shortlisted", "beaten", "eliminated", "invalid", "unranked"]
@@ -39,23 +42,28 @@ class Entrant:
 class Dossier:
     folder: Path
     verdict: Verdict
-    settled: Settled
-    results: Results
+    evidence: Evidence
+    control_outcomes: dict[str, list[Outcome | None]]
     control_names: dict[str, str]
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Raises `RecordError` unless the verdict follows from what the record holds."""
         record = Record.existing(folder)
-        verdict, start = recompute(record), record.stage("start", Start)
-        settled = settled_in(record)
-        return cls(folder, verdict, settled, record.cells.results(), start.decision.control_names)
+        verdict, evidence = recompute(record)
+        results, start = record.cells.results(), record.stage("start", Start)
+        controls = {one.id: control_outcomes(one, results) for one in evidence.lineup.criteria}
+        return cls(folder, verdict, evidence, controls, start.decision.control_names)
+
+    @property
+    def lineup(self) -> Lineup:
+        return self.evidence.lineup
 
     @cached_property
     def criteria(self) -> list[Criterion]:
         """Requirements, then the rest by weight."""
         weights = self.verdict.weights
-        return sorted(self.settled.criteria, key=lambda c: (not c.required, -weights.get(c.id, 0)))
+        return sorted(self.lineup.criteria, key=lambda c: (not c.required, -weights.get(c.id, 0)))
 
     @cached_property
     def columns(self) -> list[Criterion]:
@@ -66,7 +74,7 @@ class Dossier:
     @cached_property
     def field(self) -> list[Entrant]:
         """The best first."""
-        verdict, known = self.verdict, {one.id: one for one in self.settled.entries.candidates}
+        verdict, known = self.verdict, {one.id: one for one in self.lineup.candidates}
         order = dict.fromkeys([*verdict.shortlist, *verdict.ranking, *verdict.eliminated, *known])
         return [Entrant(known[name], self._standing(name), self._marks(name)) for name in order]
 

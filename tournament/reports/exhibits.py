@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from forge import admission
 from forge.criteria import Criterion, digest
 from forge.scoring import explain
 from sandbox.jobs import Command, File, Program, Script
@@ -41,25 +42,18 @@ def listing(source: Program | Script | Command) -> Listing:
 
 
 def controls(dossier: Dossier, criterion: Criterion) -> list[Control]:
-    check, found = criterion.check, list[Control]()
-    if not check:
-        return found
-    for side, programs in (("must_pass", check.must_pass), ("must_fail", check.must_fail)):
-        for number, program in enumerate(programs, 1):
-            # A forged check is tried anew after each repair, and the last trial admitted it.
-            trials = [
-                runs[0]
-                for place, runs in dossier.results.items()
-                if place[0] in ("admit", "forge")
-                and place[1] == criterion.id
-                and place[-3:] == ("0", side, str(number))
-            ]
-            outcome = None
-            if trials:
-                outcome = "passed" if trials[-1].kind == "passed" else explain(trials[-1])
-            name = dossier.control_names.get(digest(program), f"control {number}")
-            found.append(Control(name, side == "must_pass", listing(program), outcome))
-    return found
+    runs = dossier.control_outcomes[criterion.id]
+    return [
+        Control(
+            dossier.control_names.get(digest(program), f"control {number}"),
+            side == "must_pass",
+            listing(program),
+            None if run is None else "passed" if run.kind == "passed" else explain(run),
+        )
+        for (side, number, program), run in zip(
+            admission.controls(criterion.check), runs, strict=True
+        )
+    ]
 
 
 def _text(file: File) -> str:

@@ -8,10 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from tournament.common.safe_text import plain
-from tournament.domain.constitution import Draft, Ratification
+from tournament.domain.constitution import Draft, Ratification, changes_to
 from tournament.domain.options import Progress
 from tournament.errors import InputError
-from tournament.phases.ratification import changes_to
 from tournament.terminal.draft import PROMPT, describe, parse_answer
 
 _PHASES = {

@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from gate import Ruling
+from tournament.common.names import candidate_folder
 from tournament.common.safe_text import plain
 from tournament.domain.verdict import Replay, Verdict
-from tournament.record.serialisation import candidate_folder
 from tournament.terminal.scoreboard import scoreboard
 
 _COLOURS = {"SINGLE": "green", "PARETO": "yellow", "ABSTAIN": "red"}

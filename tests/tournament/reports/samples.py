@@ -13,7 +13,7 @@ from sandbox import File
 from tests.loopback import Loopback
 from tests.tournament.decisions import EXACTNESS, write_decision
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
-from tournament.domain.constitution import Amendment, Tiebreak
+from tournament.domain.lineup import Amendment
 
 MARKUP = (
     """"'></pre></title></style></details>]]><script>window.ran=1</script><x-in x=1>"""
@@ -112,8 +112,8 @@ def hostile(folder):
 
 def eventful(dossier):
     """The council's record, with something in each field that a smooth run leaves empty."""
-    settled, verdict = dossier.settled, dossier.verdict
-    (check,) = (one.check.test for one in settled.criteria if one.check)
+    lineup, verdict = dossier.lineup, dossier.verdict
+    (check,) = (one.check.test for one in lineup.criteria if one.check)
     amendment = Amendment(criterion="exact", check=check, reason="A near-tie.", sha256="a" * 64)
     checks = verdict.checks | {
         "exact": verdict.checks["exact"].model_copy(update={"survivors": ("+ to -",)})
@@ -121,12 +121,14 @@ def eventful(dossier):
     update = {
         "checks": checks,
         "context": {"total.py": "sent"},
-        "excluded": list(settled.frozen.assembly.motions),
+        "excluded": list(lineup.frozen.assembly.motions),
         "losses": ["Lost elector/3."],
         "lost_electors": [3],
     }
-    settled = dataclasses.replace(settled, tiebreak=Tiebreak(amendment=amendment))
-    return dataclasses.replace(dossier, settled=settled, verdict=verdict.model_copy(update=update))
+    evidence = dataclasses.replace(dossier.evidence, lineup=lineup.amended(amendment))
+    return dataclasses.replace(
+        dossier, evidence=evidence, verdict=verdict.model_copy(update=update)
+    )
 
 
 def poisoned(value):

@@ -13,11 +13,11 @@ from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
 from tests.tournament.votes.chamber import lens_of
 from tournament.council.providers.roster import load_roster
 from tournament.decision.loading import load
-from tournament.domain.constitution import Start
 from tournament.domain.options import Options, RuntimeSettings
 from tournament.phases.electors import STANCES, assemble, criteria_of
 from tournament.phases.run import open_run
 from tournament.record.folder import writing
+from tournament.record.start import Start
 
 COUNCIL = "lab/a,lab/b,lab/c,lab/d"
 

@@ -1,0 +1,96 @@
+"""The checks and candidates of a round: the constitution's, and what amendments have added."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from forge.criteria import Admission, Criterion, Machine
+from gate import Cell
+from gate.frozen import Frozen
+from sandbox.jobs import Script
+from tournament.common.hashing import canonical, sha256
+from tournament.domain.constitution import FrozenConstitution
+from tournament.domain.decision import Candidate
+
+
+class Candidates(Frozen):
+    candidates: tuple[Candidate, ...] = ()
+
+
+class Estimates(Frozen):
+    cells: dict[str, dict[str, Cell]] = {}
+    """By candidate, then criterion."""
+
+
+class Amendment(Frozen):
+    """What was added between two rounds."""
+
+    reason: str
+    criterion: str | None = None
+    check: Script | None = None
+    """A further test of `criterion`."""
+    criteria: tuple[Criterion, ...] = ()
+    admissions: dict[str, Admission] = {}
+    """Of the new `criteria`."""
+    candidates: tuple[Candidate, ...] = ()
+    sha256: str = ""
+    """Of the hash before it, the constitution's at first, and what it adds."""
+
+
+class Tiebreak(Frozen):
+    amendment: Amendment | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Lineup:
+    frozen: FrozenConstitution
+    first_candidates: tuple[Candidate, ...]
+    estimates: Estimates
+    amendments: tuple[Amendment, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def sealed(self, **added: Any) -> Amendment:
+        """The next amendment, with its hash."""
+        amendment = Amendment(**added)
+        before = self.amendments[-1].sha256 if self.amendments else self.frozen.sha256
+        content = amendment.model_dump(mode="json", exclude_defaults=True)
+        return amendment.model_copy(update={"sha256": sha256(canonical([before, content]))})
+
+    def amended(self, amendment: Amendment | None, note: str | None = None) -> Self:
+        return replace(
+            self,
+            amendments=self.amendments + ((amendment,) if amendment else ()),
+            notes=self.notes + ((note,) if note else ()),
+        )
+
+    @property
+    def machine(self) -> Machine:
+        return self.frozen.constitution.machine
+
+    @cached_property
+    def criteria(self) -> list[Criterion]:
+        found = {one.id: one for one in self.frozen.constitution.criteria}
+        for amendment in self.amendments:
+            found |= {one.id: one for one in amendment.criteria}
+            if (old := found.get(amendment.criterion or "")) and old.check:
+                check = old.check.model_copy(update={"extra": (*old.check.extra, amendment.check)})
+                found[old.id] = old.model_copy(update={"check": check})
+        return list(found.values())
+
+    @cached_property
+    def admissions(self) -> dict[str, Admission]:
+        sources = (self.frozen.admissions, *(one.admissions for one in self.amendments))
+        return {name: admission for each in sources for name, admission in each.items()}
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        return [*self.first_candidates, *(c for one in self.amendments for c in one.candidates)]
+
+    @cached_property
+    def valid(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.invalid is None]
+
+    @cached_property
+    def runnable(self) -> dict[str, Candidate]:
+        return {one.id: one for one in self.valid if one.program}
