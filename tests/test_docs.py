@@ -99,6 +99,13 @@ def test_the_files_shown_are_valid(tmp_path):
         assert load_config(tmp_path / "config.toml").endpoints
 
 
+def test_the_picture_of_the_layers_is_what_import_linter_holds():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    packages, parts = (one["layers"] for one in contracts["contracts"] if one["type"] == "layers")
+    picture = blocks(ROOT / "docs/architecture.md", "text")[0].splitlines()
+    assert [line for line in picture if line[0] != "─"] == parts + packages[1:]
+
+
 def test_the_library_snippet_runs(tmp_path, monkeypatch, capsys):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)

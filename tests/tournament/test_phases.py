@@ -19,7 +19,7 @@ from tests.tournament.scripted import (
     drafted,
     program,
 )
-from tournament.council.providers.roster import load_roster as convene
+from tournament.council.providers.roster import load_roster
 from tournament.decision.loading import load
 from tournament.domain.options import Options
 from tournament.record.folder import writing
@@ -132,7 +132,7 @@ def test_a_check_that_only_its_own_control_passes_is_suspected(convened):
     check = CHECK + "    assert candidate.total(['1/2']) == 0.5\n"
     verdict, _ = convened(council(check=check))
     assert verdict.mode == "ABSTAIN"
-    assert "only the forge's own control passed" in verdict.next_steps[0]
+    assert "only its writer's own control passed" in verdict.next_steps[0]
 
 
 def test_an_imitation_makes_every_check_a_simulation(convened):
@@ -186,7 +186,7 @@ def test_a_strangers_record_cannot_send_a_key_elsewhere(tmp_path, monkeypatch):
     with Loopback(ScriptedCouncil()) as server:
         config = server.config(tmp_path, key_env="LAB_KEY")
         start = Start(
-            decision=load(QUESTION), options=Options(), roster=convene("lab/m", config=config)
+            decision=load(QUESTION), options=Options(), roster=load_roster("lab/m", config=config)
         )
         with writing(tmp_path / "r") as record:
             record.commit("start", start)
@@ -296,5 +296,5 @@ def test_the_host_answers_whole_waves_through_files(tmp_path):
     assert waves[:2] == [["elector"] * 6, ["elector"]]
     assert ["candidate"] * 6 in waves
     assert (verdict.mode, verdict.families, verdict.losses) == ("SINGLE", ["host"], [])
-    assert "host kept the blinding" in verdict.notes[-1]
+    assert "One model wrote everything" in verdict.notes[-1]
     assert not (record / "requests").exists()

@@ -18,6 +18,7 @@ from gate.scorecard import (
 )
 from sandbox.jobs import Environment
 from tournament.domain.decision import GateSettings
+from tournament.domain.options import Package
 
 MAX_QUESTION = 100_000
 _MIN_MEMORY = 32 * 2**20
@@ -43,12 +44,6 @@ def _size(value: Any) -> int:
     return size
 
 
-def _requirement(text: str) -> str:
-    if text.lstrip().startswith("-"):
-        raise ValueError(f"{text!r} is an option. Name a package.")
-    return text
-
-
 def _destinations(value: Any) -> Any:
     """A listed path is laid at the same place in the candidate, less any leading `../`."""
     if isinstance(value, list) and all(isinstance(path, str) for path in value):
@@ -60,7 +55,6 @@ def _destinations(value: Any) -> Any:
 
 Text = Annotated[str, Field(max_length=MAX_QUESTION), AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_filled), AfterValidator(_one_line)]
-Package = Annotated[Text, AfterValidator(_one_line), AfterValidator(_requirement)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
 
 

@@ -2,18 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from gate.frozen import Frozen
-from tournament.decision.file import Package
+from tournament.domain.constitution import Draft, Ratification
 from tournament.domain.decision import GateSettings
 from tournament.errors import InputError
 
-if TYPE_CHECKING:
-    from tournament.domain.constitution import Draft, Ratification
 
+def package_name(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise ValueError(f"{text!r} is empty, or has characters that do not print. Name a package.")
+    if text.lstrip().startswith("-"):
+        raise ValueError(f"{text!r} is an option. Name a package.")
+    return text
+
+
+Package = Annotated[str, Field(max_length=100_000), AfterValidator(package_name)]
 SandboxKind = Literal["auto", "docker", "local"]
 Phase = Literal["constitution", "generate", "verify", "bracket", "verdict"]
 Headcount = Annotated[int, Field(ge=1, le=100)]
@@ -55,7 +62,7 @@ class RuntimeSettings:
     progress: Callable[[Progress], None] | None = None
     consent: Callable[[Sequence[str]], bool] | None = None
     """Asked whether packages that a model named may be installed."""
-    ratifier: "Callable[[Draft], Ratification | None] | None" = None
+    ratifier: Callable[[Draft], Ratification | None] | None = None
     """Shown the draft under `ratify`. If it returns None, the run stops to wait."""
 
     def __post_init__(self) -> None:
