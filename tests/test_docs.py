@@ -15,7 +15,7 @@ import typer.main
 
 import tournament
 from tournament.cli import app
-from tournament.council.config import load_config
+from tournament.council.providers.config import load_config
 from tournament.decision.file import DecisionFile
 
 ROOT = Path(__file__).parents[1]
@@ -97,6 +97,13 @@ def test_the_files_shown_are_valid(tmp_path):
     for config in blocks(ROOT / "docs/councils.md", "toml"):
         (tmp_path / "config.toml").write_text(config)
         assert load_config(tmp_path / "config.toml").endpoints
+
+
+def test_the_picture_of_the_layers_is_what_import_linter_holds():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    packages, parts = (one["layers"] for one in contracts["contracts"] if one["type"] == "layers")
+    picture = blocks(ROOT / "docs/architecture.md", "text")[0].splitlines()
+    assert [line for line in picture if line[0] != "─"] == parts + packages[1:]
 
 
 def test_the_library_snippet_runs(tmp_path, monkeypatch, capsys):

@@ -7,8 +7,9 @@ from forge.measures import Reading
 from gate import Ruling
 from gate.frozen import Frozen
 from sandbox.jobs import Measure
-from tournament.council.manifest import Manifest
 from tournament.domain.constitution import Motion
+from tournament.domain.decision import Origin
+from tournament.domain.manifest import Manifest
 
 
 class CriterionReport(Frozen):
@@ -36,6 +37,7 @@ class CheckReport(Frozen):
 
 class CandidateReport(Frozen):
     id: str
+    origin: Origin = "user"
     approach: str | None
     summary: str
     simulated: bool
