@@ -1,6 +1,7 @@
 """A decision with every file read in. Records store these, so they only gain fields."""
 
-from typing import Any, Literal
+import re
+from typing import Literal
 
 from pydantic import Field
 
@@ -9,9 +10,13 @@ from forge.criteria import Criterion, Machine
 from gate.frozen import Frozen
 from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
 from sandbox.files import omitted
-from sandbox.jobs import Environment, Program
+from sandbox.jobs import Environment, File, Program
+from tournament.domain.base import Base
 
 Origin = Literal["user", "council"]
+_NOT_FOR_READING = re.compile(
+    r"^index \w+\.\.\w+.*\n|^(GIT binary patch\n)(?:(?!diff --git ).*\n)*", re.MULTILINE
+)
 
 
 class GateSettings(Frozen):
@@ -47,6 +52,13 @@ class Candidate(Frozen):
     """Why it does not load."""
     reference: bool = omitted(False)
     """It runs so that the others can be held against it, and cannot win."""
+    patch: File | None = omitted(None)
+    """Its difference from the decision's base, as `git apply` reads it."""
+
+    @property
+    def diff(self) -> str:
+        """The patch for reading, without hashes or binary data. Empty if there is none."""
+        return _NOT_FOR_READING.sub(r"\1", self.patch.text) if self.patch else ""
 
     def machine(self, base: Machine) -> Machine:
         return widen(base, self.own)
@@ -67,6 +79,11 @@ class Decision(Frozen, serialize_by_alias=True, validate_by_name=True):
     context: Context = Context()
     frozen_probes: tuple[str, ...] | None = None
     """Set when the criteria come from a frozen constitution, to which nothing may be added."""
+    base: Base | None = omitted(None)
+    weights_given: bool = omitted(True)
+    """False if the user listed criteria to be weighed, and wrote a weight for none."""
+    notes: tuple[str, ...] = omitted(())
+    """What a reader of the verdict should know of how the decision was put together."""
 
     @property
     def needs_council(self) -> bool:
@@ -74,11 +91,4 @@ class Decision(Frozen, serialize_by_alias=True, validate_by_name=True):
 
 
 def widen(machine: Machine, more: Environment) -> Machine:
-    base = machine.environment
-    merged: dict[str, Any] = {
-        "image": more.image or base.image,
-        "packages": tuple(dict.fromkeys(base.packages + more.packages)),
-        "apt": tuple(dict.fromkeys(base.apt + more.apt)),
-        "wheels_only": base.wheels_only or more.wheels_only,
-    }
-    return machine.model_copy(update={"environment": base.model_copy(update=merged)})
+    return machine.model_copy(update={"environment": machine.environment.plus(more)})
