@@ -25,6 +25,14 @@ class Check(Frozen):
     missing_fact: str | None = None
     """What the user could supply to make a simulated check real."""
     forged: bool = False
+    against_base: bool = omitted(False)
+    """The command runs the base's tests, and only those that pass on the base count."""
+    edited: dict[str, tuple[str, ...]] = omitted({})
+    """By candidate, the base's tests that it edits or removes, as patterns of test names."""
+    author: str | None = omitted(None)
+    """The command runs this candidate's own tests, which can show a difference but no loss."""
+    new_tests: tuple[str, ...] = omitted(())
+    """Patterns for the tests that `author` adds or edits. Empty means all that the command runs."""
 
     @property
     def tests(self) -> tuple[Script | Command, ...]:
@@ -65,10 +73,15 @@ class Machine(Frozen):
     limits: Limits = Limits()
     trusted: bool = omitted(False)
     """The candidates do not cheat, so one plain process is the judge."""
+    setup: str | None = omitted(None)
+    """A shell command that every program runs before its own setup."""
 
     def job(
         self, program: Program, test: Script | Command | None, measure: Measure | None = None
     ) -> Job:
+        if self.setup:
+            both = f"({self.setup}\n) && ({program.setup}\n)" if program.setup else self.setup
+            program = program.model_copy(update={"setup": both})
         return Job(
             program=program,
             test=test,
@@ -81,4 +94,7 @@ class Machine(Frozen):
 
 def digest(program: Program) -> str:
     files = sorted((path, file.sha256, file.executable) for path, file in program.files.items())
-    return hashlib.sha256(json.dumps([files, program.module, program.setup]).encode()).hexdigest()
+    parts: list[object] = [files, program.module, program.setup]
+    if program.base:
+        parts += [program.base.sha256, sorted(program.removed)]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

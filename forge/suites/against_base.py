@@ -1,0 +1,205 @@
+"""No test that passes on the base may fail, vanish or be skipped."""
+
+from collections.abc import Mapping, Sequence
+
+from forge.criteria import Check
+from forge.differences import Difference
+from forge.suites import results as say
+from forge.suites.names import containers, file_of, function_of, matches
+from forge.suites.results import JudgedSuite, Result, Run, count, listing, ran_to_its_end, some
+from sandbox.jobs import Outcome
+
+
+def why_base_cannot_run(outcome: Outcome) -> str | None:
+    """One line on why this run of the base gives nothing to hold candidates to, if it does not."""
+    report = outcome.suite
+    if not ran_to_its_end(outcome):
+        if outcome.kind == "failed":
+            limit = _first_line(outcome.detail)
+            return f"The base's tests did not finish: {limit}. Run fewer of them with --test."
+        why = _telling_line(outcome.detail)
+        return f"The base could not be set up: {why}. Say how to with --install."
+    if report.passed if report else outcome.kind == "passed":
+        return None
+    if report and report.failed:
+        test, message = next(iter(report.failed.items()))
+        why = f"{test}: {_telling_line(message)}"
+    elif report and report.skipped:
+        why = "all are skipped"
+    elif outcome.kind == "passed":
+        why = "the command ran none"
+    else:
+        why = _telling_line(f"{outcome.detail}\n{outcome.output}")
+    return (
+        f"No test passes on the base ({why}). "
+        "Give the test command with --test, or what it needs with --install."
+    )
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0].rstrip(".")[:300]
+
+
+def _telling_line(text: str) -> str:
+    lines = [line.strip("=! ") for line in text.splitlines() if line.strip("=! ")] or [""]
+    errors = [line for line in lines if "error:" in line.lower()]
+    return _first_line((errors or lines)[-1].removeprefix("E ").strip())
+
+
+def judge_against_base(
+    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str
+) -> JudgedSuite:
+    usable = [outcome for outcome in runs[reference] if not why_base_cannot_run(outcome)]
+    reported = [Run(outcome) for outcome in usable if outcome.suite]
+    if not reported:
+        return _by_exit_code(check, runs, reference)
+    base = _Base(reported)
+    judged = {reference: [base.judge_own(outcome) for outcome in runs[reference]]}
+    found: list[Difference] = []
+    notes = base.notes()
+    others = {name: [Run(each) for each in runs[name]] for name in sorted({*runs} - {reference})}
+    for name, own in others.items():
+        edited = check.edited.get(name, ())
+        judged[name] = [base.judge(name, run, edited) for run in own]
+        if judged[name] and all(outcome.kind == "error" for outcome in judged[name]):
+            found += base.edits_that_matter(name, others, reference)
+    notes += base.mended(others)
+    return JudgedSuite(runs={name: judged[name] for name in runs}, differences=found, notes=notes)
+
+
+class _Base:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self._runs = runs
+        self._known = runs[0].statuses
+        every = [run.results(self._known, self._known) for run in runs]
+        seen = {test: {results[test].status for results in every} for test in self._known}
+        self.passing = [test for test in seen if seen[test] == {"passed"}]
+        self.failing = [test for test in seen if seen[test] == {"failed"}]
+        self.unsteady = [test for test in seen if len(seen[test]) > 1]
+        # What failed only in a later run, such as a class's clean-up, is in none of these lists.
+        self._ever_failed = {test for run in runs for test in run.report.failed}
+        self._sound = {name for test in self.passing for name in containers(test)}
+        self._sound -= {function_of(test) for test in self._ever_failed}
+        self._sound |= {*self.passing}
+
+    def notes(self) -> list[str]:
+        notes = [
+            f"Not counted, as {why} on the base: {count(tests)} ({some(tests)})."
+            for tests, why in ((self.failing, "failing"), (self.unsteady, "unsteady"))
+            if tests
+        ]
+        if test := self._runs[0].report.stopped_in:
+            notes.append(f"The base's run ended during {test}, so no later test counts.")
+        return notes
+
+    def judge_own(self, outcome: Outcome) -> Outcome:
+        if why := why_base_cannot_run(outcome):
+            return say.unknown(outcome, why) if ran_to_its_end(outcome) else say.cut_short(outcome)
+        return say.passed(outcome, f"Passed {count(self.passing)}.")
+
+    def broken(self, run: Run) -> dict[str, Result]:
+        results = run.results(self.passing, self._known)
+        broken = {test: result for test, result in results.items() if result.status != "passed"}
+        blamed = {result.test for result in broken.values()}
+        for test, message in run.report.failed.items():
+            # A new case of a test that passed, or the clean-up of a class or file.
+            new = test not in self._known and test not in self._ever_failed and test not in blamed
+            if new and function_of(test) in self._sound and function_of(test) not in blamed:
+                broken[test] = Result("failed", test, message)
+        return broken
+
+    def judge(self, name: str, run: Run, edited: Sequence[str]) -> Outcome:
+        outcome, stopped_in = run.outcome, run.report.stopped_in
+        if not ran_to_its_end(outcome) and not (stopped_in and matches(stopped_in, edited)):
+            return say.cut_short(outcome)
+        if not self.passing:
+            return say.unknown(outcome, "No test passes every time on the base.")
+        if not run.statuses:
+            return self._judge_silence(name, outcome, edited)
+        broken = self.broken(run)
+        excused = stopped_in and (stopped_in not in self._sound or matches(stopped_in, edited))
+        lost = [
+            result
+            for test, result in broken.items()
+            if not matches(result.test, edited) and not matches(test, edited)
+            if not (excused and result.status == "gone")
+        ]
+        if lost:
+            heading = f"{name} breaks {count(lost)} of the base's {len(self.passing):,}"
+            return say.failed(outcome, listing(heading, lost))
+        if any(matches(result.test, edited) for result in broken.values()):
+            heading = f"{name} edits or removes tests that it does not pass as the base has them"
+            return say.unknown(outcome, listing(heading, broken.values()))
+        if broken:
+            return say.unknown(outcome, listing(f"{name} could not be judged", broken.values()))
+        exits_well = all(run.outcome.kind == "passed" for run in self._runs)
+        if outcome.kind == "failed" and exits_well and not run.report.failed:
+            heading = f"{name} passes the tests, but fails a command that passes on the base"
+            return say.failed(outcome, f"{heading}: {outcome.detail}")
+        return say.passed(outcome, f"Passed all that pass on the base: {count(self.passing)}.")
+
+    def _judge_silence(self, name: str, outcome: Outcome, edited: Sequence[str]) -> Outcome:
+        if outcome.kind == "passed" and not outcome.suite:
+            return say.unknown(outcome, f"The command passed on {name}, but reported no test.")
+        why = _telling_line(f"{outcome.detail}\n{outcome.output}")
+        if files := {file_of(each) for each in edited if file_of(each) in outcome.output}:
+            reason = f"No test could run with the base's {some(files)}, which {name} edits: {why}"
+            return say.unknown(outcome, reason)
+        return say.failed(outcome, f"{name} keeps all of the base's tests from running: {why}")
+
+    def edits_that_matter(
+        self, name: str, others: Mapping[str, Sequence[Run]], reference: str
+    ) -> list[Difference]:
+        tests = self.broken(others[name][0])
+        if not others[name][0].outcome.suite or not all(
+            self.broken(run).keys() == tests.keys() for run in others[name][1:]
+        ):
+            return []
+        by_test = {test: {reference: Result("passed", test)} for test in tests}
+        for rival, results in self._steady(others, list(tests)).items():
+            for test, result in results.items():
+                by_test[test][rival] = result
+        return say.differences(by_test, f"edited by {name}")
+
+    def mended(self, others: Mapping[str, Sequence[Run]]) -> list[str]:
+        notes = []
+        for name, results in self._steady(others, self.failing).items():
+            if tests := [test for test, result in results.items() if result.status == "passed"]:
+                notes.append(f"{name} passes {count(tests)} that the base fails: {some(tests)}.")
+        return notes
+
+    def _steady(
+        self, others: Mapping[str, Sequence[Run]], tests: Sequence[str]
+    ) -> dict[str, dict[str, Result]]:
+        return {name: say.steady(runs, tests, self._known) for name, runs in others.items()}
+
+
+def _by_exit_code(
+    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str
+) -> JudgedSuite:
+    reasons = [why_base_cannot_run(outcome) for outcome in runs[reference]]
+    doubt = next(filter(None, reasons), None) if reasons else "The base's tests have not run."
+    if doubt and None in reasons:
+        doubt = "The command passes only some of the time on the base."
+
+    def judge(name: str, outcome: Outcome) -> Outcome:
+        if outcome.kind == "passed" and not why_base_cannot_run(outcome):
+            return outcome
+        if outcome.kind not in ("passed", "failed"):
+            return outcome
+        if doubt or outcome.kind == "passed":
+            return say.unknown(outcome, doubt or f"The command ran no test on {name}.")
+        if edited := check.edited.get(name):
+            reason = f"{name} edits {some(edited)}, and fails the base's version of the tests"
+            return say.unknown(outcome, f"{reason}: {outcome.detail}")
+        return say.failed(outcome, f"{name} fails what passes on the base: {outcome.detail}")
+
+    judged = {name: [judge(name, outcome) for outcome in runs[name]] for name in runs}
+    found = []
+    ended = {name: say.steady_exit(own) for name, own in runs.items()}
+    for name, edited in sorted(check.edited.items()):
+        if edited and not doubt and (own := ended.get(name)) and own.status == "failed":
+            split = {rival: result for rival, result in ended.items() if result}
+            found += say.differences({some(edited): split}, f"edited by {name}")
+    note = "The test command reports no single tests, so its exit code decides."
+    return JudgedSuite(runs=judged, differences=found, notes=[doubt or note])

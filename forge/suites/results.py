@@ -1,0 +1,164 @@
+"""One run's results by test, and the words in which they are told."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from forge.differences import Difference, OutcomeGroup
+from forge.suites.names import containers, function_of
+from gate.frozen import Frozen
+from sandbox.jobs import Outcome
+from sandbox.suite_report import SuiteReport
+
+Status = Literal["passed", "failed", "skipped", "gone"]
+
+_MOST_NAMED = 5
+
+
+class JudgedSuite(Frozen):
+    runs: dict[str, list[Outcome]]
+    """The runs that were given, one for one, with the kind and detail of what each means."""
+    differences: list[Difference] = []
+    notes: list[str] = []
+
+
+class Result(NamedTuple):
+    status: Status
+    test: str
+    """The test, or the file or class whose failure kept it from running."""
+    message: str = ""
+
+    @property
+    def words(self) -> str:
+        if self.status == "failed":
+            return f"fails: {self.message}" if self.message else "fails"
+        return {"passed": "passes", "skipped": "is skipped or deselected", "gone": "did not run"}[
+            self.status
+        ]
+
+
+class Run:
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.report = report = outcome.suite or SuiteReport()
+        self.statuses: dict[str, Status] = {
+            **dict.fromkeys(report.skipped, "skipped"),
+            **dict.fromkeys(report.passed, "passed"),
+            **dict.fromkeys(report.failed, "failed"),
+        }
+
+    def results(self, expected: Collection[str], known: Collection[str]) -> dict[str, Result]:
+        """What became here of the `expected` tests, among all that are `known` from elsewhere."""
+        renamed = self._renamed(known)
+        return {test: self._result(renamed.get(test, test)) for test in expected}
+
+    def _result(self, test: str) -> Result:
+        if status := self.statuses.get(test):
+            return Result(status, test, self.report.failed.get(test, ""))
+        for container in containers(test):
+            status = self.statuses.get(container)
+            # Subtests are not listed when all of them pass.
+            if status and (status != "passed" or container == function_of(test)):
+                return Result(status, container, self.report.failed.get(container, ""))
+        return Result("gone", test)
+
+    def _renamed(self, known: Collection[str]) -> dict[str, str]:
+        """A case's name may hold the time, or a value from the program. Pair those up in order."""
+        missing = _by_function(test for test in known if test not in self.statuses)
+        extra = _by_function(test for test in self.statuses if test not in known)
+        return {
+            old: new
+            for function, cases in missing.items()
+            for old, new in zip(cases, extra.get(function, ()), strict=False)
+        }
+
+
+def _by_function(tests: Iterable[str]) -> dict[str, list[str]]:
+    cases = defaultdict(list)
+    for test in tests:
+        if (function := function_of(test)) != test:
+            cases[function].append(test)
+    return cases
+
+
+def ran_to_its_end(outcome: Outcome) -> bool:
+    """The command exited, with whatever code: it was built, and met no limit."""
+    return outcome.kind == "passed" or (outcome.kind, outcome.cause) == ("failed", "exit")
+
+
+def passed(outcome: Outcome, detail: str = "") -> Outcome:
+    return outcome.model_copy(update={"kind": "passed", "cause": "", "detail": detail})
+
+
+def failed(outcome: Outcome, detail: str) -> Outcome:
+    cause = outcome.cause or "exit"
+    return outcome.model_copy(update={"kind": "failed", "cause": cause, "detail": detail})
+
+
+def unknown(outcome: Outcome, reason: str) -> Outcome:
+    return outcome.model_copy(update={"kind": "error", "cause": "suite", "detail": reason})
+
+
+def cut_short(outcome: Outcome) -> Outcome:
+    """A run that met a limit stays what it was, and names the test that it had reached."""
+    if outcome.suite and (test := outcome.suite.stopped_in):
+        return outcome.model_copy(update={"detail": f"{outcome.detail}\nIt was running {test}."})
+    return outcome
+
+
+def count(tests: Collection[object], noun: str = "test") -> str:
+    return f"{len(tests):,} {noun}{'' if len(tests) == 1 else 's'}"
+
+
+def some(tests: Collection[str]) -> str:
+    first = sorted(tests)[:3]
+    return ", ".join(first) + (f" and {len(tests) - 3:,} more" if len(tests) > 3 else "")
+
+
+def listing(heading: str, results: Iterable[Result]) -> str:
+    """The heading, and a line for each of the first tests. Failures come first."""
+    ordered = sorted(dict.fromkeys(results), key=lambda result: result.status != "failed")
+    lines = [f"{each.test} {' '.join(each.words.split())}" for each in ordered[:_MOST_NAMED]]
+    if rest := ordered[_MOST_NAMED:]:
+        lines.append(f"and {len(rest):,} more")
+    return "\n".join([f"{heading}: {lines[0]}", *lines[1:]] if lines else [heading])
+
+
+def steady(
+    runs: Sequence[Run], tests: Collection[str], known: Collection[str]
+) -> dict[str, Result]:
+    """The results on which all the runs agree, of those runs that came to an end."""
+    every = [run.results(tests, known) for run in runs if ran_to_its_end(run.outcome)]
+    return {
+        test: every[0][test]
+        for test in tests
+        if len({results[test].status for results in every}) == 1
+    }
+
+
+def steady_exit(outcomes: Sequence[Outcome]) -> Result | None:
+    """The whole command as one test, if every run of it ended the same way."""
+    kinds = {outcome.kind for outcome in outcomes if ran_to_its_end(outcome)}
+    return Result("passed" if "passed" in kinds else "failed", "") if len(kinds) == 1 else None
+
+
+def differences(by_test: Mapping[str, Mapping[str, Result]], source: str) -> list[Difference]:
+    """One difference for each way in which these tests split the candidates."""
+    alike: dict[tuple[tuple[str, str], ...], list[str]] = defaultdict(list)
+    for test, results in sorted(by_test.items()):
+        alike[tuple(sorted((name, each.status) for name, each in results.items()))].append(test)
+    found = []
+    for tests in alike.values():
+        groups: dict[str, list[str]] = defaultdict(list)
+        for name, result in sorted(by_test[tests[0]].items()):
+            groups[" ".join(result.words.split())].append(name)
+        found.append(
+            Difference(
+                id="test-" + hashlib.sha256(f"{source}\0{tests[0]}".encode()).hexdigest()[:6],
+                input=tests[0],
+                count=len(tests),
+                groups=[OutcomeGroup(outcome=words, candidates=n) for words, n in groups.items()],
+            )
+        )
+    return found
