@@ -1,12 +1,14 @@
-"""Stands in for `cargo`, and reports the tests of `cargo test` from what it prints."""
+"""Stands in for `cargo`, and reports the tests of `cargo test` from what it prints.
 
-from __future__ import annotations
+Unlike its neighbours, this runs in the sandbox's own Python.
+"""
 
 import json
 import os
 import re
 import subprocess
 import sys
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 _RUNNING = re.compile(r" +Running (?:unittests )?(\S+) \(.*?([^/]+)-[0-9a-f]{16}\)")
@@ -107,7 +109,7 @@ class Output:
 def _targets(cargo: list[str], options: list[str], events: Any) -> list[Target]:
     """What `cargo test` would run with these options, if they select no targets themselves."""
     words = [part for option in options for part in option.split("=", 1)]
-    pairs = list(zip(words, words[1:], strict=False))
+    pairs = list(pairwise(words))
     manifest = [word for pair in pairs if pair[0] == "--manifest-path" for word in pair]
     ask = [*cargo, "metadata", "--no-deps", "--offline", "--format-version=1", *manifest]
     metadata = json.loads(subprocess.run(ask, capture_output=True).stdout or "{}")
