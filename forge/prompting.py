@@ -19,10 +19,10 @@ class Prompt:
     version: str
 
 
-def render(package: str, name: str, /, **values: object) -> Prompt:
+def render(package: str, name: str, /, *, end: str = "\n", **values: object) -> Prompt:
     templates, edition = _templates(package)
     text = templates.get_template(f"{name}.txt").render(**values)
-    return Prompt(text.strip() + "\n", f"{name}@{edition}")
+    return Prompt(text.strip() + end, f"{name}@{edition}")
 
 
 def listing(program: Program) -> str:

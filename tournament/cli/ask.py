@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from tournament.cli import flags
+
 if TYPE_CHECKING:
     from tournament.council import Council, CouncilResult
-    from tournament.council.ask.question import Options
+    from tournament.council.ask.question import AskOptions
 
 
 def ask(
@@ -36,9 +38,9 @@ def ask(
         Path | None, Option(metavar="FILE", help="A JSON Schema that each answer must fit.")
     ] = None,
     stream: Annotated[bool, Option("--stream", help="Show text as it arrives.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print the result as one object.")] = False,
+    as_json: flags.Json = False,
     cache: Annotated[bool, Option(help="Reuse and keep the replies to identical calls.")] = False,
-    tiers: Annotated[bool, Option("--tiers", help="Seat each provider's sizes.")] = False,
+    tiers: Annotated[bool, Option("--tiers", help="Use each provider's sizes.")] = False,
     max_tokens: Annotated[int | None, Option(help="The longest reply, reasoning included.")] = None,
     budget: Annotated[
         float | None, Option(metavar="USD", help="Stop before spending more than this.")
@@ -46,9 +48,7 @@ def ask(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print the calls and a cost bound, and call no model.")
     ] = False,
-    config: Annotated[
-        Path | None, Option(metavar="FILE", help="The config. Default: $TOURNAMENT_CONFIG.")
-    ] = None,
+    config: flags.Config = None,
 ) -> None:
     """Ask several models for their opinion. Nothing is run."""
     from tournament.common.concurrency import run_sync
@@ -66,7 +66,7 @@ def ask(
         budget=budget,
         cache=cache,
     )
-    options: Options = {
+    options: AskOptions = {
         "mode": mode,
         "schema": schema,
         "choices": choices[0].split(",") if choices and len(choices) == 1 else choices or None,
@@ -110,12 +110,12 @@ def _from_stdin() -> str:
 
 
 async def _streamed(
-    council: "Council", question: str, options: "Options", as_json: bool
+    council: "Council", question: str, options: "AskOptions", as_json: bool
 ) -> "CouncilResult":
-    from tournament.council.ask.display import Ticker
+    from tournament.council.ask.display import StreamPrinter
 
-    ticker = Ticker(sys.stderr if as_json else sys.stdout)
+    printer = StreamPrinter(sys.stderr if as_json else sys.stdout)
     async for event in council.ask_stream(question, **options):
-        ticker.show(event)
+        printer.show(event)
     assert event.result is not None
     return event.result

@@ -1,16 +1,11 @@
 """`tournament providers`."""
 
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option
+from tournament.cli import flags
 
 
 def providers(
-    config: Annotated[
-        Path | None, Option(metavar="FILE", help="The config. Default: $TOURNAMENT_CONFIG.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one object.")] = False,
+    config: flags.Config = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Show which providers are ready, and the councils that they make. Contacts no one."""
     from tournament.council.ask.display import show_setup

@@ -96,19 +96,19 @@ def validate(
 
 
 def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> bool:
-    """If `record` is a session's, go on with it and print its minutes."""
-    from tournament.votes.sessions.settings import holds_session
+    """If `record` is a session's, go on with it and print its result."""
+    from tournament.votes.sessions.settings import is_vote_record
 
-    if found := holds_session(record):
+    if found := is_vote_record(record):
         _give(votes.resume(record, budget=budget, progress=_tell), as_json)
     return found
 
 
 def replay_if_votes(record: Path, *, as_json: bool) -> bool:
-    """If `record` is a session's, check it and print its minutes."""
-    from tournament.votes.sessions.settings import holds_session
+    """If `record` is a session's, check it and print its result."""
+    from tournament.votes.sessions.settings import is_vote_record
 
-    if found := holds_session(record):
+    if found := is_vote_record(record):
         _give(votes.replay(record), as_json)
     return found
 
@@ -150,6 +150,6 @@ def _print(minutes: "Minutes") -> None:
         f"for review: {len(minutes.flagged)}\n"
         f"Calls: {usage.calls}; failed: {usage.failures}; cost: {cost}; "
         f"families: {one_line(', '.join(usage.families)) or 'none'}\n"
-        f"Wait for a slot: median {waits.p50:.2f} s, 99th percentile {waits.p99:.2f} s\n"
+        f"Calls were queued for: median {waits.p50:.2f} s, 99th percentile {waits.p99:.2f} s\n"
         f"Transcript: {plain(str(minutes.transcript))}"
     )

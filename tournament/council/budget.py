@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from typing import Any
 
 from gate.frozen import Frozen
 from tournament.council.providers.roster import Roster
@@ -19,18 +20,18 @@ reserve_again: ContextVar[Callable[[], bool]] = ContextVar("reserve_again", defa
 """The network asks this before it repeats a request that may have been billed."""
 
 
-def input_bound(call: Call) -> int:
+def input_bound(prompt: str, schema: dict[str, Any] | None) -> int:
     """No tokeniser makes more tokens than bytes. A schema goes natively and in the prompt."""
-    schema = json.dumps(call.answer_schema) if call.answer_schema is not None else ""
-    return len(call.prompt.encode(errors="replace")) + 2 * len(schema) + _FRAMING_TOKENS
+    schema_bytes = 0 if schema is None else len(json.dumps(schema))
+    return len(prompt.encode(errors="replace")) + 2 * schema_bytes + _FRAMING_TOKENS
 
 
 def cost_bound(call: Call, roster: Roster) -> float | None:
     """The most that one request for `call` can cost, or None if its model has no price."""
-    seat = roster.seats.get(call.member.id)
-    if seat is None or (seat.input_price is None and seat.long_prompt is None):
+    settings = roster.seats.get(call.member.id)
+    if settings is None or (settings.input_price is None and settings.long_prompt is None):
         return None
-    return seat.cost(input_bound(call), seat.max_tokens)
+    return settings.cost(input_bound(call.prompt, call.answer_schema), settings.max_tokens)
 
 
 def charge(call: Call, reply: Reply, roster: Roster) -> float:
@@ -105,8 +106,8 @@ class Budgeted:
     def _bound(self, call: Call) -> float:
         # Every price is wanted before the first call, so that no money goes on a doomed run.
         roster, bound = self._roster, cost_bound(call, self._roster)
-        seats = {id: seat for id, seat in roster.seats.items() if id not in roster.keyless}
-        unpriced = [id for id, seat in seats.items() if seat.input_price is None]
+        seats = {id: settings for id, settings in roster.seats.items() if id not in roster.keyless}
+        unpriced = [id for id, settings in seats.items() if settings.input_price is None]
         if roster.is_host:
             raise UnpricedError("The price of the host's answers is unknown. Leave out --budget.")
         if unpriced or (bound is None and call.member.id not in roster.keyless):
@@ -158,9 +159,13 @@ class Plan(Frozen):
 
     @classmethod
     def of(cls, intents: Iterable[Intent], roster: Roster) -> "Plan":
+        return cls.of_steps((_step(intent, roster) for intent in intents), roster)
+
+    @classmethod
+    def of_steps(cls, given: Iterable[Step], roster: Roster) -> "Plan":
         grouped: dict[tuple[str, str], list[Step]] = {}
-        for intent in intents:
-            grouped.setdefault((intent.phase, intent.member.id), []).append(_step(intent, roster))
+        for step in given:
+            grouped.setdefault((step.phase, step.model), []).append(step)
         steps = tuple(
             Step(
                 phase=phase,
@@ -205,11 +210,11 @@ def _step(intent: Intent, roster: Roster) -> Step:
     requests = 2 if intent.repairable else 1
 
     def bound(member: Member) -> float | None:
-        if (seat := roster.seats.get(member.id)) is None:
+        if (settings := roster.seats.get(member.id)) is None:
             return None
         # A repair quotes the failed reply and the complaint about it.
-        repair = intent.input_tokens + seat.max_tokens + MAX_COMPLAINT + _FRAMING_TOKENS
-        costs = [seat.cost(size, seat.max_tokens) for size in (intent.input_tokens, repair)]
+        repair = intent.input_tokens + settings.max_tokens + MAX_COMPLAINT + _FRAMING_TOKENS
+        costs = [settings.cost(size, settings.max_tokens) for size in (intent.input_tokens, repair)]
         return None if None in costs else sum(filter(None, costs[:requests]))
 
     bounds = [bound(member) for member in (intent.member, *intent.stand_ins)]

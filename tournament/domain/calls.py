@@ -1,7 +1,8 @@
-"""The seam through which every model is asked. Records store these, so they only gain fields."""
+"""A call to a model, and its reply. Records store these, so they only gain fields."""
 
 from typing import Any, Protocol
 
+from forge.prompting import Prompt
 from gate.frozen import Frozen
 
 
@@ -27,6 +28,11 @@ class Call(Frozen):
     """The JSON Schema of the object wanted, or None for prose."""
     stream: bool = False
     """Whether the network's listener should hear the text as it arrives."""
+
+    @classmethod
+    def of(cls, place: str, phase: str, role: str, member: Member, prompt: Prompt) -> "Call":
+        wording: dict[str, Any] = {"prompt": prompt.text, "prompt_version": prompt.version}
+        return cls(place=place, phase=phase, role=role, member=member, **wording)
 
 
 class Reply(Frozen):

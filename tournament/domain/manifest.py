@@ -1,9 +1,18 @@
 """What was asked of whom, and what it cost. Every result carries one."""
 
-from typing import Any, Literal
+import math
+from collections.abc import Iterable
+from typing import Literal, Protocol
 
 from gate.frozen import Frozen
-from tournament.domain.calls import Call, Reply
+from tournament.domain.calls import Call, Member, Reply
+
+
+class _Roster(Protocol):
+    @property
+    def members(self) -> tuple[Member, ...]: ...
+    @property
+    def catalog_date(self) -> str | None: ...
 
 
 class Receipt(Frozen):
@@ -60,10 +69,25 @@ class Manifest(Frozen):
     secret_safety: Literal["verified_no_secrets", "unverified"] = "unverified"
 
     @classmethod
-    def of(cls, receipts: Any, roster: Any) -> "Manifest":
-        from tournament.council.receipts import manifest_of
-
-        return manifest_of(receipts, roster)
+    def of(cls, receipts: Iterable[Receipt], roster: _Roster | None) -> "Manifest":
+        receipts = tuple(receipts)
+        made = [receipt for receipt in receipts if not receipt.cached]
+        unpriced = tuple(sorted({receipt.model for receipt in made if receipt.cost is None}))
+        known_cost = math.fsum(receipt.cost or 0 for receipt in made)
+        return cls(
+            members=tuple(dict.fromkeys(m.id for m in roster.members)) if roster else (),
+            families=tuple(sorted({r.family for r in receipts if r.error is None})),
+            receipts=receipts,
+            calls=len(made),
+            failures=sum(receipt.error is not None for receipt in made),
+            cache_hits=len(receipts) - len(made),
+            input_tokens=sum(receipt.input_tokens or 0 for receipt in made),
+            output_tokens=sum(receipt.output_tokens or 0 for receipt in made),
+            cost=None if unpriced else known_cost,
+            known_cost=known_cost,
+            unpriced=unpriced,
+            catalog_date=roster.catalog_date if roster else None,
+        )
 
     def summary(self) -> str:
         """One line for a person."""

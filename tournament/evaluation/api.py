@@ -17,10 +17,10 @@ from tournament.errors import (
     TournamentError,
 )
 from tournament.evaluation.checkpoint import Checkpoint, seal_key
-from tournament.evaluation.live_run import Campaign, Pair, enrolments
+from tournament.evaluation.live_run import LiveRun, Pair, planned_attempts
 from tournament.evaluation.paid_calls import prices_sha256
 from tournament.evaluation.recording import ARMS, METHODS, Recording, load, load_all, method_of
-from tournament.evaluation.run_setup import Setup, forecast
+from tournament.evaluation.run_setup import RunSetup, forecast
 from tournament.evaluation.scores import Evaluation, score
 from tournament.evaluation.suite import choose, suite
 from tournament.record.folder import Record, writing
@@ -113,15 +113,15 @@ def evaluate(
             checkpoint = Checkpoint(folder, seal_key(None if key is None else Path(key), folder))
             checkpoint.restore()
             record = Record(folder)
-        pairs = _pairs(tasks, arms, [e.pair for e in enrolments(record) if e.current], setup)
+        pairs = _pairs(tasks, arms, [e.pair for e in planned_attempts(record) if e.current], setup)
         if not record.has("start"):
             record.commit("start", setup)
-        campaign = Campaign(record, setup, roster, sandbox, runtime)
+        run = LiveRun(record, setup, roster, sandbox, runtime)
         try:
             if checkpoint and budget is not None:
-                recording = run_sync(campaign.paid(pairs, checkpoint, budget))
+                recording = run_sync(run.paid(pairs, checkpoint, budget))
             else:
-                recording = run_sync(campaign.with_host(pairs))
+                recording = run_sync(run.with_host(pairs))
         except (TournamentError, KeyboardInterrupt) as stop:
             if isinstance(stop, TournamentError):
                 stop.record = folder
@@ -144,15 +144,17 @@ def _check_payment(roster: Roster, budget: float | None) -> None:
         )
 
 
-def _setup(roster: Roster, counts: Mapping[str, int | None], record: Record | None = None) -> Setup:
+def _setup(
+    roster: Roster, counts: Mapping[str, int | None], record: Record | None = None
+) -> RunSetup:
     """What is not given stays as the run began, and what is given must agree with it."""
     given: dict[str, object] = {name: count for name, count in counts.items() if count is not None}
     given["council"] = tuple(member.id for member in roster.members)
     given["prices_sha256"] = None if roster.is_host else prices_sha256(roster)
     if record is None or not record.has("start"):
-        return validate(Setup, given, "options")
+        return validate(RunSetup, given, "options")
     try:
-        began = record.stage("start", Setup)
+        began = record.stage("start", RunSetup)
     except RecordError:
         raise InputError(f"{record.folder} is no evaluation. Give --out a new folder.") from None
     for name in (name for name in given if given[name] != getattr(began, name)):
@@ -165,16 +167,16 @@ def _setup(roster: Roster, counts: Mapping[str, int | None], record: Record | No
 
 
 def _pairs(
-    tasks: Sequence[str], arms: Sequence[str], enrolled: Sequence[Pair], setup: Setup
+    tasks: Sequence[str], arms: Sequence[str], planned: Sequence[Pair], setup: RunSetup
 ) -> list[Pair]:
     """What is not chosen is taken from the run so far, and in a new run is everything."""
     names = choose("--tasks", tasks, suite())
     methods = list(dict.fromkeys(map(method_of, choose("--arms", arms, ARMS))))
-    usual = [method for method in METHODS if not enrolled or method in {m for _, m in enrolled}]
+    usual = [method for method in METHODS if not planned or method in {m for _, m in planned}]
     pairs = [
         (name, method)
-        for name in names or dict.fromkeys(task for task, _ in enrolled) or suite()
-        for method in methods or [m for task, m in enrolled if task == name] or usual
+        for name in names or dict.fromkeys(task for task, _ in planned) or suite()
+        for method in methods or [m for task, m in planned if task == name] or usual
     ]
     if setup.voters < ELITE_QUORUM and any(method == "elite" for _, method in pairs):
         raise InputError(f"The elite arm needs {ELITE_QUORUM} --voters. Leave it out with --arms.")

@@ -4,22 +4,23 @@ All four begin with the same voters, whose calls the journal therefore makes onl
 and elite use the prompts of `tournament ask`, but end in code, so that an oracle can run them.
 """
 
-import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from string import Template
+from functools import partial
 from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
+from forge import prompting
+from forge.prompting import Prompt
 from tournament.common.concurrency import wave
 from tournament.council.ask.question import ELITE_QUORUM
 from tournament.council.budget import Intent
-from tournament.council.prompting import Prompt, render
+from tournament.council.prompting import render
 from tournament.council.providers.roster import Roster
 from tournament.council.replies.structured import ask_for
 from tournament.domain.calls import Call, Caller, Member, Reply
+from tournament.domain.majority import majority_of
 from tournament.errors import ProviderError
 from tournament.evaluation.recording import Answer, Method, Pick
 from tournament.evaluation.suite import program_of
@@ -29,6 +30,8 @@ T = TypeVar("T")
 
 # Above the bytes of any of these prompts with its schema, sent twice.
 _TEMPLATE = 4000
+
+_own_prompt = partial(prompting.render, "tournament.evaluation", end="")
 
 
 class Solution(BaseModel):
@@ -50,7 +53,7 @@ class Count(BaseModel):
     groups: list[list[str]] = Field(description="The ids of the answers, grouped by method.")
 
 
-class Panel:
+class Baseline:
     """One baseline on one question."""
 
     def __init__(self, question: str, roster: Roster, voters: int, caller: Caller) -> None:
@@ -86,8 +89,7 @@ class Panel:
 
     async def _majority(self) -> Solution:
         votes = {id: vote for id, vote in (await self._votes(self._voters)).items() if vote.code}
-        quorum = len(self._voters) // 2 + 1
-        if len(votes) < quorum:
+        if not majority_of({"answered": len(votes)}, len(self._voters)):
             return _abstain("Most voters gave no answer.")
         groups = [list(votes)]
         if len({vote.code for vote in votes.values()}) > 1:
@@ -98,9 +100,9 @@ class Panel:
 
             prompt = _own_prompt("teller", question=self._question, answers=_quoted(votes))
             counts = await self._round("teller", {"A1": (self._chair, prompt)}, Count, verify)
-            groups = counts["A1"].groups if counts else [[]]
-        largest = max(groups, key=len)
-        return votes[min(largest)] if len(largest) >= quorum else _abstain("No method has most.")
+            groups = counts["A1"].groups if counts else []
+        winner = majority_of({min(ids): len(ids) for ids in groups if ids}, len(self._voters))
+        return votes[winner] if winner else _abstain("No method has a majority.")
 
     async def _synthesis(self) -> Solution:
         return await self._merge("synthesizer", await self._votes(self._voters))
@@ -147,14 +149,7 @@ class Panel:
         verify: Callable[[M], str | None] | None = None,
     ) -> dict[str, M]:
         calls = [
-            Call(
-                place=f"{role}/{id}",
-                phase="baseline",
-                role=role,
-                member=member,
-                prompt=prompt.text,
-                prompt_version=prompt.version,
-            )
+            Call.of(f"{role}/{id}", "baseline", role, member, prompt)
             for id, (member, prompt) in asks.items()
         ]
         said = await wave(ask_for(self._metered, call, shape, verify) for call in calls)
@@ -205,9 +200,3 @@ def _abstain(reason: str) -> Solution:
 def _quoted(said: dict[str, M], tag: str = "answer") -> str:
     texts = {id: str(one).replace(f"</{tag}", f"&lt;/{tag}") for id, one in said.items()}
     return "\n\n".join(f'<{tag} id="{id}">\n{text}\n</{tag}>' for id, text in texts.items())
-
-
-def _own_prompt(name: str, **values: str) -> Prompt:
-    template = (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
-    edition = hashlib.sha256(template.encode()).hexdigest()[:8]
-    return Prompt(Template(template.rstrip()).substitute(values), f"{name}@{edition}")

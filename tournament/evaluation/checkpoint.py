@@ -55,7 +55,7 @@ def write_private(path: Path, data: bytes) -> None:
 
 
 class Checkpoint:
-    """Vouches for the journal up to some length, and so for every price, reservation and reply."""
+    """Signs the journal up to some length, and so for every price, reservation and reply."""
 
     def __init__(self, run: Path, key: bytes) -> None:
         self._path, self._journal, self._key = run / CHECKPOINT, run / NAME, key
@@ -87,7 +87,7 @@ class Checkpoint:
             sound = False
         if not sound:
             raise RecordError(
-                f"{self._path} does not vouch for the journal: one of them was changed or lost, or "
+                f"{self._path} does not match the journal: one of them was changed or lost, or "
                 "the key is another. Give the run's own --seal-key, or restore both from a copy."
             )
         os.truncate(self._journal, len(data[:size]))

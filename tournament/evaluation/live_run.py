@@ -21,11 +21,11 @@ from tournament.errors import (
     SandboxError,
     WaitingForAnswers,
 )
-from tournament.evaluation.baselines import Panel
+from tournament.evaluation.baselines import Baseline
 from tournament.evaluation.blinding import write_grading_set
 from tournament.evaluation.checkpoint import Checkpoint
 from tournament.evaluation.contest import contest
-from tournament.evaluation.paid_calls import Interrupted, Lane
+from tournament.evaluation.paid_calls import Interrupted, PaidCaller
 from tournament.evaluation.recording import (
     RESULTS,
     Answer,
@@ -34,7 +34,7 @@ from tournament.evaluation.recording import (
     OracleResult,
     Recording,
 )
-from tournament.evaluation.run_setup import Enrolment, Setup
+from tournament.evaluation.run_setup import PlannedAttempt, RunSetup
 from tournament.evaluation.suite import Task, suite
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cells import JournalledRunner
@@ -44,18 +44,18 @@ Pair = tuple[str, Method]
 _MAX_DETAIL = 240
 
 
-def enrolments(record: Record) -> list[Enrolment]:
+def planned_attempts(record: Record) -> list[PlannedAttempt]:
     names = itertools.takewhile(record.has, (f"enrolment/{n}" for n in itertools.count()))
-    return [record.stage(name, Enrolment) for name in names]
+    return [record.stage(name, PlannedAttempt) for name in names]
 
 
-class Campaign:
+class LiveRun:
     """Attempts go one after another, so that one task's timings never meet another's work."""
 
     def __init__(
         self,
         record: Record,
-        setup: Setup,
+        setup: RunSetup,
         roster: Roster,
         sandbox: SandboxKind,
         runtime: RuntimeSettings,
@@ -67,7 +67,7 @@ class Campaign:
     async def with_host(self, pairs: Sequence[Pair]) -> Recording:
         folder = self._record.folder
         host, waiting = Host(folder), set[Path]()
-        self._enrol(pairs)
+        self._plan(pairs)
         for pair in self._unanswered(pairs):
             # A tournament's own record holds its calls.
             caller = host if pair[1] == "tournament" else self._record.calls.journalled(host)
@@ -87,25 +87,25 @@ class Campaign:
 
     async def paid(self, pairs: Sequence[Pair], checkpoint: Checkpoint, cap: float) -> Recording:
         checkpoint.seal()
-        self._enrol(pairs)
+        self._plan(pairs)
         # No model is paid for a run whose answers could not be graded.
         await self._probe_sandbox(pairs)
         async with connect(self._roster) as network:
-            lane = Lane(self._record, checkpoint, self._roster, network, cap)
+            paid = PaidCaller(self._record, checkpoint, self._roster, network, cap)
             try:
-                await self._answer_all_for_pay(pairs, lane)
-                return await self._grade(lane.spent)
+                await self._answer_all_for_pay(pairs, paid)
+                return await self._grade(paid.spent)
             except (BudgetError, ProviderError):
-                await self._grade(lane.spent)
+                await self._grade(paid.spent)
                 raise
             finally:
                 checkpoint.seal()
 
-    async def _answer_all_for_pay(self, pairs: Sequence[Pair], lane: Lane) -> None:
+    async def _answer_all_for_pay(self, pairs: Sequence[Pair], paid: PaidCaller) -> None:
         for pair in self._unanswered(pairs):
-            lane.begin_attempt()
+            paid.begin_attempt()
             try:
-                answer = await self._answer(pair, lane)
+                answer = await self._answer(pair, paid)
             except Interrupted:
                 answer = Answer()
             except ProviderError as outage:
@@ -116,15 +116,15 @@ class Campaign:
     async def _answer(self, pair: Pair, caller: Caller) -> Answer:
         task, method = suite()[pair[0]], pair[1]
         if method != "tournament":
-            panel = Panel(task.question, self._roster, self._setup.voters, caller)
-            return await panel.answer(method)
+            baseline = Baseline(task.question, self._roster, self._setup.voters, caller)
+            return await baseline.answer(method)
         self._reporter.tell(f"{task.id}: the tournament")
         start = self._setup.start(task.question, self._roster, self._sandbox)
         folder = self._record.folder / "records" / task.id
         return await contest(folder, start, self._runtime, caller)
 
-    def _enrol(self, pairs: Sequence[Pair]) -> None:
-        earlier = enrolments(self._record)
+    def _plan(self, pairs: Sequence[Pair]) -> None:
+        earlier = planned_attempts(self._record)
         for one in earlier:
             if one.pair in pairs and one.question != suite()[one.task].question:
                 raise InputError(
@@ -133,8 +133,8 @@ class Campaign:
                 )
         known = {one.pair for one in earlier}
         for number, (task, method) in enumerate((p for p in pairs if p not in known), len(earlier)):
-            enrolment = Enrolment(task=task, method=method, question=suite()[task].question)
-            self._record.commit(f"enrolment/{number}", enrolment)
+            planned = PlannedAttempt(task=task, method=method, question=suite()[task].question)
+            self._record.commit(f"enrolment/{number}", planned)
 
     def _unanswered(self, pairs: Sequence[Pair]) -> Iterator[Pair]:
         return (pair for pair in pairs if not self._record.has(_stage(pair)))
@@ -152,14 +152,14 @@ class Campaign:
         """The journal keys a cell by its content, so only a new solution or oracle is run."""
         record, attempts = self._record, []
         # What answers an earlier wording cannot be held to today's oracle.
-        pairs = [one.pair for one in enrolments(record) if one.current]
+        pairs = [one.pair for one in planned_attempts(record) if one.current]
         pending = tuple(self._unanswered(pairs))
         async with self._runner() as runner:
             for name, method in (pair for pair in pairs if pair not in pending):
                 task, answer = suite()[name], record.stage(_stage((name, method)), Answer)
                 names = list(answer.solutions) if task.answerable else []
                 found = await together(
-                    self._consult(runner, task, answer.solutions[a]) for a in names
+                    self._run_oracle(runner, task, answer.solutions[a]) for a in names
                 )
                 attempts.append(
                     Attempt(
@@ -177,7 +177,7 @@ class Campaign:
         write_grading_set(recording, record.folder)
         return recording
 
-    async def _consult(self, runner: CellRunner, task: Task, program: Program) -> OracleResult:
+    async def _run_oracle(self, runner: CellRunner, task: Task, program: Program) -> OracleResult:
         place = ("oracle", task.id, digest(program))
         # The sandbox's own failures are journalled too, so each calls for a new attempt.
         faults = sum(one.kind == "error" for one in self._record.cells.results().get(place, ()))

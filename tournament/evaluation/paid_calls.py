@@ -1,4 +1,4 @@
-"""The paid lane: one call at a time, each reserved on disk before it is made, none made twice."""
+"""A paid evaluation's calls: one at a time, each reserved on disk first, and none made twice."""
 
 import asyncio
 import itertools
@@ -6,11 +6,11 @@ import math
 
 from gate.frozen import Frozen
 from tournament.common.hashing import canonical, sha256
-from tournament.common.journal import key_of
 from tournament.council.budget import Budgeted, charge, cost_bound, reserve_again
 from tournament.council.providers.roster import Roster
 from tournament.domain.calls import Call, Caller, Reply
 from tournament.evaluation.checkpoint import Checkpoint
+from tournament.record.call_log import call_key
 from tournament.record.folder import Record
 
 
@@ -31,7 +31,7 @@ def prices_sha256(roster: Roster) -> str:
     return sha256(canonical({id: s.model_dump(include=fields) for id, s in roster.seats.items()}))
 
 
-class Lane:
+class PaidCaller:
     def __init__(
         self, record: Record, checkpoint: Checkpoint, roster: Roster, network: Caller, cap: float
     ) -> None:
@@ -53,7 +53,7 @@ class Lane:
     async def __call__(self, call: Call) -> Reply:
         async with self._turn:
             # Once an attempt is void, the rest of its wave is not worth paying for.
-            self._void |= _key(call) in self._interrupted
+            self._void |= call_key(call) in self._interrupted
             if self._void:
                 raise Interrupted
             known = len(self._record.calls.made)
@@ -79,7 +79,7 @@ class Lane:
 
     def _reserve(self, call: Call) -> None:
         reservation = Reservation(
-            call=_key(call),
+            call=call_key(call),
             bound=cost_bound(call, self._roster) or 0,
             position=len(self._record.calls.made),
         )
@@ -88,13 +88,9 @@ class Lane:
         self._checkpoint.seal()
 
     def _unsettled(self) -> list[Reservation]:
-        made = {(n, _key(call)) for n, (call, _) in enumerate(self._record.calls.made)}
+        made = {(n, call_key(call)) for n, (call, _) in enumerate(self._record.calls.made)}
         return [one for one in self._reservations if (one.position, one.call) not in made]
 
 
 def _stage(number: int) -> str:
     return f"reservation/{number}"
-
-
-def _key(call: Call) -> str:
-    return key_of(call.model_dump(mode="json", exclude={"prompt_version"}))

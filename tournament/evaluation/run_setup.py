@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gate.frozen import Frozen
-from tournament.council.budget import Plan, Step
+from tournament.council.budget import Plan
 from tournament.council.providers.roster import Roster
 from tournament.domain.decision import Decision
 from tournament.domain.options import DEFAULT_CANDIDATES, Headcount, Options, SandboxKind
@@ -14,7 +14,7 @@ from tournament.library.planning import plan_of
 from tournament.record.start import Start
 
 
-class Setup(Frozen):
+class RunSetup(Frozen):
     """The same for every task of a run, or their results could not be added up."""
 
     council: tuple[str, ...]
@@ -30,7 +30,7 @@ class Setup(Frozen):
         return Start(decision=Decision(question=question), options=options, roster=roster)
 
 
-class Enrolment(Frozen):
+class PlannedAttempt(Frozen):
     task: str
     method: Method
     question: str
@@ -44,31 +44,11 @@ class Enrolment(Frozen):
         return self.task in suite() and suite()[self.task].question == self.question
 
 
-def forecast(setup: Setup, roster: Roster, pairs: Sequence[tuple[str, Method]]) -> Plan:
+def forecast(setup: RunSetup, roster: Roster, pairs: Sequence[tuple[str, Method]]) -> Plan:
     plans = []
     for task in dict.fromkeys(task for task, _ in pairs):
         question, methods = suite()[task].question, [m for name, m in pairs if name == task]
         plans.append(Plan.of(baselines.intents(question, methods, roster, setup.voters), roster))
         if "tournament" in methods:
             plans.append(plan_of(setup.start(question, roster)))
-    grouped: dict[tuple[str, str], list[Step]] = {}
-    for step in (step for plan in plans for step in plan.steps):
-        grouped.setdefault((step.phase, step.model), []).append(step)
-    steps = [_sum(phase, model, parts) for (phase, model), parts in grouped.items()]
-    return Plan(
-        **_sum("", "", steps).model_dump(exclude={"phase", "model"}),
-        steps=tuple(steps),
-        unpriced=tuple(sorted({model for plan in plans for model in plan.unpriced})),
-        catalog_date=roster.catalog_date,
-    )
-
-
-def _sum(phase: str, model: str, steps: Sequence[Step]) -> Step:
-    bounds = [step.cost_bound for step in steps]
-    return Step(
-        phase=phase,
-        model=model,
-        calls=sum(step.calls for step in steps),
-        max_calls=sum(step.max_calls for step in steps),
-        cost_bound=None if None in bounds else sum(bound or 0 for bound in bounds),
-    )
+    return Plan.of_steps((step for plan in plans for step in plan.steps), roster)

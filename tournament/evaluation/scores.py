@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from statistics import NormalDist
 from typing import Literal
 
 from gate.frozen import Frozen
@@ -21,8 +20,6 @@ Grade = Literal["right", "wrong", "shortlist", "withheld", "missed"]
 """The last three are abstentions: with a shortlist of right answers only; on a task that has no
 groundable winner; and any other."""
 
-_Z = NormalDist().inv_cdf(0.975)
-
 
 class Rate(Frozen):
     count: int
@@ -33,9 +30,10 @@ class Rate(Frozen):
 
     @classmethod
     def wilson(cls, count: int, of: int) -> "Rate":
-        spread = _Z * math.sqrt(count * (of - count) / (of or 1) + _Z**2 / 4)
-        low, high = ((count + _Z**2 / 2 + sign * spread) / (of + _Z**2) for sign in (-1, 1))
-        return cls(count=count, of=of, low=low if count else 0, high=high if count < of else 1)
+        from scipy.stats import binomtest
+
+        low, high = binomtest(count, of).proportion_ci(method="wilson") if of else (0, 1)
+        return cls(count=count, of=of, low=low, high=high)
 
     @property
     def share(self) -> float:
@@ -92,7 +90,7 @@ def grade(attempt: Attempt, pick: Pick) -> Grade:
 
 
 def score(recordings: Mapping[str, Recording], arms: Collection[str] = ()) -> Evaluation:
-    """Runs are also pooled. A task tried again counts by its first attempt, which saw no mend."""
+    """Runs are also pooled. A task tried again counts by its first attempt, made before any fix."""
     runs = [
         _run_score(name, _setting(one), one.attempts, arms, _notes(one))
         for name, one in recordings.items()

@@ -1,4 +1,4 @@
-"""Votes that no single model's reading decides. Names are imported on first use."""
+"""Votes whose ballots are each read by several models. Names are imported on first use."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
         vote,
         vote_async,
     )
-    from tournament.votes.counting.ballots import Ballot, Choice, Dispute, Reading, Vote
+    from tournament.votes.counting.ballots import Ballot, BallotReading, Choice, Dispute, Vote
     from tournament.votes.counting.parsing import parse
     from tournament.votes.counting.tally import Tally
     from tournament.votes.sessions.results import Minutes, Outcome
@@ -22,8 +22,11 @@ if TYPE_CHECKING:
     from tournament.votes.validation.agreement import Rule, majority, unanimous, weighted
     from tournament.votes.validation.panel import Reader, Witness
 
+    Reading = BallotReading
+
 __all__ = [
     "Ballot",
+    "BallotReading",
     "Choice",
     "Dispute",
     "Minutes",
@@ -64,6 +67,7 @@ _HOMES = (
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
+        name = "BallotReading" if name == "Reading" else name
         for home in _HOMES:
             if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
                 return getattr(module, name)

@@ -23,18 +23,24 @@ from tournament.record.folder import Record, new_folder, require_journal, writin
 from tournament.votes.audit.events import tallies_of
 from tournament.votes.counting.tally import Tally
 from tournament.votes.sessions.input_files import Source, load_ballots, load_motions
-from tournament.votes.sessions.reader_setup import USUAL_READERS, Lens, Seating
+from tournament.votes.sessions.reader_setup import USUAL_READERS, Lens, ReaderSetup
 from tournament.votes.sessions.results import Minutes
-from tournament.votes.sessions.run import Listener, audit, hold
-from tournament.votes.sessions.settings import Agenda, Audit, Opening, Procedure, holds_session
+from tournament.votes.sessions.run import Listener, replay_session, run_session
+from tournament.votes.sessions.settings import (
+    Agenda,
+    KafkaSettings,
+    SessionSettings,
+    SessionStart,
+    is_vote_record,
+)
 from tournament.votes.validation.agreement import Rule
 from tournament.votes.validation.panel import Reader, Witness
 
 HOST_VOTERS = 6
 
 
-class Options(TypedDict, total=False):
-    """The flags of `tournament vote` and `tournament validate`, and three things more."""
+class VoteOptions(TypedDict, total=False):
+    """The flags of `vote` and `validate`, and three that only code can give."""
 
     council: str | Sequence[str] | None
     config: Pathish | None
@@ -56,39 +62,39 @@ class Options(TypedDict, total=False):
 
 
 async def vote_async(
-    motions: Source, *, voters: int | None = None, rounds: int = 0, **options: Unpack[Options]
+    motions: Source, *, voters: int | None = None, rounds: int = 0, **options: Unpack[VoteOptions]
 ) -> Minutes:
     """Put each motion to the council, after `rounds` of debate, and validate its ballots.
 
     If `out` holds a record of this same session, it is resumed. Raises a `TournamentError`, whose
     `record` is the folder to resume, if there is one.
     """
-    seating, procedure = _arrange(options)
-    business, roster = load_motions(motions), _convene(options, procedure)
+    setup, procedure = _check_options(options)
+    items, roster = load_motions(motions), _roster(options, procedure)
     if voters is None:
         voters = HOST_VOTERS if roster.is_host else len(roster.for_role("elector"))
-    agenda = _agenda(seating, motions=business, voters=voters, rounds=rounds)
-    return await _open(agenda, procedure, roster, seating, options)
+    agenda = _agenda(setup, motions=items, voters=voters, rounds=rounds)
+    return await _open(agenda, procedure, roster, setup, options)
 
 
-async def validate_async(ballots: Source, **options: Unpack[Options]) -> Minutes:
+async def validate_async(ballots: Source, **options: Unpack[VoteOptions]) -> Minutes:
     """Validate and count ballots cast elsewhere, each with `id`, `motion` and `text`.
 
     It resumes and raises as `vote_async` does.
     """
-    seating, procedure = _arrange(options)
+    setup, procedure = _check_options(options)
     motions, slips = load_ballots(ballots)
     try:
-        roster = _convene(options, procedure) if seating.needs_council else None
+        roster = _roster(options, procedure) if setup.needs_council else None
     except ProviderError as error:
-        if any(isinstance(reader, str) for reader in seating.readers.values()):
+        if any(isinstance(reader, str) for reader in setup.readers.values()):
             raise
         raise ProviderError(
             "Your readers need a witness. Give witness= an object with read() and review(), or "
             f"have a council's model be the witness. {error}"
         ) from None
-    agenda = _agenda(seating, motions=motions, slips=slips)
-    return await _open(agenda, procedure, roster, seating, options)
+    agenda = _agenda(setup, motions=motions, slips=slips)
+    return await _open(agenda, procedure, roster, setup, options)
 
 
 async def resume_async(
@@ -97,28 +103,28 @@ async def resume_async(
     """Go on with a session as it began, repeating no finished call."""
     require_journal(Path(record))
     with writing(Path(record)) as opened:
-        opening = _opening_of(opened)
-        if own := opening.agenda.own:
+        start = _start_of(opened)
+        if own := start.agenda.own:
             raise InputError(
                 f"{record} was begun with a program's own {' and '.join(own)}, which a record "
                 "cannot hold. Make the same call again, with the same out."
             )
         if budget is not None:
-            values = dict(opening.procedure) | {"budget": budget}
-            procedure = user_files.validate(Procedure, values, "options")
-            opening = opening.model_copy(update={"procedure": procedure})
-        seating = Seating(USUAL_READERS, None, opening.agenda.consensus)
-        return await _carry_out(opened, opening, seating, progress)
+            values = dict(start.procedure) | {"budget": budget}
+            procedure = user_files.validate(SessionSettings, values, "options")
+            start = start.model_copy(update={"procedure": procedure})
+        setup = ReaderSetup(USUAL_READERS, None, start.agenda.consensus)
+        return await _run(opened, start, setup, progress)
 
 
 def vote(
-    motions: Source, *, voters: int | None = None, rounds: int = 0, **options: Unpack[Options]
+    motions: Source, *, voters: int | None = None, rounds: int = 0, **options: Unpack[VoteOptions]
 ) -> Minutes:
     """As `vote_async`, for plain code."""
     return run_sync(vote_async(motions, voters=voters, rounds=rounds, **options))
 
 
-def validate(ballots: Source, **options: Unpack[Options]) -> Minutes:
+def validate(ballots: Source, **options: Unpack[VoteOptions]) -> Minutes:
     """As `validate_async`, for plain code."""
     return run_sync(validate_async(ballots, **options))
 
@@ -133,7 +139,7 @@ def resume(
 def replay(record: Pathish) -> Minutes:
     """Check a record's hashes and rule again from its readings, with no model, or raise."""
     opened = Record.existing(Path(record))
-    return audit(opened, _opening_of(opened))
+    return replay_session(opened, _start_of(opened))
 
 
 def tallies_from_kafka(
@@ -141,75 +147,79 @@ def tallies_from_kafka(
 ) -> dict[str, dict[str, Tally]]:
     """Every session's tallies, by motion, from the topics alone."""
     values = {"kafka": kafka, "kafka_prefix": kafka_prefix, "kafka_timeout": kafka_timeout}
-    where = user_files.validate(Audit, values, "options")
+    where = user_files.validate(KafkaSettings, values, "options")
     _require_kafka()
     from tournament.votes.audit.kafka import read_topics
 
     return tallies_of(read_topics(where.kafka or kafka, where.kafka_prefix, where.kafka_timeout))
 
 
-def _arrange(options: Options) -> tuple[Seating, Procedure]:
-    for name in options.keys() - Options.__annotations__.keys():
-        hint = user_files.did_you_mean(name, Options.__annotations__)
+def _check_options(options: VoteOptions) -> tuple[ReaderSetup, SessionSettings]:
+    for name in options.keys() - VoteOptions.__annotations__.keys():
+        hint = user_files.did_you_mean(name, VoteOptions.__annotations__)
         raise TypeError(f"Unknown option {name!r}.{hint}")
     readers, consensus = options.get("readers", USUAL_READERS), options.get("consensus")
-    seating = Seating(readers, options.get("witness"), consensus or "unanimous")
-    values = {key: value for key, value in options.items() if key in Procedure.model_fields}
-    procedure = user_files.validate(Procedure, values, "options")
+    setup = ReaderSetup(readers, options.get("witness"), consensus or "unanimous")
+    values = {key: value for key, value in options.items() if key in SessionSettings.model_fields}
+    procedure = user_files.validate(SessionSettings, values, "options")
     if procedure.kafka:
         _require_kafka()
-    return seating, procedure
+    return setup, procedure
 
 
-def _convene(options: Options, procedure: Procedure) -> Roster:
+def _roster(options: VoteOptions, procedure: SessionSettings) -> Roster:
     config = options.get("config")
     roster = load_roster(options.get("council"), config=None if config is None else Path(config))
     return procedure.applied_to(roster)
 
 
-def _agenda(seating: Seating, **business: Any) -> Agenda:
-    seats = {"consensus": seating.rule_name, "readers": tuple(seating.readers), "own": seating.own}
-    return user_files.validate(Agenda, business | seats, "options")
+def _agenda(setup: ReaderSetup, **items: Any) -> Agenda:
+    seats = {"consensus": setup.rule_name, "readers": tuple(setup.readers), "own": setup.own}
+    return user_files.validate(Agenda, items | seats, "options")
 
 
 async def _open(
-    agenda: Agenda, procedure: Procedure, roster: Roster | None, seating: Seating, options: Options
+    agenda: Agenda,
+    procedure: SessionSettings,
+    roster: Roster | None,
+    setup: ReaderSetup,
+    options: VoteOptions,
 ) -> Minutes:
     _refuse_keys(agenda, roster)
-    opening = Opening(
+    start = SessionStart(
         session=secrets.token_hex(8), agenda=agenda, procedure=procedure, roster=roster
     )
     out = options.get("out")
     folder = new_folder("validate" if agenda.slips else "vote") if out is None else Path(out)
     with writing(folder) as record:
         if not record.has("start"):
-            record.commit("start", opening)
+            record.commit("start", start)
         else:
-            begun = _opening_of(record)
-            members = [one.roster and one.roster.members for one in (begun, opening)]
+            begun = _start_of(record)
+            members = [one.roster and one.roster.members for one in (begun, start)]
             if begun.agenda != agenda or members[0] != members[1]:
                 raise InputError(
                     f"{folder} holds the record of a session with other motions, ballots, voters "
                     "or readers. Give --out a new folder."
                 )
-            opening = opening.model_copy(update={"session": begun.session})
-        return await _carry_out(record, opening, seating, options.get("progress"))
+            start = start.model_copy(update={"session": begun.session})
+        return await _run(record, start, setup, options.get("progress"))
 
 
-async def _carry_out(
-    record: Record, opening: Opening, seating: Seating, progress: Listener | None
+async def _run(
+    record: Record, start: SessionStart, setup: ReaderSetup, progress: Listener | None
 ) -> Minutes:
-    outbox, where = None, opening.procedure
+    outbox, where = None, start.procedure
     if where.kafka:
         _require_kafka()
         from tournament.votes.audit.kafka import Publisher
         from tournament.votes.audit.outbox import Outbox
 
         send = Publisher(where.kafka, where.kafka_prefix, where.kafka_timeout).send
-        outbox = Outbox(record.folder, opening.session, f"{where.kafka}/{where.kafka_prefix}", send)
+        outbox = Outbox(record.folder, start.session, f"{where.kafka}/{where.kafka_prefix}", send)
         outbox.start()
     try:
-        minutes = await hold(record, opening, seating, progress or (lambda _: None))
+        minutes = await run_session(record, start, setup, progress or (lambda _: None))
     except BaseException as stop:
         if outbox:
             await asyncio.to_thread(outbox.stop, flush=isinstance(stop, WaitingForAnswers))
@@ -224,12 +234,12 @@ async def _carry_out(
     return minutes.model_copy(update={"unpublished": outbox.unsent(), "kafka_error": outbox.error})
 
 
-def _opening_of(record: Record) -> Opening:
-    if not holds_session(record.folder):
+def _start_of(record: Record) -> SessionStart:
+    if not is_vote_record(record.folder):
         raise InputError(
             f"{record.folder} holds the record of a decision, not a vote. Name another folder."
         )
-    return record.stage("start", Opening)
+    return record.stage("start", SessionStart)
 
 
 def _refuse_keys(agenda: Agenda, roster: Roster | None) -> None:

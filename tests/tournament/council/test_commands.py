@@ -11,7 +11,7 @@ import tournament.council
 from tests.loopback import error
 from tests.tournament.council.scripted import council
 from tournament.council import CouncilResult, StreamEvent
-from tournament.council.ask.display import Ticker
+from tournament.council.ask.display import StreamPrinter
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_usage_errors_exit_2_and_no_council_exits_3(ask, lab, cli):
 
 def test_speakers_are_shown_one_at_a_time():
     out = io.StringIO()
-    ticker = Ticker(out)
+    printer = StreamPrinter(out)
     for model, type, text in [
         ("a", "delta", "One"),
         ("b", "delta", "Never seen"),
@@ -106,7 +106,7 @@ def test_speakers_are_shown_one_at_a_time():
         ("a", "delta", "Uno"),
         ("a", "end", None),
     ]:
-        ticker.show(StreamEvent(type=type, phase="answer", model=model, text=text))
+        printer.show(StreamEvent(type=type, phase="answer", model=model, text=text))
     assert (
         out.getvalue() == "== a\nOne\n[starting again: disregard the above]\nUno\n\n== b\nTwo\n\n"
     )

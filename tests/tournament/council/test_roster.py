@@ -6,7 +6,7 @@ import pytest
 from tournament.council import Member, check_setup
 from tournament.council.providers.config import load_config
 from tournament.council.providers.families import family_of
-from tournament.council.providers.roster import Roster, load_roster, seat_for
+from tournament.council.providers.roster import Roster, load_roster, resolve_model
 from tournament.errors import InputError, ProviderError
 
 LAB = '[endpoints.lab]\nurl = "http://127.0.0.1:1/v1"\n'
@@ -108,7 +108,7 @@ def test_every_default_model_has_a_price():
     settings = load_config()
     for name, endpoint in settings.endpoints.items():
         for model in filter(None, [endpoint.model, *endpoint.tiers.values()]):
-            assert seat_for(f"{name}/{model}", settings).cost(1, 1) > 0
+            assert resolve_model(f"{name}/{model}", settings).cost(1, 1) > 0
 
 
 def test_the_config_overrides_the_catalog(config):

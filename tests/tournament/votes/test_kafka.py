@@ -109,10 +109,10 @@ def test_the_breaker_opens_and_the_outbox_catches_up_when_it_closes(serve):
 
     outbox = Outbox(minutes.record, minutes.session, "there", send)
     for _ in range(FAILURES + 3):
-        outbox.pump()
+        outbox.send_new()
     assert (len(offered), outbox.breaker.current_state, outbox.error) == (FAILURES, "open", "down")
     down, outbox.breaker.reset_timeout = False, 0
-    outbox.pump()
+    outbox.send_new()
     assert (outbox.breaker.current_state, outbox.unsent(), taken) == ("closed", 0, offered[0])
     assert Outbox(minutes.record, minutes.session, "there", send).unsent() == 0
     assert Outbox(minutes.record, minutes.session, "elsewhere", send).unsent() == len(taken)

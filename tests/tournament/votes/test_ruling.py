@@ -6,7 +6,7 @@ import itertools
 import pytest
 
 from forge.seams import NoAnswer
-from tournament.votes import Ballot, Reading, Tally, majority, parse, unanimous, weighted
+from tournament.votes import Ballot, BallotReading, Tally, majority, parse, unanimous, weighted
 from tournament.votes.validation.panel import Panel
 
 LETTERS = {"A": "AYE", "N": "NAY", "S": "ABSTAIN"}
@@ -28,7 +28,7 @@ class Fixed:
     def say(self, letter):
         if letter == "-":
             raise NoAnswer("down")
-        return [Reading(LETTERS[letter], self.confidence, "So it reads.")]
+        return [BallotReading(LETTERS[letter], self.confidence, "So it reads.")]
 
 
 async def examine(firsts, second, rule=unanimous, confidences=(0.9, 0.9, 0.9)):

@@ -13,8 +13,8 @@ from tests.loopback import error
 from tests.tournament.scripted import shown_cases
 from tests.tournament.votes.chamber import RETRACTED, Chamber, entries, lens_of, slips, voter_of
 from tournament import votes
-from tournament.votes.sessions.limiter import Slots
-from tournament.votes.sessions.validation_queue import Validator
+from tournament.votes.sessions.limiter import Waits
+from tournament.votes.sessions.validation_queue import ValidationQueue
 
 
 class Counting:
@@ -115,29 +115,24 @@ def test_calls_reach_the_bound_and_never_pass_it(serve, bound, endpoint, most):
 def test_a_full_queue_holds_the_submitter_back():
     async def scenario():
         released = asyncio.Event()
-        async with Validator(lambda _: released.wait(), workers=1, queue_size=2) as validator:
+        async with ValidationQueue(lambda _: released.wait(), workers=1, queue_size=2) as queue:
             for _ in range(3):
-                await validator.submit([None])
-            fourth = asyncio.create_task(validator.submit([None]))
+                await queue.submit([None])
+            fourth = asyncio.create_task(queue.submit([None]))
             for _ in range(10):
                 await asyncio.sleep(0)
             assert not fourth.done()
             released.set()
             await fourth
-            await validator.drain(30)
-            assert validator.peak_queue == 2
+            await queue.drain(30)
+            assert queue.peak_queue == 2
 
     asyncio.run(scenario())
 
 
 def test_wait_statistics():
-    slots = Slots(1)
-    for seconds in [0.01] * 98 + [2, 40]:
-        slots.note_wait(seconds)
-    waits = slots.waits()
-    assert (waits.count, waits.longest, waits.mean) == (100, 40, 0.4298)
-    assert 0.01 <= waits.p50 <= 0.0105
-    assert 2 <= waits.p99 <= 2.1
+    waits = Waits.of([0.01] * 98 + [2, 40])
+    assert waits == Waits(count=100, mean=0.4298, p50=0.01, p99=2, longest=40)
 
 
 def test_with_calls_failing_and_hanging_every_vote_is_accounted_for(serve):

@@ -1,4 +1,4 @@
-"""The shape that an answer must have: a user's JSON Schema, or a ballot."""
+"""The format that an answer must have: a user's JSON Schema, or a ballot."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,13 +16,13 @@ _TYPE_NAMES = ("object", "array", "string", "number", "integer", "boolean", "nul
 
 
 @dataclass(frozen=True)
-class Shape:
+class AnswerFormat:
     schema: dict[str, Any]
     convert: Callable[[Any], Any]
     """Returns the value, or raises `Unusable`."""
 
 
-def ballot(choices: Sequence[str]) -> Shape:
+def vote_format(choices: Sequence[str]) -> AnswerFormat:
     by_folded = {choice.casefold(): choice for choice in choices}
 
     def convert(data: Any) -> dict[str, str]:
@@ -35,10 +35,10 @@ def ballot(choices: Sequence[str]) -> Shape:
     # The reason comes first so that the model reasons before it commits.
     properties = {"reason": {"type": "string"}, "choice": {"type": "string", "enum": list(choices)}}
     schema = {"title": "Ballot", "type": "object", "properties": properties}
-    return Shape(schema | {"required": list(properties)}, convert)
+    return AnswerFormat(schema | {"required": list(properties)}, convert)
 
 
-def load_shape(given: Mapping[str, Any] | Path | str) -> Shape:
+def schema_format(given: Mapping[str, Any] | Path | str) -> AnswerFormat:
     """A JSON Schema, or the path of one. Raises `InputError` before any model is paid."""
     from jsonschema import Draft202012Validator, SchemaError, validators
     from jsonschema.exceptions import best_match
@@ -73,7 +73,7 @@ def load_shape(given: Mapping[str, Any] | Path | str) -> Shape:
             raise Unusable("; ".join(f"{e.json_path}: {e.message[:300]}" for e in errors))
         return data
 
-    return Shape(schema, convert)
+    return AnswerFormat(schema, convert)
 
 
 def _check_outline(schema: Any, source: object) -> None:

@@ -16,7 +16,7 @@ def default_folder() -> Path:
     return cache_folder("ask")
 
 
-class Cache:
+class ReplyCache:
     def __init__(self, folder: Path, roster: Roster) -> None:
         self.folder, self._roster = folder, roster
 
@@ -41,11 +41,11 @@ class Cache:
             self._path(call).unlink()
 
     def _path(self, call: Call) -> Path:
-        seat = self._roster.seats[call.member.id]
-        endpoint = self._roster.endpoints[seat.provider]
+        settings = self._roster.seats[call.member.id]
+        endpoint = self._roster.endpoints[settings.provider]
         identity = [
             call.model_dump(include={"phase", "attempt", "prompt", "answer_schema"}),
-            seat.model_dump(include={"provider", "model", "max_tokens", "structured", "extra"}),
+            settings.model_dump(include={"provider", "model", "max_tokens", "structured", "extra"}),
             [endpoint.url, endpoint.wire],
         ]
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from tournament.council.ask.results import Conflict, CouncilVerdict, MemberAnswer, Position, Vote
+from tournament.domain.majority import majority_of
 
 
 # Not `Frozen`: a key that a model adds, such as a score of its own, is dropped and costs no repair.
@@ -28,7 +29,7 @@ class Clustering(BaseModel):
     conflicts: list[Clash] = []
 
 
-def complaint_about(clustering: Clustering, ids: Sequence[str]) -> str | None:
+def clustering_problem(clustering: Clustering, ids: Sequence[str]) -> str | None:
     """Every answer must be placed once, or dropping a dissenter would raise the score."""
     if clustering.open_ended:
         return None
@@ -88,4 +89,4 @@ def _label(sizes: Sequence[int]) -> Literal["unanimous", "majority", "plurality"
         return "unanimous"
     if sizes[0] == sizes[1]:
         return "tie"
-    return "majority" if 2 * sizes[0] > sum(sizes) else "plurality"
+    return "plurality" if majority_of(dict(enumerate(sizes))) is None else "majority"

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Unpack
 
 from tournament.common.concurrency import run_sync
-from tournament.council.ask.cache import Cache, default_folder
+from tournament.council.ask.cache import ReplyCache, default_folder
 from tournament.council.ask.modes import MODES
 from tournament.council.ask.planning import intents
-from tournament.council.ask.question import Motion, Options, move
+from tournament.council.ask.question import AskOptions, Question, check_question
 from tournament.council.ask.results import CouncilResult, StreamEvent
-from tournament.council.ask.run import Adjourned, Sitting
+from tournament.council.ask.run import AskRun, RunStopped
 from tournament.council.budget import Budgeted, Plan, check_budget
 from tournament.council.client.network import connect
 from tournament.council.providers.roster import load_roster
@@ -58,60 +58,64 @@ class Council:
         self._budget = budget
         self._cache = None
         if cache:
-            self._cache = Cache(default_folder() if cache is True else Path(cache), self._roster)
+            self._cache = ReplyCache(
+                default_folder() if cache is True else Path(cache), self._roster
+            )
 
     @property
     def members(self) -> tuple[Member, ...]:
         return self._roster.members
 
-    def plan(self, question: str, **options: Unpack[Options]) -> Plan:
+    def plan(self, question: str, **options: Unpack[AskOptions]) -> Plan:
         """The calls that `ask` would make, and a bound on their cost. It calls no model."""
-        return Plan.of(intents(move(question, self._roster, options), self._roster), self._roster)
+        return Plan.of(
+            intents(check_question(question, self._roster, options), self._roster), self._roster
+        )
 
-    def ask(self, question: str, **options: Unpack[Options]) -> CouncilResult:
+    def ask(self, question: str, **options: Unpack[AskOptions]) -> CouncilResult:
         return run_sync(self.ask_async(question, **options))
 
-    async def ask_async(self, question: str, **options: Unpack[Options]) -> CouncilResult:
-        return await self._sit(move(question, self._roster, options), None)
+    async def ask_async(self, question: str, **options: Unpack[AskOptions]) -> CouncilResult:
+        return await self._run(check_question(question, self._roster, options), None)
 
     async def ask_stream(
-        self, question: str, **options: Unpack[Options]
+        self, question: str, **options: Unpack[AskOptions]
     ) -> AsyncGenerator[StreamEvent]:
         """The members' text as it arrives, interleaved, then the synthesis, then the result."""
-        motion = move(question, self._roster, options, stream=True)
+        asked = check_question(question, self._roster, options, stream=True)
         events: asyncio.Queue[StreamEvent | None] = asyncio.Queue()
-        sitting = asyncio.create_task(self._sit(motion, events.put_nowait))
-        sitting.add_done_callback(lambda _: events.put_nowait(None))
+        run = asyncio.create_task(self._run(asked, events.put_nowait))
+        run.add_done_callback(lambda _: events.put_nowait(None))
         try:
             while event := await events.get():
                 yield event
-            yield StreamEvent(type="done", result=sitting.result())
+            yield StreamEvent(type="done", result=run.result())
         finally:
             # A reader who leaves early must not go on paying.
-            if sitting.cancel():
+            if run.cancel():
                 with suppress(asyncio.CancelledError):
-                    await sitting
+                    await run
 
-    async def _sit(
-        self, motion: Motion, emit: Callable[[StreamEvent], None] | None
+    async def _run(
+        self, asked: Question, emit: Callable[[StreamEvent], None] | None
     ) -> CouncilResult:
         """Every result is made here, so none can lack its manifest."""
 
-        def hear(call: Call, text: str | None) -> None:
+        def on_text(call: Call, text: str | None) -> None:
             if emit:
                 who = {"phase": call.phase, "model": call.member.id, "text": text}
                 emit(StreamEvent.model_validate(who | {"type": "delta" if text else "restart"}))
 
         error = None
-        async with connect(self._roster, hear) as network:
+        async with connect(self._roster, on_text) as network:
             caller = Budgeted(network, self._roster, self._budget)
-            sitting = Sitting(motion, self._roster, caller, self._cache, emit)
+            run = AskRun(asked, self._roster, caller, self._cache, emit)
             try:
-                await MODES[motion.mode](sitting)
-            except Adjourned as reason:
+                await MODES[asked.mode](run)
+            except RunStopped as reason:
                 error = str(reason)
-        if sitting.over_budget:
-            error = sitting.over_budget
-            if kept := sitting.keep(self._cache or Cache(default_folder(), self._roster)):
+        if run.over_budget:
+            error = run.over_budget
+            if kept := run.keep(self._cache or ReplyCache(default_folder(), self._roster)):
                 error += f" With --cache, the {kept} finished call(s) will not be made again."
-        return sitting.result(error)
+        return run.result(error)

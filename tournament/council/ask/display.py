@@ -11,7 +11,7 @@ from tournament.council.providers.status import Setup
 
 def show_result(result: CouncilResult, *, streamed: bool = False) -> str:
     """With `streamed`, less the text that has been shown already."""
-    blocks = [] if streamed else list(_speeches(result))
+    blocks = [] if streamed else list(_outputs(result))
     if result.verdict:
         blocks.append(_verdict(result.verdict))
     closing = [f"Note: {_line(note)}" for note in result.notes]
@@ -27,7 +27,7 @@ def show_result(result: CouncilResult, *, streamed: bool = False) -> str:
     return plain("\n\n".join([*blocks, "\n".join([*closing, result.manifest.summary()])]))
 
 
-def _speeches(result: CouncilResult) -> Iterator[str]:
+def _outputs(result: CouncilResult) -> Iterator[str]:
     for answer in result.answers:
         # When the run fails, its error repeats the members' own.
         if answer.error and answer.error in (result.error or "") and not answer.partial:
@@ -78,40 +78,40 @@ def _line(text: str) -> str:
 
 
 @dataclass
-class _Speech:
+class _Output:
     unshown: str
     has_text: bool = False
     ended: bool = False
 
 
-class Ticker:
+class StreamPrinter:
     """Shows a stream one speaker at a time: the first to speak is live, and the rest wait."""
 
     def __init__(self, out: TextIO) -> None:
         self._out = out
-        self._speeches: dict[tuple[str | None, str | None], _Speech] = {}
+        self._outputs: dict[tuple[str | None, str | None], _Output] = {}
 
     def show(self, event: StreamEvent) -> None:
         if event.type == "done":
             return
-        speaker, heading = (event.phase, event.model), _heading(event.model, event.phase) + "\n"
-        speech = self._speeches.setdefault(speaker, _Speech(heading))
-        newline = "\n" * speech.has_text
+        source, heading = (event.phase, event.model), _heading(event.model, event.phase) + "\n"
+        output = self._outputs.setdefault(source, _Output(heading))
+        newline = "\n" * output.has_text
         if event.type == "delta":
-            speech.unshown, speech.has_text = speech.unshown + (event.text or ""), True
+            output.unshown, output.has_text = output.unshown + (event.text or ""), True
         elif event.type == "end":
-            speech.unshown += newline + (f"[failed] {event.error}\n\n" if event.error else "\n")
-            speech.ended = True
-        elif speech.unshown:
-            self._speeches[speaker] = _Speech(heading)
-        elif speech.has_text:
-            speech.unshown, speech.has_text = "\n[starting again: disregard the above]\n", False
-        for speaker, speech in list(self._speeches.items()):
-            self._out.write(plain(speech.unshown))
-            speech.unshown = ""
-            if not speech.ended:
+            output.unshown += newline + (f"[failed] {event.error}\n\n" if event.error else "\n")
+            output.ended = True
+        elif output.unshown:
+            self._outputs[source] = _Output(heading)
+        elif output.has_text:
+            output.unshown, output.has_text = "\n[starting again: disregard the above]\n", False
+        for source, output in list(self._outputs.items()):
+            self._out.write(plain(output.unshown))
+            output.unshown = ""
+            if not output.ended:
                 break
-            del self._speeches[speaker]
+            del self._outputs[source]
         self._out.flush()
 
 

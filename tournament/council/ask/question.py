@@ -1,4 +1,4 @@
-"""What is put to a council: the question and its rules, checked before any call."""
+"""A question and its options, checked before any call."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -8,7 +8,7 @@ from types import UnionType
 from typing import Any, TypedDict, cast, get_args
 
 from tournament.common.user_files import did_you_mean
-from tournament.council.ask.answer_format import Shape, ballot, load_shape
+from tournament.council.ask.answer_format import AnswerFormat, schema_format, vote_format
 from tournament.council.ask.results import Mode
 from tournament.council.providers.keys import redact
 from tournament.council.providers.roster import Roster
@@ -22,7 +22,7 @@ MAX_ROUNDS = 10
 MAX_CHOICES = 100
 
 
-class Options(TypedDict, total=False):
+class AskOptions(TypedDict, total=False):
     mode: str
     """`synthesize` unless given."""
     schema: Mapping[str, Any] | Path | str | None
@@ -45,20 +45,22 @@ _TYPES: dict[str, tuple[type | UnionType, str]] = {
 
 
 @dataclass(frozen=True)
-class Motion:
-    question: str
+class Question:
+    text: str
     mode: Mode
-    shape: Shape | None
+    answer_format: AnswerFormat | None
     choices: tuple[str, ...]
     rounds: int
     proposers: tuple[Member, ...]
     """Each is asked only if those before have failed."""
 
 
-def move(question: str, roster: Roster, options: Options, *, stream: bool = False) -> Motion:
+def check_question(
+    question: str, roster: Roster, options: AskOptions, *, stream: bool = False
+) -> Question:
     """Raises `InputError`."""
-    for name in options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"Unknown option {name!r}.{did_you_mean(name, Options.__annotations__)}")
+    for name in options.keys() - AskOptions.__annotations__.keys():
+        raise TypeError(f"Unknown option {name!r}.{did_you_mean(name, AskOptions.__annotations__)}")
     _check_types(question, options)
     mode = options.get("mode")
     mode = "synthesize" if mode is None else mode
@@ -84,10 +86,14 @@ def move(question: str, roster: Roster, options: Options, *, stream: bool = Fals
     if mode == "vote" and schema is not None:
         raise InputError("A vote's answer is one of --choices. Leave out --schema.")
     choices = _choices(options.get("choices") or ()) if mode == "vote" else ()
-    return Motion(
-        question=redact(_question(question), roster.key_names),
+    return Question(
+        text=redact(_question(question), roster.key_names),
         mode=cast(Mode, mode),
-        shape=ballot(choices) if choices else None if schema is None else load_shape(schema),
+        answer_format=vote_format(choices)
+        if choices
+        else None
+        if schema is None
+        else schema_format(schema),
         choices=choices,
         rounds=rounds or 2,
         proposers=_proposers(options.get("proposer"), roster),

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from forge.prompting import Prompt
 from tournament.common.concurrency import wave
-from tournament.council.ask.answer_format import Shape
-from tournament.council.ask.cache import Cache
-from tournament.council.ask.question import Motion
+from tournament.council.ask.answer_format import AnswerFormat
+from tournament.council.ask.cache import ReplyCache
+from tournament.council.ask.question import Question
 from tournament.council.ask.results import (
     CouncilResult,
     CouncilVerdict,
@@ -15,7 +16,6 @@ from tournament.council.ask.results import (
     Round,
     StreamEvent,
 )
-from tournament.council.prompting import Prompt
 from tournament.council.providers.roster import Roster
 from tournament.council.receipts import manifest_of
 from tournament.council.replies.structured import Answer, ask_for_json
@@ -26,20 +26,20 @@ from tournament.errors import BudgetError
 T = TypeVar("T")
 
 
-class Adjourned(Exception):
+class RunStopped(Exception):
     """The run cannot go on, for the reason given."""
 
 
-class Sitting:
+class AskRun:
     def __init__(
         self,
-        motion: Motion,
+        asked: Question,
         roster: Roster,
         caller: Caller,
-        cache: Cache | None,
+        cache: ReplyCache | None,
         emit: Callable[[StreamEvent], None] | None,
     ) -> None:
-        self.motion, self.roster = motion, roster
+        self.asked, self.roster = asked, roster
         self._caller, self._cache, self._emit = caller, cache, emit
         self._ids = {member.id: f"A{n}" for n, member in enumerate(roster.members, 1)}
         self._log: dict[tuple[str, int], tuple[Call, Reply, bool] | None] = {}
@@ -64,48 +64,43 @@ class Sitting:
         phase: str,
         members: Sequence[Member],
         prompt: Callable[[Member], Prompt],
-        shape: Shape | None = None,
+        answer_format: AnswerFormat | None = None,
         *,
-        stands: bool = True,
+        final: bool = True,
     ) -> list[MemberAnswer]:
         """Ask `members` at once, and return the answers of those who gave one.
 
-        With `stands`, each becomes its member's last word.
+        With `final`, each replaces its member's earlier answer.
         """
-        said = await wave(self.ask(phase, "member", m, prompt(m), shape) for m in members)
+        said = await wave(self.ask(phase, "member", m, prompt(m), answer_format) for m in members)
         self.rounds.append(Round(phase=phase, answers=tuple(said)))
-        if stands:
+        if final:
             self.answers |= {answer.model: answer for answer in said}
         if self.over_budget:
-            raise Adjourned(self.over_budget)
+            raise RunStopped(self.over_budget)
         return [answer for answer in said if answer.error is None]
 
     async def ask(
-        self, phase: str, role: str, member: Member, prompt: Prompt, shape: Shape | None = None
+        self,
+        phase: str,
+        role: str,
+        member: Member,
+        prompt: Prompt,
+        answer_format: AnswerFormat | None = None,
     ) -> MemberAnswer:
-        call = self.call(phase, role, member, prompt, stream=self._emit is not None)
-        if shape is None:
+        call = Call.of(f"{phase}/{self.id_of(member)}", phase, role, member, prompt)
+        call = call.model_copy(update={"stream": self._emit is not None})
+        if answer_format is None:
             reply = await self(call)
             said: dict[str, Any] = reply.model_dump(include={"text", "error", "partial"})
         else:
-            answer = self.checked(call, await ask_for_json(self, call, shape.schema, shape.convert))
+            answer = self.checked(
+                call, await ask_for_json(self, call, answer_format.schema, answer_format.convert)
+            )
             field = "partial" if answer.error else "text"
             said = {field: answer.text, "data": answer.value, "error": answer.error}
         self._tell(call, "end", error=said["error"])
         return MemberAnswer(id=self.id_of(member), model=member.id, family=member.family, **said)
-
-    def call(
-        self, phase: str, role: str, member: Member, prompt: Prompt, *, stream: bool = False
-    ) -> Call:
-        return Call(
-            place=f"{phase}/{self.id_of(member)}",
-            phase=phase,
-            role=role,
-            member=member,
-            prompt=prompt.text,
-            prompt_version=prompt.version,
-            stream=stream,
-        )
 
     def checked(self, call: Call, answer: Answer[T]) -> Answer[T]:
         """Replies that came to nothing leave the cache, or they would fail every later run too."""
@@ -135,12 +130,12 @@ class Sitting:
             self._store(self._cache, call, reply)
         return reply
 
-    def keep(self, cache: Cache) -> int:
+    def keep(self, cache: ReplyCache) -> int:
         """Store the replies so far, and say how many are in the cache."""
         usable = [entry for entry in self._log.values() if entry]
         return sum(self._store(cache, c, r) for c, r, _ in usable if c.place not in self._unusable)
 
-    def _store(self, cache: Cache, call: Call, reply: Reply) -> bool:
+    def _store(self, cache: ReplyCache, call: Call, reply: Reply) -> bool:
         if reply.text is None:
             return False
         try:
@@ -158,8 +153,8 @@ class Sitting:
         log = filter(None, self._log.values())
         receipts = [Receipt.of(call, reply, cached=cached) for call, reply, cached in log]
         return CouncilResult(
-            question=self.motion.question,
-            mode=self.motion.mode,
+            question=self.asked.text,
+            mode=self.asked.mode,
             answers=tuple(self.answers[id] for id in self._ids if id in self.answers),
             rounds=tuple(self.rounds) if len(self.rounds) > 1 else (),
             synthesis=self.synthesis,

@@ -15,11 +15,12 @@ from tournament.council.budget import reserve_again
 from tournament.council.prompting import render
 from tournament.council.providers import keys
 from tournament.council.providers.config import Endpoint, Structured
-from tournament.council.providers.roster import Roster, Seat
+from tournament.council.providers.roster import ResolvedModel, Roster
 from tournament.council.providers.trust import require_trusted
 from tournament.council.replies.extraction import answer_so_far, without_reasoning
 from tournament.council.replies.schemas import portable
-from tournament.council.wires.base import Asking, Failure, Json, Reading
+from tournament.council.wires.base import Json, Received, RequestSpec
+from tournament.council.wires.errors import Failure
 from tournament.domain.calls import Call, Caller, Reply
 
 if TYPE_CHECKING:
@@ -41,82 +42,67 @@ _ABOUT_THE_SCHEMA = re.compile(
 @asynccontextmanager
 async def connect(roster: Roster, listener: Listener | None = None) -> AsyncIterator[Caller]:
     """A caller for the roster's models. Raises `InputError` if a key would go to a strange URL."""
+    from tournament.council.client.transport import Transport  # httpx is slow to import
+
     require_trusted(roster.endpoints.values())
-    async with aclosing(Network(roster, listener)) as network:
-        yield network
+    async with aclosing(Transport()) as transport:
+        yield Network(roster, transport, listener)
 
 
 class Network:
-    def __init__(self, roster: Roster, listener: Listener | None = None) -> None:
-        self._roster, self._listener = roster, listener
+    def __init__(self, roster: Roster, transport: "Transport", listener: Listener | None) -> None:
+        self.roster, self.transport, self.listener = roster, transport, listener
+        self.key_names = roster.key_names
+        self.schema_refused: set[tuple[str, str]] = set()
         self._slots = {n: asyncio.Semaphore(at.concurrency) for n, at in roster.endpoints.items()}
-        self._key_names = roster.key_names
-        self._transport: Transport | None = None
-        self._schema_refused: set[tuple[str, str]] = set()
-
-    async def aclose(self) -> None:
-        if self._transport:
-            await self._transport.aclose()
 
     async def __call__(self, call: Call) -> Reply:
-        seat = self._roster.seats.get(call.member.id)
-        if seat is None:
+        settings = self.roster.seats.get(call.member.id)
+        if settings is None:
             return Reply(error=f"{call.member.id} is not on this council.", tries=0)
-        endpoint = self._roster.endpoints[seat.provider]
+        endpoint = self.roster.endpoints[settings.provider]
         if problem := keys.key_problem(endpoint):
             return Reply(error=problem, cost=0.0, tries=0)
-        if self._transport is None:
-            from tournament.council.client.transport import Transport
-
-            self._transport = Transport()
-        listener = self._listener if call.stream else None
-        exchange = _Exchange(call, seat, endpoint, self._key_names, self._transport, listener)
         # The slot is kept through a back-off, so that a throttled provider sees less traffic.
-        async with self._slots[seat.provider]:
-            return await exchange.run(self._schema_refused)
+        async with self._slots[settings.provider]:
+            return await _Exchange(self, call, settings, endpoint).run()
 
 
 class _Exchange:
     """One call, through all of its requests."""
 
     def __init__(
-        self,
-        call: Call,
-        seat: Seat,
-        endpoint: Endpoint,
-        key_names: tuple[str, ...],
-        transport: "Transport",
-        listener: Listener | None,
+        self, network: Network, call: Call, settings: ResolvedModel, endpoint: Endpoint
     ) -> None:
-        self.call, self.seat, self.transport, self.listener = call, seat, transport, listener
-        self.endpoint, self.key_names = endpoint, key_names
+        self.network, self.call, self.settings, self.endpoint = network, call, settings, endpoint
+        self.key_names, self.listener = network.key_names, network.listener if call.stream else None
         self.schema_json = json.dumps(call.answer_schema)
-        self.reading = Reading()
+        self.received = Received()
         self.answer = ""
-        self.billed: list[Reading] = []
+        self.billed: list[Received] = []
         self.tries = 0
         self.retries_left = self.endpoint.retries
         self.gave_up = ""
         self.shown = ""
         self.refresh: asyncio.TimerHandle | None = None
 
-    async def run(self, schema_refused: set[tuple[str, str]]) -> Reply:
+    async def run(self) -> Reply:
         started = time.monotonic()
         schema = self.call.answer_schema
         subject = (self.call.member.id, self.schema_json)
-        native = schema is not None and subject not in schema_refused
-        structured = self.seat.structured if native else "prompt"
-        failure = await self._persist(structured)
+        native = schema is not None and subject not in self.network.schema_refused
+        structured = self.settings.structured if native else "prompt"
+        failure = await self._with_retries(structured)
         if failure and structured != "prompt" and _refuses_schema(failure) and self._affordable():
-            schema_refused.add(subject)
-            failure = await self._persist("prompt")
+            self.network.schema_refused.add(subject)
+            failure = await self._with_retries("prompt")
         return self._reply(failure, time.monotonic() - started)
 
-    async def _persist(self, structured: Structured) -> Failure | None:
-        asking, repeats = self._asking(structured), 0
+    async def _with_retries(self, structured: Structured) -> Failure | None:
+        spec, repeats = self._spec(structured), 0
         while True:
             try:
-                await self._try(asking)
+                await self._try(spec)
             except Failure as failure:
                 if not self._worth_repeating(failure):
                     return failure
@@ -136,42 +122,40 @@ class _Exchange:
         return not self.gave_up
 
     def _affordable(self) -> bool:
-        was_billed = bool(self.billed) and self.billed[-1] is self.reading
+        was_billed = bool(self.billed) and self.billed[-1] is self.received
         return not was_billed or reserve_again.get()()
 
-    def _asking(self, structured: Structured) -> Asking:
+    def _spec(self, structured: Structured) -> RequestSpec:
         prompt, schema = self.call.prompt, self.call.answer_schema
         stream = self.listener is not None
         if schema is None:
-            return Asking(self.endpoint, self.seat, prompt, stream, "prompt")
+            return RequestSpec(self.endpoint, self.settings, prompt, stream, "prompt")
         text, narrow = _forms(self.schema_json, self.endpoint.schema_bounds)
         # Always in the prompt too: some servers enforce a schema that the model never sees.
         prompt = render("schema", prompt=prompt, schema=text).text
         if narrow is None and schema.get("type") != "object":
             structured = "prompt"
         stream = stream and (self.endpoint.stream_schema or structured == "prompt")
-        return Asking(
-            self.endpoint, self.seat, prompt, stream, structured, narrow or schema, bool(narrow)
+        return RequestSpec(
+            self.endpoint, self.settings, prompt, stream, structured, narrow or schema, bool(narrow)
         )
 
-    async def _try(self, asking: Asking) -> None:
-        from tournament.council.client.transport import Unbilled
-
+    async def _try(self, spec: RequestSpec) -> None:
         self._show("")
         self.tries += 1
-        self.reading = reading = Reading()
+        self.received = received = Received()
         try:
-            await self.transport.send(
-                asking, keys.read_key(self.endpoint.key_env), reading, self._arrived
+            await self.network.transport.send(
+                spec, keys.read_key(self.endpoint.key_env), received, self._arrived
             )
         except Failure as failure:
-            turned_away = failure.status and not reading.text and reading.input_tokens is None
-            if not isinstance(failure, Unbilled) and not turned_away:
-                self.billed.append(reading)
+            turned_away = failure.status and not received.text and received.input_tokens is None
+            if failure.billed and not turned_away:
+                self.billed.append(received)
             raise
         finally:
             self._catch_up()
-        self.billed.append(reading)
+        self.billed.append(received)
         self.answer = self._text()
         if not self.answer:
             raise Failure("The reply was empty.", retry=True)
@@ -185,7 +169,7 @@ class _Exchange:
         if self.refresh:
             self.refresh.cancel()
             self.refresh = None
-            text = keys.safe_to_show(answer_so_far(self.reading.text), self.key_names)
+            text = keys.safe_to_show(answer_so_far(self.received.text), self.key_names)
             # Half of a surrogate pair waits for the other.
             self._show(encodable(re.sub(r"[\ud800-\udbff]\Z", "", text.rstrip())))
 
@@ -200,14 +184,14 @@ class _Exchange:
         self.shown = text
 
     def _text(self) -> str:
-        return keys.redact(encodable(without_reasoning(self.reading.text)), self.key_names).strip()
+        return keys.redact(encodable(without_reasoning(self.received.text)), self.key_names).strip()
 
     def _reply(self, failure: Failure | None, latency: float) -> Reply:
-        sent = [reading.input_tokens for reading in self.billed]
-        written = [reading.output_tokens for reading in self.billed]
-        costs = [self.seat.cost(i or 0, o or 0) for i, o in zip(sent, written, strict=True)]
-        cost = None if self.seat.input_price is None else sum(filter(None, costs), 0.0)
-        if None in sent + written and self.seat.cost(1, 1) != 0:
+        sent = [received.input_tokens for received in self.billed]
+        written = [received.output_tokens for received in self.billed]
+        costs = [self.settings.cost(i or 0, o or 0) for i, o in zip(sent, written, strict=True)]
+        cost = None if self.settings.input_price is None else sum(filter(None, costs), 0.0)
+        if None in sent + written and self.settings.cost(1, 1) != 0:
             cost = None
         error = partial = text = None
         if failure is None:

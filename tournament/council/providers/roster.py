@@ -1,10 +1,8 @@
-"""Who sits on a council, and all that is needed to call them."""
+"""A council's members, and all that is needed to call them."""
 
 import re
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -23,18 +21,15 @@ from tournament.council.providers.config import (
 )
 from tournament.council.providers.families import family_of
 from tournament.council.providers.keys import key_problem, read_key
-from tournament.council.providers.trust import mark_trusted, require_trusted
-from tournament.domain.calls import Caller, Member
+from tournament.council.providers.trust import mark_trusted
+from tournament.domain.calls import Member
 from tournament.errors import InputError, ProviderError
-
-if TYPE_CHECKING:
-    from tournament.council.client.network import Listener
 
 MAX_MEMBERS = 64
 DEFAULT_MAX_TOKENS = 8192
 
 
-class Seat(ModelSettings):
+class ResolvedModel(ModelSettings):
     """One model's settings, with its endpoint's and the defaults filled in."""
 
     provider: str
@@ -55,10 +50,10 @@ class Roster(Frozen):
 
     members: tuple[Member, ...]
     roles: dict[str, tuple[Member, ...]] = Field(default_factory=dict)
-    seats: dict[str, Seat] = Field(default_factory=dict)
+    seats: dict[str, ResolvedModel] = Field(default_factory=dict)
     endpoints: dict[str, Endpoint] = Field(default_factory=dict)
     keyless: tuple[str, ...] = ()
-    """The ids of those whose key was not set when the council convened."""
+    """The ids of those whose key was not set when the roster was made."""
     catalog_date: str | None = None
 
     @property
@@ -80,17 +75,6 @@ class Roster(Frozen):
     def able(self, members: Sequence[Member]) -> Sequence[Member]:
         """Those with a key; or, if none has one, all, whose calls then say which key is missing."""
         return [member for member in members if member.id not in self.keyless] or members
-
-    @asynccontextmanager
-    async def connect(self, listener: "Listener | None" = None) -> AsyncIterator[Caller]:
-        from tournament.council.client.network import Network
-
-        require_trusted(self.endpoints.values())
-        network = Network(self, listener)
-        try:
-            yield network
-        finally:
-            await network.aclose()
 
 
 def built_in_key_names() -> list[str]:
@@ -142,16 +126,16 @@ def load_roster(
     if synthesizer is not None:
         role_ids["synthesizer"] = _ids([synthesizer], settings, "--synthesizer")
     everyone = [*sized, *(id for ids in role_ids.values() for id in ids)]
-    seats = {id: seat_for(id, settings, max_tokens) for id in everyone}
+    seats = {id: resolve_model(id, settings, max_tokens) for id in everyone}
     endpoints = {seat.provider: settings.endpoints[seat.provider] for seat in seats.values()}
     mark_trusted(endpoints.values())
 
-    def seated(ids: Iterable[str]) -> tuple[Member, ...]:
+    def members(ids: Iterable[str]) -> tuple[Member, ...]:
         return tuple(Member(id=i, family=seats[i].family or i, tier=sized.get(i)) for i in ids)
 
     return Roster(
-        members=seated(sized),
-        roles={role: seated(ids) for role, ids in role_ids.items()},
+        members=members(sized),
+        roles={role: members(ids) for role, ids in role_ids.items()},
         seats=seats,
         endpoints=endpoints,
         keyless=tuple(id for id, seat in seats.items() if key_problem(endpoints[seat.provider])),
@@ -223,13 +207,13 @@ def _with_tiers(ids: Sequence[str], config: Config) -> dict[str, str | None]:
     return sized
 
 
-def seat_for(id: str, config: Config, max_tokens: int | None = None) -> Seat:
+def resolve_model(id: str, config: Config, max_tokens: int | None = None) -> ResolvedModel:
     provider, _, model = id.partition("/")
     endpoint, own = config.endpoints[provider], config.models.get(id, ModelSettings())
     # Ollama's local server relays these to a paid service.
     relayed = model.endswith((":cloud", "-cloud"))
     priced = own if own.input_price is not None or relayed else endpoint
-    return Seat(
+    return ResolvedModel(
         provider=provider,
         model=model,
         family=own.family or endpoint.family or family_of(model),
@@ -252,8 +236,8 @@ def _alternate(members: Sequence[Member]) -> tuple[Member, ...]:
         # One of each family comes first, unless that would leave the largest to sit together.
         largest = max(others, key=len)
         crowded = 2 * len(largest) > len(members) - len(order)
-        seats_taken = [member.family for member in order]
-        rarest = min(others, key=lambda queue: seats_taken.count(queue[0].family))
+        families_so_far = [member.family for member in order]
+        rarest = min(others, key=lambda queue: families_so_far.count(queue[0].family))
         order.append((largest if crowded else rarest).pop(0))
     return tuple(order)
 

@@ -6,7 +6,7 @@ from typing import Literal
 from gate.frozen import Frozen
 from tournament.council.providers.config import Config, catalog, config_path, load_config
 from tournament.council.providers.keys import key_problem, read_key
-from tournament.council.providers.roster import default_providers, load_roster, seat_for
+from tournament.council.providers.roster import default_providers, load_roster, resolve_model
 from tournament.errors import InputError
 
 
@@ -71,6 +71,6 @@ def _status(name: str, config: Config) -> ProviderStatus:
         state = "no key" if problem else "no key needed"
     fields = endpoint.model_dump(include={"key_env", "url", "wire", "model"})
     if endpoint.model:
-        seat = seat_for(f"{name}/{endpoint.model}", config)
+        seat = resolve_model(f"{name}/{endpoint.model}", config)
         fields |= seat.model_dump(include={"family", "input_price", "output_price"})
     return ProviderStatus.model_validate(fields | {"name": name, "state": state, "remedy": problem})

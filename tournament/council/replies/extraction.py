@@ -1,4 +1,4 @@
-"""Finding the answer in what a model wrote. Only slips that have one reading are mended."""
+"""Finding the answer in what a model wrote. Only unambiguous mistakes are corrected."""
 
 import json
 import re

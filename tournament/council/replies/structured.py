@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -56,7 +57,13 @@ async def ask_for(
             raise Unusable(complaint)
         return value
 
-    return await ask_for_json(caller, call, model.model_json_schema(), convert)
+    return await ask_for_json(caller, call, _schema_of(model), convert)
+
+
+@lru_cache(maxsize=64)
+def _schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    """Pydantic takes longer over a schema than a whole request does."""
+    return model.model_json_schema()
 
 
 async def ask_for_json(

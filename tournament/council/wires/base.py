@@ -1,18 +1,19 @@
 """What every wire takes and gives."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from tournament.council.providers.config import Endpoint, Structured
-from tournament.council.providers.roster import Seat
+from tournament.council.providers.roster import ResolvedModel
+from tournament.council.wires.errors import Failure
 
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Asking:
+class RequestSpec:
     endpoint: Endpoint
-    seat: Seat
+    settings: ResolvedModel
     prompt: str
     """With the schema in it, if there is one."""
     stream: bool
@@ -23,13 +24,8 @@ class Asking:
     """Whether `schema` is in the portable form."""
 
 
-class Request(NamedTuple):
-    path: str
-    body: Json
-
-
 @dataclass
-class Reading:
+class Received:
     """A reply, as far as it has arrived."""
 
     text: str = ""
@@ -39,21 +35,8 @@ class Reading:
     """A stop reason or an end marker has come."""
     closed: bool = False
     """The end marker has come, so there is no need to wait for the server to hang up."""
-    failure: "Failure | None" = None
+    failure: Failure | None = None
     """A bad stop reason. It is not raised at once, since the usage may follow it."""
-
-
-class Failure(Exception):
-    def __init__(
-        self,
-        message: str,
-        *,
-        retry: bool = False,
-        wait: float | None = None,
-        status: int | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.retry, self.wait, self.status = retry, wait, status
 
 
 class Wire(Protocol):
@@ -61,22 +44,12 @@ class Wire(Protocol):
 
     def headers(self, key: str | None) -> dict[str, str]: ...
 
-    def request(self, asking: Asking) -> Request: ...
+    def request(self, spec: RequestSpec) -> tuple[str, Json]:
+        """The path after the endpoint's url, and the body."""
 
-    def read(self, body: Json, reading: Reading) -> None: ...
+    def read(self, body: Json, received: Received) -> None: ...
 
-    def read_event(self, event: Json, reading: Reading) -> None: ...
-
-
-def truncated(reason: str) -> Failure:
-    return Failure(
-        f"The reply was truncated at the token limit ({reason}). Raise max_tokens in the config, "
-        "or the server's context size."
-    )
-
-
-def refused(reason: str, detail: object = None) -> Failure:
-    return Failure(f"The model refused or was blocked ({reason}){f': {detail}' if detail else '.'}")
+    def read_event(self, event: Json, received: Received) -> None: ...
 
 
 def tokens(usage: object, *keys: str) -> int | None:

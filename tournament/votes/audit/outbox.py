@@ -21,7 +21,7 @@ Send = Callable[[Sequence[tuple[str, Event]]], None]
 CURSOR = "outbox.json"
 FAILURES, REST_SECONDS = 5, 60.0
 _PAUSE_SECONDS = 0.2
-_PARCEL = 2000
+_BATCH = 2000
 
 
 class Outbox:
@@ -48,9 +48,9 @@ class Outbox:
             self._thread.join()
 
     def unsent(self) -> int:
-        return sum(len(events) for events, _ in self._parcels())
+        return sum(len(events) for events, _ in self._batches())
 
-    def pump(self) -> None:
+    def send_new(self) -> None:
         """Send all that is new, stopping at the first failure."""
         with suppress(CircuitBreakerError, TournamentError, OSError):
             while self._flush and self.breaker.call(self._send_next):
@@ -59,14 +59,14 @@ class Outbox:
     def _follow(self) -> None:
         while not self._stopping.wait(_PAUSE_SECONDS):
             tried = self.breaker.current_state != "open"
-            self.pump()
+            self.send_new()
             if tried and self.error and self._stopping.is_set():
                 return  # That was as good as the last try.
         self.breaker.close()
-        self.pump()
+        self.send_new()
 
     def _send_next(self) -> bool:
-        for events, end in self._parcels():
+        for events, end in self._batches():
             try:
                 if events:
                     self._send(events)
@@ -77,10 +77,10 @@ class Outbox:
                 self.error = str(error)
                 raise
             self._offset, self.error = end, None
-            return len(events) >= _PARCEL
+            return len(events) >= _BATCH
         return False
 
-    def _parcels(self) -> Iterator[tuple[list[tuple[str, Event]], int]]:
+    def _batches(self) -> Iterator[tuple[list[tuple[str, Event]], int]]:
         """Events past the cursor, with where in the journal each lot ends."""
         start = end = self._offset
         events: list[tuple[str, Event]] = []
@@ -95,7 +95,7 @@ class Outbox:
                     break
                 events += events_of(entry, self._session, self._folder)
                 end += len(line)
-                if len(events) >= _PARCEL:
+                if len(events) >= _BATCH:
                     yield events, end
                     events, start = [], end
         if end > start:

@@ -25,7 +25,7 @@ class Ballot:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class BallotReading:
     """What one reader takes one ballot to mean."""
 
     choice: Choice | None
@@ -39,7 +39,7 @@ class Dispute:
     """A ballot on which the readers do not agree."""
 
     ballot: Ballot
-    readings: Mapping[str, Reading]
+    readings: Mapping[str, BallotReading]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +62,6 @@ class RuledVote:
     """A vote, with the readings from which it follows."""
 
     vote: Vote
-    readings: Mapping[str, Reading]
-    review: Reading | None = None
+    readings: Mapping[str, BallotReading]
+    review: BallotReading | None = None
     """The witness's second reading, if one was asked for."""

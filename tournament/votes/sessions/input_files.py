@@ -36,14 +36,14 @@ Wording = Annotated[Text, AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=200), BeforeValidator(_spelt), AfterValidator(_filled)]
 
 
-class Motion(Frozen):
+class MotionText(Frozen):
     model_config = ConfigDict(extra="ignore")
 
     id: Name
     motion: Wording
 
 
-class Slip(Frozen):
+class CastBallot(Frozen):
     """A ballot cast elsewhere. Any other key, such as a label, is dropped unread."""
 
     model_config = ConfigDict(extra="ignore")
@@ -54,35 +54,35 @@ class Slip(Frozen):
     voter: Name | None = None
 
 
-def load_ballots(source: Source) -> tuple[tuple[Motion, ...], tuple[Slip, ...]]:
+def load_ballots(source: Source) -> tuple[tuple[MotionText, ...], tuple[CastBallot, ...]]:
     """The ballots, and the motions that they name: one for each distinct wording."""
     slips, ids, voters = [], set[str](), set[tuple[str, str]]()
     wordings: dict[str, str] = {}
     for where, row in _rows(source, "ballots"):
-        slip = validate(Slip, _folded(row, where), where)
+        ballot = validate(CastBallot, _folded(row, where), where)
         # A stray space must not split one motion's count in two.
-        gist = " ".join(unicodedata.normalize("NFKC", slip.motion).split())
-        slip = slip.model_copy(update={"motion": wordings.setdefault(gist, slip.motion)})
-        _claim(ids, slip.id, where)
-        if slip.voter is not None:
-            if (slip.motion, slip.voter) in voters:
+        gist = " ".join(unicodedata.normalize("NFKC", ballot.motion).split())
+        ballot = ballot.model_copy(update={"motion": wordings.setdefault(gist, ballot.motion)})
+        _claim(ids, ballot.id, where)
+        if ballot.voter is not None:
+            if (ballot.motion, ballot.voter) in voters:
                 raise InputError(
-                    f"{where}: {slip.voter!r} has already voted on this motion. Keep one ballot."
+                    f"{where}: {ballot.voter!r} has already voted on this motion. Keep one ballot."
                 )
-            voters.add((slip.motion, slip.voter))
-        slips.append(slip)
+            voters.add((ballot.motion, ballot.voter))
+        slips.append(ballot)
     numbered = enumerate(wordings.values(), 1)
-    return tuple(Motion(id=f"m{n}", motion=wording) for n, wording in numbered), tuple(slips)
+    return tuple(MotionText(id=f"m{n}", motion=wording) for n, wording in numbered), tuple(slips)
 
 
-def load_motions(source: Source) -> tuple[Motion, ...]:
+def load_motions(source: Source) -> tuple[MotionText, ...]:
     motions, ids = [], set[str]()
     for number, (where, row) in enumerate(_rows(source, "motions"), 1):
         row = {"motion": row} if isinstance(row, str) else _folded(row, where)
         if isinstance(row, dict):
             alias = {"motion": row["text"]} if "text" in row else {}
             row = {"id": f"m{number}"} | alias | row
-        motions.append(validate(Motion, row, where))
+        motions.append(validate(MotionText, row, where))
         _claim(ids, motions[-1].id, where)
     return tuple(motions)
 

@@ -10,11 +10,11 @@ from tournament.common.concurrency import wave
 from tournament.errors import ProviderError, WaitingForAnswers
 from tournament.votes.counting.ballots import Ballot, Vote
 from tournament.votes.counting.parsing import parse
-from tournament.votes.sessions.input_files import MAX_TEXT, Motion
-from tournament.votes.sessions.model_calls import Chamber
-from tournament.votes.sessions.settings import Opening
-from tournament.votes.sessions.validation_queue import Validator
-from tournament.votes.sessions.vote_log import Book, poll_scope
+from tournament.votes.sessions.input_files import MAX_TEXT, MotionText
+from tournament.votes.sessions.model_calls import ModelCalls
+from tournament.votes.sessions.settings import SessionStart
+from tournament.votes.sessions.validation_queue import ValidationQueue
+from tournament.votes.sessions.vote_log import VoteLog, poll_scope
 from tournament.votes.validation.model_reader import fence
 
 T = TypeVar("T")
@@ -29,56 +29,56 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 @dataclass(frozen=True)
 class Poll:
-    motion: Motion
-    opening: Opening
-    chamber: Chamber
-    book: Book
-    validator: Validator
+    motion: MotionText
+    start: SessionStart
+    models: ModelCalls
+    log: VoteLog
+    queue: ValidationQueue
 
-    async def hold(self) -> None:
+    async def run(self) -> None:
         """Returns once every ballot is captured and queued. Validation goes on behind it."""
-        motion, book = self.motion, self.book
-        debate = {} if motion.id in book.polled else await self._debate()
+        motion, log = self.motion, self.log
+        debate = {} if motion.id in log.polled else await self._debate()
         errors: dict[int, str] = {}
 
-        async def cast(seat: int) -> None:
-            name = self._ballot_id(seat)
-            if name in book.votes or name in book.pending:
+        async def cast(index: int) -> None:
+            name = self._ballot_id(index)
+            if name in log.votes or name in log.pending:
                 return
             place = ("vote", name)
-            prompt = self._prompt("voter", seat, debate)
-            reply = await self.chamber.hear(poll_scope(motion.id), seat, place, prompt)
+            prompt = self._prompt("voter", index, debate)
+            reply = await self.models.ask_voter(poll_scope(motion.id), index, place, prompt)
             if reply.text is None:
-                errors[seat] = f"{self.chamber.member('elector', seat).id}: {reply.error}"
+                errors[index] = f"{self.models.member('elector', index).id}: {reply.error}"
             else:
                 text = reply.text[:MAX_TEXT]
-                book.cast(Ballot(name, motion.motion, text, parse(text), motion.id, _voter(seat)))
+                log.cast(Ballot(name, motion.motion, text, parse(text), motion.id, _voter(index)))
 
-        async def collect(seats: Sequence[int]) -> None:
-            await wave(map(cast, seats))
-            ids = map(self._ballot_id, seats)
-            if ballots := [book.pending[name] for name in ids if name in book.pending]:
-                await self.validator.submit(ballots)
+        async def collect(indexes: Sequence[int]) -> None:
+            await wave(map(cast, indexes))
+            ids = map(self._ballot_id, indexes)
+            if ballots := [log.pending[name] for name in ids if name in log.pending]:
+                await self.queue.submit(ballots)
 
-        await self._each(chunks(self._seats, self.opening.batch), collect)
-        if not book.captured[motion.id]:
+        await self._each(chunks(self._indexes, self.start.batch), collect)
+        if not log.captured[motion.id]:
             lines = [f"No voter answered on {motion.id}:", *dict.fromkeys(errors.values())]
-            book.halt(reason := "\n  ".join(lines))
+            log.halt(reason := "\n  ".join(lines))
             raise ProviderError(reason)
-        book.close_poll(motion, [self._absent(seat, errors[seat]) for seat in sorted(errors)])
+        log.close_poll(motion, [self._absent(index, errors[index]) for index in sorted(errors)])
 
     @property
-    def _seats(self) -> range:
-        return range(self.opening.agenda.voters or 0)
+    def _indexes(self) -> range:
+        return range(self.start.agenda.voters or 0)
 
-    def _ballot_id(self, seat: int) -> str:
-        return f"{self.motion.id}/{_voter(seat)}"
+    def _ballot_id(self, index: int) -> str:
+        return f"{self.motion.id}/{_voter(index)}"
 
-    def _prompt(self, name: str, seat: int, speeches: Mapping[str, str]) -> Prompt:
+    def _prompt(self, name: str, index: int, speeches: Mapping[str, str]) -> Prompt:
         return render(
             "tournament.votes",
             name,
-            voter=_voter(seat),
+            voter=_voter(index),
             motion=self.motion.motion,
             speeches=speeches,
             tag=fence([self.motion.motion, *speeches.values()]),
@@ -88,25 +88,25 @@ class Poll:
         """The last round's speeches."""
         rounds: list[Mapping[str, str]] = []
         heard: Mapping[str, str] = {}
-        for number in range(1, self.opening.agenda.rounds + 1):
+        for number in range(1, self.start.agenda.rounds + 1):
             rounds.append(await self._round(number, heard))
             heard = rounds[-1] or heard
         if heard:
-            self.book.note_debate(self.motion, rounds)
+            self.log.note_debate(self.motion, rounds)
         return heard
 
     async def _round(self, number: int, before: Mapping[str, str]) -> dict[str, str]:
         said: dict[int, str] = {}
 
-        async def speak(seat: int) -> None:
-            place = ("debate", str(number), self._ballot_id(seat))
-            prompt = self._prompt("speech", seat, before)
-            reply = await self.chamber.hear(poll_scope(self.motion.id), seat, place, prompt)
+        async def speak(index: int) -> None:
+            place = ("debate", str(number), self._ballot_id(index))
+            prompt = self._prompt("speech", index, before)
+            reply = await self.models.ask_voter(poll_scope(self.motion.id), index, place, prompt)
             if reply.text is not None:
-                said[seat] = reply.text[:MAX_SPEECH]
+                said[index] = reply.text[:MAX_SPEECH]
 
-        await self._each(iter(self._seats), speak)
-        return {_voter(seat): said[seat] for seat in sorted(said)}
+        await self._each(iter(self._indexes), speak)
+        return {_voter(index): said[index] for index in sorted(said)}
 
     async def _each(self, items: Iterator[T], work: Callable[[T], Awaitable[None]]) -> None:
         """A few at a time, so that a full queue holds the voters back."""
@@ -119,15 +119,15 @@ class Poll:
                 except WaitingForAnswers as waiting:
                     requests.extend(waiting.requests)
 
-        await wave(worker() for _ in range(self.opening.procedure.voting_concurrency))
+        await wave(worker() for _ in range(self.start.procedure.voting_concurrency))
         if requests:
             raise WaitingForAnswers(requests)
 
-    def _absent(self, seat: int, error: str) -> Vote:
+    def _absent(self, index: int, error: str) -> Vote:
         return Vote(
-            id=self._ballot_id(seat),
+            id=self._ballot_id(index),
             motion_id=self.motion.id,
-            voter=_voter(seat),
+            voter=_voter(index),
             optimistic="ABSTAIN",
             final="ABSTAIN",
             ruling="RETORT",
@@ -137,5 +137,5 @@ class Poll:
         )
 
 
-def _voter(seat: int) -> str:
-    return f"voter-{seat + 1}"
+def _voter(index: int) -> str:
+    return f"voter-{index + 1}"

@@ -8,10 +8,10 @@ from typing import Literal, cast, get_args
 from forge.seams import NoAnswer
 from tournament.common.user_files import did_you_mean
 from tournament.errors import InputError
-from tournament.votes.counting.ballots import Ballot, Choice, Dispute, Reading
-from tournament.votes.sessions.limiter import Slots
-from tournament.votes.sessions.model_calls import Chamber
-from tournament.votes.sessions.settings import ATTEMPTS, TASK_TIMEOUT, Procedure
+from tournament.votes.counting.ballots import Ballot, BallotReading, Choice, Dispute
+from tournament.votes.sessions.limiter import Limiter
+from tournament.votes.sessions.model_calls import ModelCalls
+from tournament.votes.sessions.settings import ATTEMPTS, TASK_TIMEOUT, SessionSettings
 from tournament.votes.sessions.vote_log import ballot_scope
 from tournament.votes.validation.agreement import RULES, Rule
 from tournament.votes.validation.model_reader import MAX_REASON, ModelReader
@@ -25,7 +25,7 @@ USUAL_READERS: Mapping[str, Reader | Lens] = {"text": "text", "structure": "stru
 
 
 @dataclass(frozen=True)
-class Seating:
+class ReaderSetup:
     readers: Mapping[str, Reader | Lens]
     witness: Witness | None
     consensus: str | Rule
@@ -68,23 +68,23 @@ class Seating:
         return not self.witness or any(isinstance(one, str) for one in self.readers.values())
 
     def panel(
-        self, first_id: str, chamber: Chamber | None, slots: Slots, procedure: Procedure
+        self, first_id: str, models: ModelCalls | None, limiter: Limiter, procedure: SessionSettings
     ) -> Panel:
-        """For the batch that begins with this ballot. Neighbouring seats differ in family."""
+        """For the batch that begins with this ballot. Its models differ in family if they can."""
 
-        def seated(name: str, reader: Reader | str, role: str, seat: int) -> Witness:
+        def reader_for(name: str, reader: Reader | str, role: str, index: int) -> Witness:
             if not isinstance(reader, str):
-                return _Supervised(cast(Witness, reader), slots, procedure)
-            assert chamber is not None
+                return _Supervised(cast(Witness, reader), limiter, procedure)
+            assert models is not None
             scope = ballot_scope(first_id)
             place = (scope,) if name == reader else (scope, name)
-            return ModelReader(reader, chamber.asker(scope, role, seat), place)
+            return ModelReader(reader, models.asker(scope, role, index), place)
 
         readers = {
-            name: seated(name, reader, "reader", seat)
-            for seat, (name, reader) in enumerate(self.readers.items())
+            name: reader_for(name, reader, "reader", index)
+            for index, (name, reader) in enumerate(self.readers.items())
         }
-        witness = seated(WITNESS, self.witness or WITNESS, "witness", len(readers))
+        witness = reader_for(WITNESS, self.witness or WITNESS, "witness", len(readers))
         return Panel(readers, witness, self.rule)
 
 
@@ -93,26 +93,28 @@ class _Supervised:
     """A caller's own reader, under the same bound, timeout and attempts as a model."""
 
     reader: Witness
-    slots: Slots
-    procedure: Procedure
+    limiter: Limiter
+    procedure: SessionSettings
 
-    async def read(self, ballots: Sequence[Ballot]) -> Sequence[Reading]:
-        return await self._persist(lambda: self.reader.read(ballots), len(ballots))
+    async def read(self, ballots: Sequence[Ballot]) -> Sequence[BallotReading]:
+        return await self._with_retries(lambda: self.reader.read(ballots), len(ballots))
 
-    async def review(self, disputes: Sequence[Dispute]) -> Sequence[Reading]:
-        return await self._persist(lambda: self.reader.review(disputes), len(disputes))
+    async def review(self, disputes: Sequence[Dispute]) -> Sequence[BallotReading]:
+        return await self._with_retries(lambda: self.reader.review(disputes), len(disputes))
 
-    async def _persist(
-        self, work: Callable[[], Awaitable[Sequence[Reading]]], count: int
-    ) -> Sequence[Reading]:
+    async def _with_retries(
+        self, work: Callable[[], Awaitable[Sequence[BallotReading]]], count: int
+    ) -> Sequence[BallotReading]:
         seconds = self.procedure.task_timeout or TASK_TIMEOUT
         for _ in range(self.procedure.attempts or ATTEMPTS):
             try:
-                async with self.slots.one(), asyncio.timeout(seconds):
+                async with self.limiter.one(), asyncio.timeout(seconds):
                     readings = list(await work())
                 if len(readings) == count and all(map(_sound, readings)):
                     return readings
-                problem = f"It should return {count} Reading(s), with a confidence from 0 to 1."
+                problem = (
+                    f"It should return {count} BallotReading(s), with a confidence from 0 to 1."
+                )
             except TimeoutError:
                 problem = f"Timed out after {seconds:g} s."
             except Exception as error:
@@ -122,7 +124,7 @@ class _Supervised:
 
 def _sound(reading: object) -> bool:
     return (
-        isinstance(reading, Reading)
+        isinstance(reading, BallotReading)
         and reading.choice in (*get_args(Choice), None)
         and isinstance(reading.reason, str)
         and 0 <= reading.confidence <= 1

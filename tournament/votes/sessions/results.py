@@ -1,4 +1,4 @@
-"""The recount on validated votes, and the minutes that come of it."""
+"""The recount on validated votes, and the session's result."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +11,7 @@ from tournament.votes.counting.ballots import Choice, Vote
 from tournament.votes.counting.tally import Tally
 from tournament.votes.sessions.limiter import Waits
 from tournament.votes.sessions.settings import Agenda
-from tournament.votes.sessions.vote_log import Book, Usage
+from tournament.votes.sessions.vote_log import Usage, VoteLog
 
 STARVED_SECONDS = 30
 
@@ -46,7 +46,7 @@ class Load(Frozen):
     waits: Waits
 
 
-class Closing(Frozen):
+class SessionEnd(Frozen):
     """The record's last entry."""
 
     at: str
@@ -84,7 +84,7 @@ class Minutes(Frozen):
             )
         if self.load.waits.p99 > STARVED_SECONDS:
             yield (
-                f"One call in a hundred waited {self.load.waits.p99:.0f} s or more for a slot. "
+                f"One call in a hundred waited {self.load.waits.p99:.0f} s or more for its turn. "
                 "Raise --voting-concurrency if the provider allows."
             )
         if self.unpublished:
@@ -94,22 +94,22 @@ class Minutes(Frozen):
             )
 
 
-def in_order(agenda: Agenda, book: Book) -> tuple[Vote, ...]:
+def in_order(agenda: Agenda, log: VoteLog) -> tuple[Vote, ...]:
     """Every vote of the agenda, once. Raises `RecordError` if the journal has others or fewer."""
-    seats = range(1, (agenda.voters or 0) + 1)
-    ids = [slip.id for slip in agenda.slips]
-    ids += [f"{motion.id}/voter-{seat}" for motion in agenda.motions for seat in seats]
-    votes = tuple(book.votes[name] for name in ids if name in book.votes)
-    captured = sum(map(len, book.captured.values()))
-    if not len(ids) == len(votes) == len(book.votes) == captured:
+    numbers = range(1, (agenda.voters or 0) + 1)
+    ids = [ballot.id for ballot in agenda.slips]
+    ids += [f"{motion.id}/voter-{number}" for motion in agenda.motions for number in numbers]
+    votes = tuple(log.votes[name] for name in ids if name in log.votes)
+    captured = sum(map(len, log.captured.values()))
+    if not len(ids) == len(votes) == len(log.votes) == captured:
         raise RecordError(
             f"The count does not add up: {len(ids)} ballots were due, {captured} were cast and "
-            f"{len(book.votes)} were ruled on. Start again with a new --out."
+            f"{len(log.votes)} were ruled on. Start again with a new --out."
         )
     return votes
 
 
-def recount(agenda: Agenda, book: Book, votes: tuple[Vote, ...]) -> tuple[Outcome, ...]:
+def recount(agenda: Agenda, log: VoteLog, votes: tuple[Vote, ...]) -> tuple[Outcome, ...]:
     final: dict[str, list[Choice]] = {motion.id: [] for motion in agenda.motions}
     for vote in votes:
         final[vote.motion_id].append(vote.final)
@@ -117,7 +117,7 @@ def recount(agenda: Agenda, book: Book, votes: tuple[Vote, ...]) -> tuple[Outcom
         Outcome(
             id=motion.id,
             motion=motion.motion,
-            optimistic=Tally.of(book.captured[motion.id]),
+            optimistic=Tally.of(log.captured[motion.id]),
             final=Tally.of(final[motion.id]),
         )
         for motion in agenda.motions

@@ -7,47 +7,49 @@ from datetime import UTC, datetime
 from sandbox.jobs import File
 from tournament.errors import RecordError, WaitingForAnswers
 from tournament.record.folder import Record
-from tournament.votes.counting.ballots import Ballot, Reading
+from tournament.votes.counting.ballots import Ballot, BallotReading
 from tournament.votes.counting.parsing import parse
 from tournament.votes.counting.tally import Tally
 from tournament.votes.sessions import transcript
-from tournament.votes.sessions.input_files import Slip
-from tournament.votes.sessions.limiter import Slots
-from tournament.votes.sessions.model_calls import open_chamber
+from tournament.votes.sessions.input_files import CastBallot
+from tournament.votes.sessions.limiter import Limiter, Waits
+from tournament.votes.sessions.model_calls import open_model_calls
 from tournament.votes.sessions.outage import Outage
 from tournament.votes.sessions.polling import Poll, chunks
-from tournament.votes.sessions.reader_setup import Seating
-from tournament.votes.sessions.results import Closing, Load, Minutes, in_order, recount
-from tournament.votes.sessions.settings import QUEUE_PER_SLOT, Opening
-from tournament.votes.sessions.validation_queue import Validator
-from tournament.votes.sessions.vote_log import Book, vote_from
+from tournament.votes.sessions.reader_setup import ReaderSetup
+from tournament.votes.sessions.results import Load, Minutes, SessionEnd, in_order, recount
+from tournament.votes.sessions.settings import QUEUE_PER_SLOT, SessionStart
+from tournament.votes.sessions.validation_queue import ValidationQueue
+from tournament.votes.sessions.vote_log import VoteLog, vote_from
 from tournament.votes.validation.agreement import RULES
 from tournament.votes.validation.ruling import rule_on
 
 Listener = Callable[[str], None]
 
-CLOSING = "reconciliation"
+END_STAGE = "reconciliation"
 
 
-async def hold(record: Record, opening: Opening, seating: Seating, tell: Listener) -> Minutes:
-    book = Book(record, opening.agenda.motions)
-    if not record.has(CLOSING):
-        _close(record, opening, book, await _sit(record, opening, seating, book, tell))
-    return _minutes(record, opening, book)
+async def run_session(
+    record: Record, start: SessionStart, setup: ReaderSetup, tell: Listener
+) -> Minutes:
+    log = VoteLog(record, start.agenda.motions)
+    if not record.has(END_STAGE):
+        _close(record, start, log, await _collect_votes(record, start, setup, log, tell))
+    return _minutes(record, start, log)
 
 
-def audit(record: Record, opening: Opening) -> Minutes:
-    """The minutes again, from the recorded readings. Raises `RecordError` if they do not follow."""
-    closing, book = record.stage(CLOSING, Closing), Book(record, opening.agenda.motions)
+def replay_session(record: Record, start: SessionStart) -> Minutes:
+    """The result again, from the recorded readings. Raises `RecordError` if they do not follow."""
+    end, log = record.stage(END_STAGE, SessionEnd), VoteLog(record, start.agenda.motions)
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
-    minutes, rule = _minutes(record, opening, book), RULES.get(opening.agenda.consensus)
-    differing = [one.id for one in minutes.motions if one.final.counts != closing.tallies[one.id]]
-    for entry in book.entries():
-        for finding in entry.get("findings", ()) if rule else ():
-            vote = vote_from(finding["vote"])
-            readings = {name: Reading(**one) for name, one in finding["readings"].items()}
-            review = finding["review"] and Reading(**finding["review"])
+    minutes, rule = _minutes(record, start, log), RULES.get(start.agenda.consensus)
+    differing = [one.id for one in minutes.motions if one.final.counts != end.tallies[one.id]]
+    for entry in log.entries():
+        for ruled in entry.get("findings", ()) if rule else ():
+            vote = vote_from(ruled["vote"])
+            readings = {name: BallotReading(**one) for name, one in ruled["readings"].items()}
+            review = ruled["review"] and BallotReading(**ruled["review"])
             assert rule is not None
             again = rule_on(Ballot(vote.id, "", "", vote.optimistic), readings, review, rule)
             if (again.final, again.ruling) != (vote.final, vote.ruling):
@@ -60,91 +62,93 @@ def audit(record: Record, opening: Opening) -> Minutes:
     return minutes
 
 
-async def _sit(
-    record: Record, opening: Opening, seating: Seating, book: Book, tell: Listener
+async def _collect_votes(
+    record: Record, start: SessionStart, setup: ReaderSetup, log: VoteLog, tell: Listener
 ) -> Load:
-    procedure = opening.procedure
+    procedure = start.procedure
     width = procedure.voting_concurrency
-    slots, outage = Slots(width), Outage(book, width)
+    limiter, outage = Limiter(width), Outage(log, width)
     async with (
-        open_chamber(record.folder, opening, book, slots) as chamber,
-        AsyncExitStack() as end,
+        open_model_calls(record.folder, start, log, limiter) as models,
+        AsyncExitStack() as on_exit,
     ):
-        end.callback(outage.adjourn)
+        on_exit.callback(outage.record_halt)
 
         def reached() -> int:
-            return chamber.reached if chamber else 0
+            return models.reached if models else 0
 
         async def settle(ballots: Sequence[Ballot]) -> None:
-            book.begin(ballots)
-            panel, before = seating.panel(ballots[0].id, chamber, slots, procedure), reached()
-            findings = await panel.examine(ballots)
+            log.begin(ballots)
+            panel, before = setup.panel(ballots[0].id, models, limiter, procedure), reached()
+            ruled_votes = await panel.examine(ballots)
             if reached() > before:
                 outage.release()
-            elif seating.needs_council and all("no_reader" in one.vote.flags for one in findings):
-                outage.hold(findings)
+            elif setup.needs_council and all("no_reader" in one.vote.flags for one in ruled_votes):
+                outage.hold(ruled_votes)
                 return
-            book.rule(findings)
+            log.rule(ruled_votes)
 
         queue_size = procedure.queue_size or QUEUE_PER_SLOT * width
-        async with Validator(settle, width, queue_size) as validator:
-            if opening.agenda.slips:
-                await _take_in(opening, book, validator, tell)
-            for motion in opening.agenda.motions if opening.agenda.voters else ():
-                assert chamber is not None
+        async with ValidationQueue(settle, width, queue_size) as queue:
+            if start.agenda.slips:
+                await _submit_ballots(start, log, queue, tell)
+            for motion in start.agenda.motions if start.agenda.voters else ():
+                assert models is not None
                 try:
-                    await Poll(motion, opening, chamber, book, validator).hold()
+                    await Poll(motion, start, models, log, queue).run()
                 except WaitingForAnswers as waiting:
-                    validator.requests += waiting.requests
+                    queue.requests += waiting.requests
                 else:
-                    tell(f"{motion.id}, as parsed: {Tally.of(book.captured[motion.id])}")
-            await validator.drain(procedure.reconciliation_timeout)
+                    tell(f"{motion.id}, before validation: {Tally.of(log.captured[motion.id])}")
+            await queue.drain(procedure.reconciliation_timeout)
         if not reached():
             outage.stop()
         outage.release()
-    return Load(peak_calls=slots.peak, peak_queue=validator.peak_queue, waits=slots.waits())
+    return Load(peak_calls=limiter.peak, peak_queue=queue.peak_queue, waits=Waits.of(limiter.waits))
 
 
-async def _take_in(opening: Opening, book: Book, validator: Validator, tell: Listener) -> None:
+async def _submit_ballots(
+    start: SessionStart, log: VoteLog, queue: ValidationQueue, tell: Listener
+) -> None:
     """Ballots cast elsewhere, motion by motion."""
-    motions = {motion.motion: motion for motion in opening.agenda.motions}
-    piles: dict[str, list[Slip]] = {wording: [] for wording in motions}
-    for slip in opening.agenda.slips:
-        piles[slip.motion].append(slip)
-    for slips in chunks([slip for pile in piles.values() for slip in pile], opening.batch):
-        for slip in slips:
-            motion, text = motions[slip.motion], slip.text
-            book.cast(Ballot(slip.id, motion.motion, text, parse(text), motion.id, slip.voter))
-            if slip is piles[slip.motion][-1]:
-                book.close_poll(motion)
-                tell(f"{motion.id}, as parsed: {Tally.of(book.captured[motion.id])}")
-        if ballots := [book.pending[slip.id] for slip in slips if slip.id in book.pending]:
-            await validator.submit(ballots)
+    motions = {motion.motion: motion for motion in start.agenda.motions}
+    by_motion: dict[str, list[CastBallot]] = {wording: [] for wording in motions}
+    for ballot in start.agenda.slips:
+        by_motion[ballot.motion].append(ballot)
+    for batch in chunks([ballot for group in by_motion.values() for ballot in group], start.batch):
+        for ballot in batch:
+            motion, text = motions[ballot.motion], ballot.text
+            log.cast(Ballot(ballot.id, motion.motion, text, parse(text), motion.id, ballot.voter))
+            if ballot is by_motion[ballot.motion][-1]:
+                log.close_poll(motion)
+                tell(f"{motion.id}, before validation: {Tally.of(log.captured[motion.id])}")
+        if ballots := [log.pending[ballot.id] for ballot in batch if ballot.id in log.pending]:
+            await queue.submit(ballots)
 
 
-def _close(record: Record, opening: Opening, book: Book, load: Load) -> None:
-    votes = in_order(opening.agenda, book)
-    outcomes = recount(opening.agenda, book, votes)
+def _close(record: Record, start: SessionStart, log: VoteLog, load: Load) -> None:
+    votes = in_order(start.agenda, log)
+    outcomes = recount(start.agenda, log, votes)
     text = bytearray()
-    for line in transcript.transcript(opening.session, book.entries(), outcomes, votes):
+    for line in transcript.transcript(start.session, log.entries(), outcomes, votes):
         text += f"{line}\n".encode()
-    closing = Closing(
+    end = SessionEnd(
         at=datetime.now(UTC).isoformat(timespec="milliseconds"),
         tallies={outcome.id: outcome.final.counts for outcome in outcomes},
         overrides=tuple(vote for vote in votes if vote.final != vote.optimistic),
         load=load,
     )
-    record.commit(CLOSING, closing, files={transcript.NAME: File(data=bytes(text))})
+    record.commit(END_STAGE, end, files={transcript.NAME: File(data=bytes(text))})
 
 
-def _minutes(record: Record, opening: Opening, book: Book) -> Minutes:
-    votes = in_order(opening.agenda, book)
+def _minutes(record: Record, start: SessionStart, log: VoteLog) -> Minutes:
+    votes = in_order(start.agenda, log)
     return Minutes(
-        session=opening.session,
-        motions=recount(opening.agenda, book, votes),
+        session=start.session,
+        motions=recount(start.agenda, log, votes),
         votes=votes,
-        usage=book.usage,
-        load=record.stage(CLOSING, Closing).load,
+        usage=log.usage,
+        load=record.stage(END_STAGE, SessionEnd).load,
         record=record.folder,
         transcript=record.folder / transcript.NAME,
     )

@@ -1,4 +1,4 @@
-"""What a session is to settle, and how it goes about it. The record's first entry holds both."""
+"""A session's motions, ballots and settings. The record's first entry holds them."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from gate.frozen import Frozen
 from tournament.common.journal import NAME
 from tournament.council.providers.config import Endpoint
 from tournament.council.providers.roster import Roster
-from tournament.votes.sessions.input_files import Motion, Slip
+from tournament.votes.sessions.input_files import CastBallot, MotionText
 
 TASK_TIMEOUT = 60.0
 ATTEMPTS = 3
@@ -36,13 +36,13 @@ def _prefix(text: str) -> str:
     return text.strip(".")
 
 
-class Audit(Frozen):
+class KafkaSettings(Frozen):
     kafka: Annotated[str, AfterValidator(_brokers)] | None = None
     kafka_prefix: Annotated[str, AfterValidator(_prefix)] = "conclave"
     kafka_timeout: Seconds = 10
 
 
-class Procedure(Audit):
+class SessionSettings(KafkaSettings):
     """All of this may differ when a session is taken up again."""
 
     voting_concurrency: Annotated[int, Field(ge=1, le=1024)] = 8
@@ -72,8 +72,8 @@ class Procedure(Audit):
 class Agenda(Frozen):
     """A record is resumed only with the agenda that it began with."""
 
-    motions: tuple[Motion, ...]
-    slips: tuple[Slip, ...] = ()
+    motions: tuple[MotionText, ...]
+    slips: tuple[CastBallot, ...] = ()
     """Ballots cast elsewhere. Without any, the council votes."""
     voters: Annotated[int, Field(ge=1, le=10_000)] | None = None
     rounds: Annotated[int, Field(ge=0, le=10)] = 0
@@ -83,10 +83,10 @@ class Agenda(Frozen):
     """What the caller supplied as Python objects, which a record cannot hold."""
 
 
-class Opening(Frozen):
+class SessionStart(Frozen):
     session: str
     agenda: Agenda
-    procedure: Procedure
+    procedure: SessionSettings
     roster: Roster | None
 
     @property
@@ -95,7 +95,7 @@ class Opening(Frozen):
         return self.procedure.batch or (HOST_BATCH if self.roster and self.roster.is_host else 1)
 
 
-def holds_session(folder: Path) -> bool:
+def is_vote_record(folder: Path) -> bool:
     """Whether `folder` is the record of a vote, as opposed to a decision or no record at all."""
     try:
         with (folder / NAME).open("rb") as journal:

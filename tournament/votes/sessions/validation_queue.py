@@ -1,4 +1,4 @@
-"""Validation in the background: a bounded queue, and the gate at which it must be empty."""
+"""Validation in the background: a bounded queue, which must be empty before the count."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -13,7 +13,7 @@ class ReconciliationError(TournamentError):
     """Ballots were still being validated when time ran out, so no result is given."""
 
 
-class Validator:
+class ValidationQueue:
     def __init__(
         self, settle: Callable[[Sequence[Ballot]], Awaitable[None]], workers: int, queue_size: int
     ) -> None:

@@ -4,17 +4,18 @@ A ballot is cast by one entry and ruled on by one, so a kill neither loses it no
 Replies are kept only for work that a kill left unfinished.
 """
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from gate.frozen import Frozen
 from tournament.common.journal import Entry, Journal
 from tournament.domain.calls import Call, Reply
+from tournament.record.call_log import ReplyIndex
 from tournament.record.folder import Record
-from tournament.votes.counting.ballots import Ballot, Choice, Reading, RuledVote, Vote
-from tournament.votes.sessions.input_files import Motion
+from tournament.votes.counting.ballots import Ballot, Choice, RuledVote, Vote
+from tournament.votes.sessions.input_files import MotionText
 
 
 class Usage(Frozen):
@@ -26,8 +27,8 @@ class Usage(Frozen):
     """Those that really answered."""
 
 
-class Book:
-    def __init__(self, record: Record, motions: Sequence[Motion]) -> None:
+class VoteLog:
+    def __init__(self, record: Record, motions: Sequence[MotionText]) -> None:
         self._journal = record.journal
         self._wordings = {motion.id: motion.motion for motion in motions}
         self.votes: dict[str, Vote] = {}
@@ -37,7 +38,7 @@ class Book:
         self.polled: set[str] = set()
         self.spent = 0.0
         self._started: set[str] = set()
-        self._replies: dict[str, dict[str, Reply]] = {}
+        self.replies = ReplyIndex()
         self._calls = self._failures = 0
         self._cost: float | None = 0.0
         self._families: set[str] = set()
@@ -53,9 +54,6 @@ class Book:
         families = tuple(sorted(self._families))
         return Usage(calls=self._calls, failures=self._failures, cost=cost, families=families)
 
-    def reply_to(self, scope: str, key: str) -> Reply | None:
-        return self._replies.get(scope, {}).get(key)
-
     def note_reply(self, scope: str, key: str, call: Call, reply: Reply, charge: float) -> None:
         """The key stands for the prompt, which would only repeat the ballot four times over."""
         self._note(
@@ -67,18 +65,18 @@ class Book:
             charge=charge,
         )
 
-    def note_debate(self, motion: Motion, rounds: Sequence[Mapping[str, str]]) -> None:
+    def note_debate(self, motion: MotionText, rounds: Sequence[Mapping[str, str]]) -> None:
         if motion.id not in self.debated:
             self._note("debated", motion_id=motion.id, rounds=rounds)
 
     def cast(self, ballot: Ballot) -> None:
         if ballot.id not in self.votes and ballot.id not in self.pending:
-            fields = {key: value for key, value in _fields(ballot).items() if key != "motion"}
+            fields = {key: value for key, value in asdict(ballot).items() if key != "motion"}
             self._note("cast", **fields)
 
-    def close_poll(self, motion: Motion, absent: Sequence[Vote] = ()) -> None:
+    def close_poll(self, motion: MotionText, absent: Sequence[Vote] = ()) -> None:
         if motion.id not in self.polled:
-            votes = [_fields(vote) for vote in absent]
+            votes = [asdict(vote) for vote in absent]
             self._note("polled", True, motion_id=motion.id, motion=motion.motion, absent=votes)
 
     def begin(self, ballots: Sequence[Ballot]) -> None:
@@ -86,15 +84,7 @@ class Book:
             self._note("started", ids=ids)
 
     def rule(self, findings: Sequence[RuledVote]) -> None:
-        bodies = [
-            {
-                "vote": _fields(finding.vote),
-                "readings": {name: _fields(one) for name, one in finding.readings.items()},
-                "review": finding.review and _fields(finding.review),
-            }
-            for finding in findings
-        ]
-        self._note("ruled", findings=bodies)
+        self._note("ruled", findings=[asdict(finding) for finding in findings])
 
     def halt(self, reason: str) -> None:
         """The providers are down. On resuming, the calls that failed are made again."""
@@ -113,19 +103,15 @@ class Book:
             case "debated":
                 self.debated.add(entry["motion_id"])
             case "cast":
-                motion, parsed = entry["motion_id"], _shared(entry["optimistic"])
-                self.pending[entry["id"]] = Ballot(
-                    entry["id"],
-                    self._wordings[motion],
-                    entry["text"],
-                    parsed,
-                    motion,
-                    entry["voter"],
-                )
-                self.captured[motion].append(parsed)
+                fields = {
+                    key: value for key, value in entry.items() if key in Ballot.__dataclass_fields__
+                }
+                ballot = Ballot(motion=self._wordings[entry["motion_id"]], **fields)
+                self.pending[ballot.id] = ballot
+                self.captured[ballot.motion_id].append(ballot.optimistic)
             case "polled":
                 self.polled.add(entry["motion_id"])
-                self._replies.pop(poll_scope(entry["motion_id"]), None)
+                self.replies.forget(poll_scope(entry["motion_id"]))
                 for vote in map(vote_from, entry["absent"]):
                     self.votes[vote.id] = vote
                     self.captured[vote.motion_id].append(vote.optimistic)
@@ -136,16 +122,12 @@ class Book:
                     del self.pending[vote.id]
                     self.votes[vote.id] = vote
                     self._started.discard(vote.id)
-                    self._replies.pop(ballot_scope(vote.id), None)
+                    self.replies.forget(ballot_scope(vote.id))
             case "halt":
-                self._replies = {
-                    scope: {key: reply for key, reply in replies.items() if reply.text is not None}
-                    for scope, replies in self._replies.items()
-                }
+                self.replies.forget_failures()
 
     def _absorb_reply(self, entry: Entry) -> None:
-        reply = Reply.model_validate(entry["reply"])
-        self._replies.setdefault(entry["scope"], {})[entry["key"]] = reply
+        reply = self.replies.add(entry)
         self.spent += entry["charge"]
         self._calls += 1
         self._cost = None if self._cost is None or reply.cost is None else self._cost + reply.cost
@@ -164,15 +146,4 @@ def ballot_scope(first_id: str) -> str:
 
 
 def vote_from(data: Mapping[str, Any]) -> Vote:
-    fields = {key: value if key == "id" else _shared(value) for key, value in data.items()}
-    fields["flags"] = tuple(data["flags"])
-    return Vote(**fields)
-
-
-def _fields(record: Ballot | Reading | Vote) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in record.__dataclass_fields__}
-
-
-def _shared(value: Any) -> Any:
-    """Thousands of votes have the same few words in them."""
-    return sys.intern(value) if isinstance(value, str) else value
+    return replace(Vote(**data), flags=tuple(data["flags"]))

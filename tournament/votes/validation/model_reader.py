@@ -3,32 +3,21 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from forge.prompting import render
 from forge.seams import Ask, Place
-from tournament.votes.counting.ballots import Ballot, Choice, Dispute, Reading
+from tournament.votes.counting.ballots import Ballot, BallotReading, Choice, Dispute
 
 MAX_REASON = 500
-_SCHEMAS: dict[type, dict[str, Any]] = {}
 
 AnyCase = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)
 
 
-class _Answer(BaseModel):
-    @classmethod
-    def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        """Made once: pydantic takes longer over it than a whole request does."""
-        if args or kwargs:
-            return super().model_json_schema(*args, **kwargs)
-        if cls not in _SCHEMAS:
-            _SCHEMAS[cls] = super().model_json_schema()
-        return _SCHEMAS[cls]
-
-
-class Mark(_Answer):
+# The names of these three are part of the prompt, by which a record finds its replies.
+class Mark(BaseModel):
     reason: str = Field(description="One short sentence in your own words, quoting nothing.")
     vote: Annotated[Choice, AnyCase]
     confidence: float = Field(ge=0, le=1)
@@ -38,7 +27,7 @@ class NumberedMark(Mark):
     number: int
 
 
-class Marks(_Answer):
+class Marks(BaseModel):
     readings: list[NumberedMark]
 
 
@@ -58,13 +47,13 @@ class ModelReader:
     question: str | None = None
     """If given, each ballot is an item drafted for it, and its motion a criterion."""
 
-    async def read(self, ballots: Sequence[Ballot]) -> list[Reading]:
+    async def read(self, ballots: Sequence[Ballot]) -> list[BallotReading]:
         return await self._mark(self.lens, [Dispute(ballot, {}) for ballot in ballots])
 
-    async def review(self, disputes: Sequence[Dispute]) -> list[Reading]:
+    async def review(self, disputes: Sequence[Dispute]) -> list[BallotReading]:
         return await self._mark("review", disputes)
 
-    async def _mark(self, lens: str, cases: Sequence[Dispute]) -> list[Reading]:
+    async def _mark(self, lens: str, cases: Sequence[Dispute]) -> list[BallotReading]:
         texts = [text for case in cases for text in (case.ballot.motion, case.ballot.text)]
         texts += [reading.reason for case in cases for reading in case.readings.values()]
         prompt = render(
@@ -88,4 +77,6 @@ class ModelReader:
         else:
             answer = await self.ask(place, prompt, Marks, verify)
             marks = sorted(answer.readings, key=lambda mark: mark.number)
-        return [Reading(mark.vote, mark.confidence, mark.reason[:MAX_REASON]) for mark in marks]
+        return [
+            BallotReading(mark.vote, mark.confidence, mark.reason[:MAX_REASON]) for mark in marks
+        ]

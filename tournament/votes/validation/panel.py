@@ -1,4 +1,4 @@
-"""The three tiers: readers and a witness at once, the witness again on a dispute, a ruling."""
+"""Readers and a witness read each ballot at once. If they differ, the witness reads it again."""
 
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,18 +6,18 @@ from typing import Protocol
 
 from forge.seams import NoAnswer
 from tournament.common.concurrency import wave
-from tournament.votes.counting.ballots import Ballot, Dispute, Reading, RuledVote
+from tournament.votes.counting.ballots import Ballot, BallotReading, Dispute, RuledVote
 from tournament.votes.validation.agreement import Rule, unanimous
 from tournament.votes.validation.ruling import WITNESS, needs_review, rule_on
 
 
 class Reader(Protocol):
-    async def read(self, ballots: Sequence[Ballot]) -> Sequence[Reading]:
+    async def read(self, ballots: Sequence[Ballot]) -> Sequence[BallotReading]:
         """One reading for each ballot, in order."""
 
 
 class Witness(Reader, Protocol):
-    async def review(self, disputes: Sequence[Dispute]) -> Sequence[Reading]:
+    async def review(self, disputes: Sequence[Dispute]) -> Sequence[BallotReading]:
         """One reading for each dispute, in order, made in view of the other readers'."""
 
 
@@ -30,16 +30,18 @@ class Panel:
     async def examine(self, ballots: Sequence[Ballot]) -> list[RuledVote]:
         """One call to each reader for all of `ballots`, and one more if any is disputed."""
         everyone = {**self.readers, WITNESS: self.witness}
-        columns = await wave(_hear(one.read(ballots), len(ballots)) for one in everyone.values())
+        columns = await wave(
+            _or_failures(one.read(ballots), len(ballots)) for one in everyone.values()
+        )
         rows = [dict(zip(everyone, row, strict=True)) for row in zip(*columns, strict=True)]
         disputes = {
             place: Dispute(ballots[place], readings)
             for place, readings in enumerate(rows)
             if needs_review(readings, self.rule)
         }
-        reviews: dict[int, Reading] = {}
+        reviews: dict[int, BallotReading] = {}
         if disputes:
-            second = await _hear(self.witness.review(list(disputes.values())), len(disputes))
+            second = await _or_failures(self.witness.review(list(disputes.values())), len(disputes))
             reviews = dict(zip(disputes, second, strict=True))
         return [
             RuledVote(rule_on(ballot, row, reviews.get(place), self.rule), row, reviews.get(place))
@@ -47,8 +49,10 @@ class Panel:
         ]
 
 
-async def _hear(answer: Awaitable[Sequence[Reading]], count: int) -> Sequence[Reading]:
+async def _or_failures(
+    answer: Awaitable[Sequence[BallotReading]], count: int
+) -> Sequence[BallotReading]:
     try:
         return await answer
     except NoAnswer as loss:
-        return [Reading(None, 0.0, str(loss))] * count
+        return [BallotReading(None, 0.0, str(loss))] * count

@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 
-from tournament.votes.counting.ballots import Ballot, Choice, Flag, Reading, Ruling, Vote
+from tournament.votes.counting.ballots import Ballot, BallotReading, Choice, Flag, Ruling, Vote
 from tournament.votes.validation.agreement import Rule, majority
 
 WITNESS = "witness"
 """The witness's name among the readings."""
 
 
-def needs_review(readings: Mapping[str, Reading], rule: Rule) -> bool:
+def needs_review(readings: Mapping[str, BallotReading], rule: Rule) -> bool:
     """Whether the witness is to be asked a second time."""
     heard = _heard(readings)
     return bool(heard.keys() - {WITNESS}) and _agreed(heard, rule) is None
 
 
 def rule_on(
-    ballot: Ballot, readings: Mapping[str, Reading], review: Reading | None, rule: Rule
+    ballot: Ballot, readings: Mapping[str, BallotReading], review: BallotReading | None, rule: Rule
 ) -> Vote:
     """`review` is the witness's second reading, given where `needs_review` holds."""
     heard = _heard(readings)
@@ -67,22 +67,22 @@ def rule_on(
     return vote(after, "CONFIRMED" if upheld else "RETORT", said)
 
 
-def _failures(readings: Mapping[str, Reading], review: Reading | None) -> str:
+def _failures(readings: Mapping[str, BallotReading], review: BallotReading | None) -> str:
     """The providers' own words, once each."""
     failed = [one for one in (*readings.values(), review) if one and not one.choice]
     causes = dict.fromkeys(one.reason for one in failed if one.reason)
     return f" Failed: {'; '.join(causes)}" if causes else ""
 
 
-def _heard(readings: Mapping[str, Reading]) -> dict[str, Reading]:
+def _heard(readings: Mapping[str, BallotReading]) -> dict[str, BallotReading]:
     return {name: reading for name, reading in readings.items() if reading.choice}
 
 
-def _behind(choice: Choice, readings: Mapping[str, Reading]) -> int:
+def _behind(choice: Choice, readings: Mapping[str, BallotReading]) -> int:
     return sum(reading.choice == choice for reading in readings.values())
 
 
-def _agreed(heard: Mapping[str, Reading], rule: Rule) -> Choice | None:
+def _agreed(heard: Mapping[str, BallotReading], rule: Rule) -> Choice | None:
     """Under any rule, it takes two: one reader is no agreement, however sure or alone."""
     choice = rule(list(heard.values())) if len(heard) > 1 else None
     return choice if choice and _behind(choice, heard) > 1 else None

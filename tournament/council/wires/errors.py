@@ -5,10 +5,9 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
-
-from tournament.council.wires.base import Failure
 
 _OUT_OF_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_(?:exceeded|reached)"
@@ -20,7 +19,36 @@ _PASSING = re.compile(
 )
 
 
-def fault(
+@dataclass(eq=False)
+class Failure(Exception):
+    message: str
+    retry: bool = False
+    wait: float | None = None
+    """Seconds, as the provider asks."""
+    status: int | None = None
+    billed: bool = True
+    """False if the request was turned away, or never arrived."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def truncated(reason: str) -> Failure:
+    return Failure(
+        f"The reply was truncated at the token limit ({reason}). Raise max_tokens in the config, "
+        "or the server's context size."
+    )
+
+
+def refused(reason: str, detail: object = None) -> Failure:
+    return Failure(f"The model refused or was blocked ({reason}){f': {detail}' if detail else '.'}")
+
+
+def broken_off(reason: str) -> Failure:
+    return Failure(f"The provider broke off the reply ({reason}).", retry=True)
+
+
+def failure_from(
     body: Any, status: int | None = None, headers: Mapping[str, str] | None = None
 ) -> Failure:
     """The failure that `body` reports. `status` is None for an error that came after HTTP 200."""

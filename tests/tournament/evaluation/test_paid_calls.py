@@ -150,7 +150,7 @@ def test_a_run_resumes_only_as_it_was_sealed(command, server, tmp_path):
 
     whole = journal.read_bytes()
     journal.write_bytes(b"".join(whole.splitlines(keepends=True)[:2]))
-    assert "does not vouch" in refusal("--seal-key", key)[1]
+    assert "does not match" in refusal("--seal-key", key)[1]
     journal.write_bytes(whole)
 
     server.config(tmp_path, **PRICES | {"output_price": 1.0})
