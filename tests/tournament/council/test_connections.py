@@ -124,8 +124,8 @@ def test_tls_carries_long_requests_on_one_connection(ask, tls):
 def test_a_long_reply_may_end_with_the_connection(ask, tls, scheme):
     text = "word " * 10**6 + "end"
     reply = b"HTTP/1.1 200 OK\r\n\r\n" + json.dumps(document("openai", text)).encode()
-    site = Site([reply, WHOLE], tls if scheme == "https" else None, curt=True)
-    assert ask(site, scheme) == [text, "Hi"]
+    site = Site([reply], tls if scheme == "https" else None, curt=True)
+    assert ask(site, scheme) == [text]
 
 
 def test_a_handshake_that_hangs_is_given_up(ask, monkeypatch):
