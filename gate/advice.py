@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import Literal
 
-from gate.table import Standing, Table
+from gate.standing import Standing
+from gate.table import Table
 
 Reason = Literal[
     "all_fine", "trade_off", "evidence_missing", "nothing_deciding", "no_survivor", "no_candidate"
@@ -118,20 +119,22 @@ def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[st
 
 def _picks(table: Table, standing: Standing) -> list[str]:
     """The assumption that selects each on the shortlist, unless another is as good everywhere."""
+    shortlist, best = standing.shortlist, dict[str, list[str]]()
+    undominated = [
+        a for a in shortlist if not any(b != a and table.outscores(b, a) for b in shortlist)
+    ]
+    for name in table.deciding if len(shortlist) > 1 else ():
+        tops = sorted(float(table.spans[b][name].at_best) for b in shortlist)
+        for a in undominated:
+            mine = table.spans[a][name]
+            score, own = float(mine.score), float(mine.at_best)
+            most, least = tops[-1 - (own == tops[-1])], tops[own == tops[0]]  # Of the others.
+            if score >= most and score > least:
+                label = name if mine.executed else f"{name} ({str(mine.status).lower()})"
+                best.setdefault(a, []).append(label)
     picks: dict[str, list[str]] = {}
-    for a in standing.shortlist:
-        rivals = [b for b in standing.shortlist if b != a]
-        if any(
-            min(gaps := table.gaps(b, a).values(), default=0) >= 0 and any(gaps) for b in rivals
-        ):
-            continue
-        best = []
-        for name in table.deciding:
-            mine, others = table.spans[a][name], [table.spans[b][name].at_best for b in rivals]
-            if others and mine.score >= max(others) and mine.score > min(others):
-                best.append(name if mine.executed else f"{name} ({str(mine.status).lower()})")
-        if best:
-            picks.setdefault(_names(best), []).append(a)
+    for a in filter(best.get, shortlist):
+        picks.setdefault(_names(best[a]), []).append(a)
     return [
         f"Take {' or '.join(who)} if what matters most is {what}." for what, who in picks.items()
     ]

@@ -1,7 +1,8 @@
 """Seeded single elimination on score: the trace of who beat whom. It decides no verdict."""
 
 from gate.frozen import Frozen
-from gate.table import Standing, Table
+from gate.standing import Standing
+from gate.table import Table
 
 
 class Match(Frozen):

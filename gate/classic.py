@@ -1,20 +1,22 @@
 """The classic policy: a clear lead on score, backed by execution or by independent agreement."""
 
 from gate.grounding import grounded_margin, n_eff
-from gate.table import Basis, Standing, Table, exact, rank
+from gate.standing import Basis, Standing, rank
+from gate.table import Table, exact
 
 
 def standing(table: Table) -> Standing:
     scores = {name: table.scores(name) for name in table.survivors}
     order = rank(table, scores, {})
-    beaten = {
-        a: {b for b in order if a in table.qualified and table.weigh(table.gaps(a, b)) > table.eps}
-        for a in order
-    }
+    best = {a: table.weigh({c: table.spans[a][c].at_best for c in table.weights}) for a in order}
+    # An unknown cell is never held against the one behind.
+    bars = {a: table.weigh(scores[a]) - table.eps for a in order}
+    ahead = {a: {b for b in order if bars[a] > best[b]} for a in order}
+    beaten = {a: ahead[a] if a in table.qualified else set() for a in order}
     leader, *rivals = order
     basis = _basis(table, leader, rivals) if beaten[leader] == set(rivals) else None
-    front = [b for b in rivals if not any(_dominates(table, a, b) for a in order)]
-    return Standing(order, scores, {}, beaten, [leader] if basis else [leader, *front], [], basis)
+    front = [b for b in rivals if not any(b in ahead[a] and _covers(table, a, b) for a in order)]
+    return Standing(order, scores, None, beaten, [leader] if basis else [leader, *front], [], basis)
 
 
 def _basis(table: Table, leader: str, rivals: list[str]) -> Basis | None:
@@ -29,8 +31,5 @@ def _basis(table: Table, leader: str, rivals: list[str]) -> Basis | None:
     return None
 
 
-def _dominates(table: Table, a: str, b: str) -> bool:
-    if b in table.qualified and a not in table.qualified:
-        return False
-    gaps = table.gaps(a, b)
-    return all(gap >= 0 for gap in gaps.values()) and table.weigh(gaps) > table.eps
+def _covers(table: Table, a: str, b: str) -> bool:
+    return (a in table.qualified or b not in table.qualified) and table.outscores(a, b)

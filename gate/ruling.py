@@ -9,7 +9,8 @@ from gate.frozen import Frozen
 from gate.grounding import grounded_margin, grounding_ratio, n_eff
 from gate.scorecard import Cell, Scorecard, Thresholds
 from gate.sensitivity import Shift, shifts
-from gate.table import Basis, Table
+from gate.standing import Basis
+from gate.table import Table
 
 Mode = Literal["SINGLE", "PARETO", "ABSTAIN"]
 

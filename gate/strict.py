@@ -1,22 +1,19 @@
 """The default policy: a winner must come out ahead with every doubt counted against it."""
 
-from fractions import Fraction
+from itertools import compress
 
-from gate.table import ONE, ZERO, Basis, Span, Standing, Table, Terms, exact, rank
+from gate.standing import Basis, Standing, rank
+from gate.table import Table
 
 
 def standing(table: Table) -> Standing:
-    slack = exact(table.card.gate.weight_slack)
-    leads = {
-        (a, b): _leads(table, a, b, slack)
-        for a in table.qualified
-        for b in table.survivors
-        if a != b
+    from gate.leads import Leads  # Late, since numpy is slow to import.
+
+    leads = Leads(table)
+    beaten = {
+        a: set(compress(table.survivors, row if a in table.qualified else ()))
+        for a, row in zip(table.survivors, leads.beats.tolist(), strict=True)
     }
-    beaten: dict[str, set[str]] = {name: set() for name in table.survivors}
-    for (a, b), terms in leads.items():
-        if table.weigh(terms) > table.eps:
-            beaten[a].add(b)
     lows = {a: {name: table.spans[a][name].low for name in table.weights} for a in table.survivors}
     order = rank(table, lows, beaten)
     leader, *rivals = order
@@ -28,28 +25,6 @@ def standing(table: Table) -> Standing:
     outclassed = set().union(*(beaten[name] for name in unbeaten))
     shortlist = [leader, *(name for name in unbeaten if name not in outclassed)]
     return Standing(order, lows, leads, beaten, shortlist, twins, basis)
-
-
-def _leads(table: Table, a: str, b: str, slack: Fraction) -> Terms:
-    mine, theirs = table.spans[a], table.spans[b]
-    return {
-        name: term
-        for name in table.weights
-        if (term := _lead(mine[name], theirs[name], name in table.measures, slack))
-    }
-
-
-def _lead(a: Span, b: Span, measure: bool, slack: Fraction) -> Fraction:
-    lead = a.low - b.high
-    if a.executed and b.executed:
-        if measure:
-            lead /= max(a.score, b.score) or ONE
-        return lead if lead > 0 else lead * slack
-    if {a.status, b.status} <= {"EXECUTED", "ERROR"}:
-        # An ERROR stands for any result that the run could have had, so it takes the worst of
-        # them. Otherwise a sandbox failure could hand a win to a rival that execution denies.
-        return (-ONE if measure else lead) * slack
-    return min(lead, ZERO)
 
 
 def _is_twin(table: Table, leader: str, other: str) -> bool:

@@ -2,22 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
-from typing import Literal, Self
+from functools import cached_property, lru_cache
+from itertools import compress
+from math import lcm
+from operator import ge, gt
+from typing import NamedTuple, Self
 
 from gate.scorecard import Cell, Row, Scorecard, Status
 
 ZERO, ONE = Fraction(0), Fraction(1)
 ESTIMATE_BAND = Fraction(1, 8)
 
-Basis = Literal["executed", "elimination", "consensus"]
 Terms = Mapping[str, Fraction]
-"""An amount for each weighted criterion, before weighting. Zeros may be left out."""
+"""An amount for each weighted criterion, before weighting."""
 
 
+@lru_cache(4096)
 def exact(number: float) -> Fraction:
     """The decimal that was written: 0.04 is 1/25, not the nearest binary fraction."""
-    return Fraction(repr(number))
+    return Fraction(Decimal(repr(number)))
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,11 @@ class Table:
         return span.executed and (span.score in (ZERO, ONE) or not yes_or_no)
 
     def weigh(self, terms: Terms) -> Fraction:
-        return sum((self.weights[name] * term for name, term in terms.items() if term), ZERO)
+        # Reducing only once is several times quicker than adding fractions.
+        pairs = [(self.weights[name], term) for name, term in terms.items()]
+        parts = [(w.numerator * t.numerator, w.denominator * t.denominator) for w, t in pairs]
+        common = lcm(*{below for _, below in parts})
+        return Fraction(sum(above * (common // below) for above, below in parts), common)
 
     def scores(self, candidate: str) -> Terms:
         return {name: self.spans[candidate][name].score for name in self.weights}
@@ -107,38 +116,30 @@ class Table:
 
     def proven_leads(self, a: str, b: str) -> list[str]:
         """The criteria on which execution puts `a` clear of `b`."""
-        return [
-            name
-            for name in self.deciding
-            if self.both_executed(a, b, name) and self.spans[a][name].low > self.spans[b][name].high
-        ]
+        return list(compress(self.deciding, map(gt, self._floats[a].low, self._floats[b].high)))
+
+    def outscores(self, a: str, b: str) -> bool:
+        """Whether some of `gaps(a, b)` are positive, and none is negative."""
+        mine, theirs = self._floats[a].score, self._floats[b].at_best
+        return mine != theirs and all(map(ge, mine, theirs))
+
+    @cached_property
+    def _floats(self) -> dict[str, "_Floats"]:
+        return {
+            name: _Floats(
+                [float(span.low) if span.executed else 0 for span in row.values()],
+                [float(span.high) if span.executed else 1 for span in row.values()],
+                [float(row[c].score) for c in self.weights],
+                [float(row[c].at_best) for c in self.weights],
+            )
+            for name, row in self.spans.items()
+        }
 
 
-@dataclass(frozen=True)
-class Standing:
-    """What a policy makes of the survivors."""
+class _Floats(NamedTuple):
+    """A row as it was written. Floats compare as their decimals do, and far sooner."""
 
-    order: list[str]
-    """The leader first."""
-    merit: Mapping[str, Terms]
-    """Weighed, this ranks candidates that have beaten equally many."""
-    leads: Mapping[tuple[str, str], Terms]
-    """Weighed and over eps, the first beats the second. Empty where wins do not rank."""
-    beaten: Mapping[str, set[str]]
-    shortlist: list[str]
-    twins: list[str]
-    """The leader's."""
-    basis: Basis | None
-    """Why the leader is the single winner, if it is."""
-
-
-def rank(table: Table, merit: Mapping[str, Terms], wins: Mapping[str, set[str]]) -> list[str]:
-    return sorted(
-        table.survivors,
-        key=lambda name: (
-            name not in table.qualified,
-            -len(wins.get(name, ())),
-            -table.weigh(merit[name]),
-            name,
-        ),
-    )
+    low: list[float]
+    high: list[float]
+    score: list[float]
+    at_best: list[float]

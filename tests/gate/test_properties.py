@@ -70,7 +70,7 @@ def test_renaming_changes_only_ties():
     for _, card in cards():
         before, exact = rule(card), table(card)
         if before.ranking:
-            merit = standing(exact).merit
+            merit = standing(exact).tie_break
             sums = [exact.weigh(merit[name]) for name in before.ranking]
             if sums.count(sums[0]) > 1:
                 continue
