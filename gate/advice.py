@@ -22,7 +22,11 @@ def for_abstention(table: Table) -> Advice:
             ["State what must hold or what matters most, in terms that can be checked."],
         )
     if not table.eliminated:
-        return "no_candidate", "No candidate could be run.", ["Add or mend a candidate."]
+        return (
+            "no_candidate",
+            "No candidate could be run.",
+            ["Add a candidate, or fix one so that it loads."],
+        )
     failed = _names(sorted({name for a in table.eliminated for name in table.failures(a)}))
     return (
         "no_survivor",
@@ -47,7 +51,7 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
     if not standing.beaten[leader] and len(contenders) == 1 + len(standing.twins):
         return (
             "evidence_missing" if unproven else "all_fine",
-            "Nothing was beaten or eliminated: the field holds only one approach.",
+            "Only one approach was tried, so there was nothing to compare it with.",
             ["Add a rival that takes another approach.", *_gather(table, contenders, unproven)],
         )
     steps = _gather(table, contenders, unproven) + _picks(table, standing)
@@ -56,7 +60,7 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
             why = f"A real trade-off: {a} leads on {_names(mine)}, {b} on {_names(theirs)}."
             return "trade_off", why, [*steps, "Or set weights of your own, which can settle it."]
     if unproven and (unproven == table.deciding or _could_matter(table, contenders, unproven)):
-        why = f"Evidence is missing: the choice turns on {_names(unproven)}, not executed."
+        why = f"Evidence is missing: the choice turns on {_names(unproven)}, which no run settled."
         return "evidence_missing", why, steps
     if coarse := [name for name in table.weights if _too_coarse(table, contenders, name)]:
         why = f"Evidence is missing: {_names(coarse)} was measured too coarsely to tell them apart."
@@ -80,7 +84,9 @@ def assumptions(table: Table, standing: Standing) -> list[str]:
             if len(held) == len(spans) > 2 and len(values := set(held.values())) == 1:
                 scores = [f"all {values.pop()}"]
             if scores:
-                lines.append(f"The {status.lower()} scores on {name} hold: {', '.join(scores)}.")
+                lines.append(
+                    f"The {status.lower()} scores on {name} are right: {', '.join(scores)}."
+                )
     return lines
 
 

@@ -94,7 +94,7 @@ def test_grounding_is_the_executed_share():
     ruling = rule(card_of([1, 3], A=[1, "1"], B=[0, "0.5"]))
     assert ruling.grounding_ratio == 0.25
     assert ruling.grounded_margin == 0.4
-    assert ruling.assumptions == ["The estimated scores on c1 hold: A 1."]
+    assert ruling.assumptions == ["The estimated scores on c1 are right: A 1."]
 
 
 def test_n_eff_counts_opinions_not_heads():

@@ -7,16 +7,16 @@ from gate import Match
 
 
 @dataclass(frozen=True)
-class Bout:
+class Node:
     match: Match
-    earlier: list["Bout"]
+    earlier: list["Node"]
     """The matches that brought its two sides here. A bye has none."""
 
 
-def final(matches: Sequence[Match]) -> Bout | None:
-    latest: dict[str, Bout] = {}
-    bout = None
+def final(matches: Sequence[Match]) -> Node | None:
+    latest: dict[str, Node] = {}
+    node = None
     for match in sorted(matches, key=lambda one: one.round):
         earlier = [latest[name] for name in (match.winner, match.loser) if name in latest]
-        bout = latest[match.winner] = Bout(match, earlier)
-    return bout
+        node = latest[match.winner] = Node(match, earlier)
+    return node

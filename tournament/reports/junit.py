@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tournament.reports.dossier import Dossier, Entrant
-from tournament.reports.marks import Mark
+from tournament.reports.cells import ShownCell
+from tournament.reports.data import CandidateRow, ReportData
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Suite:
     cases: list[Case]
 
 
-def suites(dossier: Dossier, only: str | None) -> list[Suite]:
-    verdict = dossier.verdict
+def suites(data: ReportData, only: str | None) -> list[Suite]:
+    verdict = data.verdict
     properties = {
         "mode": verdict.mode,
         "winner": verdict.winner or "",
@@ -34,24 +34,24 @@ def suites(dossier: Dossier, only: str | None) -> list[Suite]:
     return [
         Suite("tournament", properties, [ruling]),
         *(
-            Suite(one.id, {"standing": one.standing}, _cases(dossier, one))
-            for one in dossier.field
+            Suite(one.id, {"standing": one.standing}, _cases(data, one))
+            for one in data.candidates
             if only in (None, one.id)
         ),
     ]
 
 
-def _cases(dossier: Dossier, entrant: Entrant) -> list[Case]:
-    if entrant.candidate.invalid is not None:
-        return [Case("loads", "error", entrant.candidate.invalid)]
-    attempted = dossier.verdict.scores[entrant.id]
-    return [_case(name, mark, name in attempted) for name, mark in entrant.marks.items()]
+def _cases(data: ReportData, row: CandidateRow) -> list[Case]:
+    if row.candidate.invalid is not None:
+        return [Case("loads", "error", row.candidate.invalid)]
+    attempted = data.verdict.scores[row.id]
+    return [_case(name, cell, name in attempted) for name, cell in row.cells.items()]
 
 
-def _case(criterion: str, mark: Mark, attempted: bool) -> Case:
+def _case(criterion: str, cell: ShownCell, attempted: bool) -> Case:
     """What was not executed never shows as a pass or as a failure."""
-    if mark.executed:
-        return Case(criterion, "failure" if mark.kind == "fail" else None, mark.evidence)
-    if mark.kind == "unknown":
-        return Case(criterion, "error" if attempted else "skipped", mark.evidence)
-    return Case(criterion, "skipped", f"{mark.provenance}: {mark.text}\n{mark.evidence}")
+    if cell.executed:
+        return Case(criterion, "failure" if cell.kind == "fail" else None, cell.evidence)
+    if cell.kind == "unknown":
+        return Case(criterion, "error" if attempted else "skipped", cell.evidence)
+    return Case(criterion, "skipped", f"{cell.provenance}: {cell.text}\n{cell.evidence}")

@@ -17,9 +17,9 @@ from tournament.common.user_files import did_you_mean
 from tournament.decision.loading import FILE_NAME
 from tournament.errors import InputError
 from tournament.record.folder import VERDICT
-from tournament.reports import bracket, escaping, exhibits, intervals, junit, tradeoff
-from tournament.reports.dossier import Dossier
-from tournament.reports.marks import percent
+from tournament.reports import bracket, charts, escaping, junit, listings, tradeoff
+from tournament.reports.cells import percent
+from tournament.reports.data import ReportData
 
 Format = Literal["html", "markdown", "adr", "junit"]
 
@@ -48,30 +48,30 @@ def report(
         raise InputError(f"There is no format {format!r}. Use one of: {', '.join(_TEMPLATES)}.")
     if candidate is not None and format != "junit":
         raise InputError("--candidate is for --format junit. Add that, or leave it out.")
-    dossier = Dossier.read(Path(record))
-    known = [one.id for one in dossier.field]
+    data = ReportData.read(Path(record))
+    known = [one.id for one in data.candidates]
     if candidate is not None and candidate not in known:
         hint = did_you_mean(candidate, known) or f" It has: {', '.join(known)}."
         raise InputError(f"{record} has no candidate {candidate!r}.{hint}")
-    text = render(dossier, format, candidate)
+    text = render(data, format, candidate)
     if out is not None:
-        _write(Path(out), text, dossier.folder)
+        _write(Path(out), text, data.folder)
     return text
 
 
-def render(dossier: Dossier, format: Format, candidate: str | None = None) -> str:
+def render(data: ReportData, format: Format, candidate: str | None = None) -> str:
     name = _TEMPLATES[format]
     template = _environment(markdown=name.endswith(".md")).get_template(name)
-    values = {"d": dossier, "v": dossier.verdict, "only": candidate}
+    values = {"d": data, "v": data.verdict, "only": candidate}
     text = template.render(values, brief=False)
     if format == "markdown" and len(text.encode()) > MAX_COMMENT:
         return template.render(values, brief=True)
     return text
 
 
-def guard_command(dossier: Dossier) -> str:
+def guard_command(data: ReportData) -> str:
     """What reruns the decision, and exits 1 once its outcome no longer holds."""
-    verdict, folder = dossier.verdict, dossier.folder.absolute()
+    verdict, folder = data.verdict, data.folder.absolute()
     if folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())
     words = ["tournament", "decide", re.sub(r"^(?=[-~])", "./", folder.as_posix())]
@@ -95,12 +95,12 @@ def _environment(markdown: bool) -> jinja2.Environment:
     )
     environment.filters.update(clip=escaping.clip, fenced=escaping.fenced, percent=percent)
     environment.globals.update(
-        controls=exhibits.controls,
+        controls=listings.controls,
         final=bracket.final,
-        gauges=intervals.gauges,
+        measure_charts=charts.measure_charts,
         guard_command=guard_command,
-        leeways=intervals.leeways,
-        listing=exhibits.listing,
+        weight_ranges=charts.weight_ranges,
+        listing=listings.listing,
         plot=tradeoff.plot,
         show=show,
         suites=junit.suites,

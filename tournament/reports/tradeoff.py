@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from tournament.reports.dossier import Dossier, Entrant
-from tournament.reports.marks import Mark
+from tournament.reports.cells import ShownCell
+from tournament.reports.data import CandidateRow, ReportData
 
 MOST_POINTS = 12
 _MOST_AXES = 20
@@ -14,9 +14,9 @@ _LABEL_HEIGHT, _LABEL_WIDTH = 0.075, 0.45
 
 @dataclass(frozen=True)
 class Point:
-    entrant: Entrant
-    x: Mark
-    y: Mark
+    row: CandidateRow
+    x: ShownCell
+    y: ShownCell
     label_y: float
     """Moved off the point where another label is in the way."""
 
@@ -40,10 +40,10 @@ class Plot:
     """Survivors with an unknown cell, or past the number that can be read."""
 
 
-def plot(dossier: Dossier) -> Plot | None:
-    survivors = [one for one in dossier.field if one.id in dossier.verdict.ranking]
-    shown, weights = survivors[:MOST_POINTS], dossier.verdict.weights
-    axes = [c.id for c in dossier.columns if c.id in weights or (c.check and c.check.measure)]
+def plot(data: ReportData) -> Plot | None:
+    survivors = [one for one in data.candidates if one.id in data.verdict.ranking]
+    shown, weights = survivors[:MOST_POINTS], data.verdict.weights
+    axes = [c.id for c in data.columns if c.id in weights or (c.check and c.check.measure)]
     pairs = [pair for pair in combinations(axes[:_MOST_AXES], 2) if len(_known(shown, *pair)) > 1]
     if not pairs:
         return None
@@ -51,7 +51,7 @@ def plot(dossier: Dossier) -> Plot | None:
     def interest(pair: tuple[str, str]) -> tuple[float, ...]:
         known = _known(shown, *pair)
         listed = [one for one in known if one.shortlisted]
-        scores = [[one.marks[name].score for one in known] for name in pair]
+        scores = [[one.cells[name].score for one in known] for name in pair]
         spreads = [max(column) - min(column) for column in scores]
         return _conflict(listed, *pair), _conflict(known, *pair), min(spreads), max(spreads)
 
@@ -61,30 +61,30 @@ def plot(dossier: Dossier) -> Plot | None:
     return Plot(x, y, _conflict(known, x, y) > 0, _labelled(known, x, y), omitted)
 
 
-def _known(field: list[Entrant], x: str, y: str) -> list[Entrant]:
-    return [one for one in field if "unknown" not in (one.marks[x].kind, one.marks[y].kind)]
+def _known(rows: list[CandidateRow], x: str, y: str) -> list[CandidateRow]:
+    return [one for one in rows if "unknown" not in (one.cells[x].kind, one.cells[y].kind)]
 
 
-def _conflict(field: list[Entrant], x: str, y: str) -> float:
+def _conflict(rows: list[CandidateRow], x: str, y: str) -> float:
     """The most that one is clear of another on x while that other is clear of it on y."""
     gaps = [
-        min(a.marks[x].low - b.marks[x].high, b.marks[y].low - a.marks[y].high)
-        for a in field
-        for b in field
+        min(a.cells[x].low - b.cells[x].high, b.cells[y].low - a.cells[y].high)
+        for a in rows
+        for b in rows
     ]
     return max([0, *gaps])
 
 
-def _labelled(field: list[Entrant], x: str, y: str) -> list[Point]:
+def _labelled(rows: list[CandidateRow], x: str, y: str) -> list[Point]:
     taken: list[tuple[float, float]] = []
     points = []
-    for one in field:
-        across, up = one.marks[x].score, one.marks[y].score
+    for one in rows:
+        across, up = one.cells[x].score, one.cells[y].score
         middle = across + (-_LABEL_WIDTH if across > 0.5 else _LABEL_WIDTH) / 2
         heights = [height for other, height in taken if abs(other - middle) < _LABEL_WIDTH]
         tries = (up + n * side * _LABEL_HEIGHT / 2 for n in range(28) for side in (-1, 1))
         free = (h for h in tries if all(abs(h - other) > _LABEL_HEIGHT * 0.99 for other in heights))
         height = next((h for h in free if 0 <= h <= 1), up)
         taken.append((middle, height))
-        points.append(Point(one, one.marks[x], one.marks[y], height))
+        points.append(Point(one, one.cells[x], one.cells[y], height))
     return points

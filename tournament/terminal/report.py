@@ -33,12 +33,12 @@ def print_ruling(ruling: Ruling) -> None:
             code = ruling.record / candidate_folder(ruling.winner)
             lines.insert(-1, f"The winner's code: {plain(str(code))}")
     if isinstance(ruling, Replay):
-        lines.append(plain("\n".join(_audit(ruling))) + "\n")
+        lines.append(plain("\n".join(_replay_lines(ruling))) + "\n")
     print("\n".join(lines), end="")
 
 
-def _audit(replay: Replay) -> Iterator[str]:
-    yield "Every hash holds, and this verdict follows from the recorded results."
+def _replay_lines(replay: Replay) -> Iterator[str]:
+    yield "The record is intact, and this verdict follows from its results."
     if replay.rerun:
         yield "The rerun drifted:" if replay.drift else "The rerun shows no drift."
         yield from (f"- {line}" for line in replay.drift)
@@ -57,7 +57,7 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
     yield Text(plain(ruling.summary) + "\n")
     yield from scoreboard(ruling, width)
     if verdict:
-        yield from _section("What they are", _glosses(verdict, width))
+        yield from _section("What they are", _summaries(verdict, width))
     yield from _failures(ruling)
     yield from _section("Assumed", ruling.assumptions)
     if verdict:
@@ -78,7 +78,7 @@ def _section(title: str, lines: Iterable[str]) -> Iterator[RenderableType]:
         yield table
 
 
-def _glosses(verdict: Verdict, width: int) -> Iterator[str]:
+def _summaries(verdict: Verdict, width: int) -> Iterator[str]:
     """A winner's whole summary, and a line of each other's on the shortlist."""
     summaries = {one.id: one.summary for one in verdict.candidates}
     for name in filter(summaries.get, verdict.shortlist):
@@ -111,13 +111,13 @@ def _notes(verdict: Verdict) -> Iterator[str]:
     yield from verdict.notes
     for one in verdict.criteria:
         if one.kind == "estimate-only" and verdict.manifest.calls:
-            yield f"{one.id} is estimate-only. {verdict.checks[one.id].reason}"
+            yield f"{one.id} was only estimated. {verdict.checks[one.id].reason}"
     if mutated := {name: check for name, check in verdict.checks.items() if check.mutants}:
         shares = (f"{name} {check.killed}/{check.mutants}" for name, check in mutated.items())
-        yield f"Mutants killed: {', '.join(shares)}."
+        yield f"Bugs planted to test each check, and caught: {', '.join(shares)}."
     if verdict.excluded:
         votes = (f"{motion.id} ({len(motion.supporters)})" for motion in verdict.excluded)
-        yield f"Excluded, with too few electors: {', '.join(votes)}."
+        yield f"Criteria left out because too few electors drafted them: {', '.join(votes)}."
     if verdict.context:
         kept = [path for path, fate in verdict.context.items() if not fate.startswith("sent")]
         left_out = shorten(f" Left out: {', '.join(kept)}.", 200, placeholder="...") if kept else ""
@@ -127,14 +127,16 @@ def _notes(verdict: Verdict) -> Iterator[str]:
 
 def _figures(ruling: Ruling) -> Iterator[str]:
     if ruling.ranking:
-        tie = ruling.reason == "all_fine" and not ruling.grounded_margin
-        margin = (
-            "; it has no margin" if tie else f", and {ruling.grounded_margin:.0%} of its margin"
+        statuses = {cell.status for row in ruling.scores.values() for cell in row.values()}
+        yield (
+            "Every score here comes from running code; none is an estimate."
+            if statuses == {"EXECUTED"}
+            else f"Running code accounts for {ruling.grounding_ratio:.0%} of the leader's score, "
+            f"and {ruling.grounded_margin:.0%} of its lead over the runner-up."
         )
-        yield f"Grounding: {ruling.grounding_ratio:.0%} of the leader's score was executed{margin}."
     voices = {"candidates": ruling.n_eff, "electors": ruling.n_eff_electors}
     if counts := [f"{count:.1f} among the {who}" for who, count in voices.items() if count]:
-        yield f"Independent opinions (n_eff): {', '.join(counts)}."
+        yield f"Independent opinions, counting alike answers once: {', '.join(counts)}."
     if ruling.sensitivity:
         shift = ruling.sensitivity[0]
         yield (
@@ -142,10 +144,11 @@ def _figures(ruling: Ruling) -> Iterator[str]:
             f"{shift.weight:.0%} past {shift.to:.0%}."
         )
     elif len(ruling.weights) > 1 and len(ruling.ranking) > 1:
-        yield "No change of one weight changes the leader."
+        yield "The leader stays the same however any one weight is changed."
     if isinstance(ruling, Verdict):
         if ruling.manifest.calls:
-            yield f"Families: {', '.join(ruling.families) or 'none'}. {ruling.manifest.summary()}."
+            families = ", ".join(ruling.families) or "none"
+            yield f"Model families: {families}. {ruling.manifest.summary()}."
         work = ruling.work
         reused = f", {work.cells_reused} reused" if work.cells_reused else ""
         cells = f" {work.cells_run} cells run{reused} ({work.sandbox})." if work.sandbox else ""

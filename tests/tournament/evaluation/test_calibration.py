@@ -8,8 +8,7 @@ import pytest
 import tournament
 from gate.table import Table
 from tournament.evaluation.calibration import BASE, single
-from tournament.evaluation.recording import Attempt, Recording
-from tournament.evaluation.recording import OracleResult as Finding
+from tournament.evaluation.recording import Attempt, OracleResult, Recording
 from tournament.evaluation.synthetic import Case, cases
 
 DRAWN = list(cases(BASE, 150, seed=1))
@@ -50,7 +49,7 @@ def test_a_winner_is_wrong_if_unfit_or_clearly_bettered_by_one_not_its_twin():
 
 def test_recorded_runs_are_swept_and_plotted_beside_the_synthetic(command):
     card = next(c.card for c in DRAWN if tournament.judge(c.card).winner)
-    findings = {tournament.judge(card).winner: Finding(passed=True)}
+    findings = {tournament.judge(card).winner: OracleResult(passed=True)}
     attempts = [
         Attempt(task="t", method="tournament", answerable=True, scorecard=card, findings=findings),
         Attempt(task="u", method="tournament", answerable=False, scorecard=card),

@@ -4,7 +4,7 @@ import pytest
 from filelock import FileLock
 
 from tests.tournament.reports import samples
-from tournament.reports.dossier import Dossier
+from tournament.reports.data import ReportData
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +27,7 @@ def record(tmp_path_factory):
 @pytest.fixture(params=["hostile", "single", "pareto", "abstain", "council"])
 def hostile(request, record):
     """A record with hostile text from a real run, then each other with it in every field."""
-    dossier = Dossier.read(record(request.param))
+    data = ReportData.read(record(request.param))
     if request.param == "council":
-        dossier = samples.eventful(dossier)
-    return dossier if request.param == "hostile" else samples.poisoned(dossier)
+        data = samples.eventful(data)
+    return data if request.param == "hostile" else samples.poisoned(data)

@@ -110,9 +110,9 @@ def hostile(folder):
     return _decide(source, folder)
 
 
-def eventful(dossier):
+def eventful(data):
     """The council's record, with something in each field that a smooth run leaves empty."""
-    lineup, verdict = dossier.lineup, dossier.verdict
+    lineup, verdict = data.lineup, data.verdict
     (check,) = (one.check.test for one in lineup.criteria if one.check)
     amendment = Amendment(criterion="exact", check=check, reason="A near-tie.", sha256="a" * 64)
     checks = verdict.checks | {
@@ -125,10 +125,8 @@ def eventful(dossier):
         "losses": ["Lost elector/3."],
         "lost_electors": [3],
     }
-    evidence = dataclasses.replace(dossier.evidence, lineup=lineup.amended(amendment))
-    return dataclasses.replace(
-        dossier, evidence=evidence, verdict=verdict.model_copy(update=update)
-    )
+    evidence = dataclasses.replace(data.evidence, lineup=lineup.amended(amendment))
+    return dataclasses.replace(data, evidence=evidence, verdict=verdict.model_copy(update=update))
 
 
 def poisoned(value):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import tournament
 from tournament.reports.bracket import final
-from tournament.reports.intervals import axis, leeways
-from tournament.reports.marks import percent
+from tournament.reports.cells import percent
+from tournament.reports.charts import axis, weight_ranges
 
 
 def judged(weights, **rows):
@@ -37,7 +37,7 @@ def test_an_axis_holds_any_readings_in_order(values, measure):
 
 def test_the_leader_changes_just_outside_a_weights_band():
     rows = {"a": (1, 0.2), "b": (0.4, 1)}
-    first, second = leeways(judged({"x": 3, "y": 1}, **rows))
+    first, second = weight_ranges(judged({"x": 3, "y": 1}, **rows))
     assert (first.criterion, first.above, second.below) == ("x", None, None)
     for step, leader in ((0.01, "a"), (-0.01, first.below.leader)):
         share = first.below.to + step
@@ -49,8 +49,8 @@ def test_the_leader_changes_just_outside_a_weights_band():
 def test_the_tree_holds_every_match_once(size):
     ruling = judged({"x": 1}, **{f"c{n}": (n / 10,) for n in range(size)})
 
-    def losers(bout):
-        return [bout.match.loser, *(name for one in bout.earlier for name in losers(one))]
+    def losers(node):
+        return [node.match.loser, *(name for one in node.earlier for name in losers(one))]
 
     assert sorted(losers(final(ruling.bracket))) == sorted(ruling.ranking[1:])
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from tests.tournament.decisions import run
 from tests.tournament.reports.samples import HOSTILE, MARKDOWN, MARKUP
-from tournament.reports.dossier import Dossier
+from tournament.reports.data import ReportData
 from tournament.reports.escaping import for_markdown, printable
 from tournament.reports.rendering import MAX_COMMENT, render, report
 
@@ -77,9 +77,9 @@ def test_markdown_leads_with_the_verdict_and_marks_what_was_not_executed(record)
 
 
 def test_markdown_too_long_for_a_comment_is_cut_and_says_so(record):
-    dossier = Dossier.read(record("pareto"))
-    verdict = dossier.verdict.model_copy(update={"assumptions": ["word " * 20_000]})
-    text = render(dataclasses.replace(dossier, verdict=verdict), "markdown")
+    data = ReportData.read(record("pareto"))
+    verdict = data.verdict.model_copy(update={"assumptions": ["word " * 20_000]})
+    text = render(dataclasses.replace(data, verdict=verdict), "markdown")
     assert len(text) < MAX_COMMENT
     assert "too long for a comment" in text and "| **quick**" in text
 

@@ -6,7 +6,7 @@ from forge import admission
 from forge.criteria import Criterion, digest
 from forge.scoring import explain
 from sandbox.jobs import Command, File, Program, Script
-from tournament.reports.dossier import Dossier
+from tournament.reports.data import ReportData
 
 # A candidate can be a whole repository, which nobody means to paste into a report.
 MOST_FILES = 6
@@ -41,11 +41,11 @@ def listing(source: Program | Script | Command) -> Listing:
     return Listing(lead | shown, len(source.files) - len(shown))
 
 
-def controls(dossier: Dossier, criterion: Criterion) -> list[Control]:
-    runs = dossier.control_outcomes[criterion.id]
+def controls(data: ReportData, criterion: Criterion) -> list[Control]:
+    runs = data.control_outcomes[criterion.id]
     return [
         Control(
-            dossier.control_names.get(digest(program), f"control {number}"),
+            data.control_names.get(digest(program), f"control {number}"),
             side == "must_pass",
             listing(program),
             None if run is None else "passed" if run.kind == "passed" else explain(run),

@@ -13,12 +13,12 @@ Kind = Literal["pass", "fail", "measured", "estimated", "simulated", "unknown"]
 _PROVENANCE = {
     "estimated": "Estimated, not executed",
     "simulated": "Simulated, which counts as an estimate",
-    "unknown": "Unknown, which is never a loss",
+    "unknown": "No result, which never counts against a candidate",
 }
 
 
 @dataclass(frozen=True)
-class Mark:
+class ShownCell:
     kind: Kind
     text: str
     evidence: str
@@ -36,22 +36,22 @@ class Mark:
         return _PROVENANCE.get(self.kind, "Executed in the sandbox")
 
 
-def mark(cell: Cell | None, reading: Reading | None, measure: Measure | None) -> Mark:
+def shown_cell(cell: Cell | None, reading: Reading | None, measure: Measure | None) -> ShownCell:
     span = Span.of(cell)
     evidence = cell.evidence if cell else "Nothing was run or estimated."
     numbers = float(span.score), float(span.low), float(span.high)
     if span.unknown:
-        return Mark("unknown", "unknown", evidence, *numbers)
+        return ShownCell("unknown", "unknown", evidence, *numbers)
     if span.status == "ESTIMATED":
-        return Mark("estimated", f"est. {numbers[0]:.2f}", evidence, *numbers)
+        return ShownCell("estimated", f"est. {numbers[0]:.2f}", evidence, *numbers)
     kind: Kind = "pass" if span.score else "fail"
     text: str = kind
     if reading and measure:
         text = show(reading.value, measure) + ("" if span.score else ", fail")
         kind = "measured" if span.score else "fail"
     if span.status == "SIMULATED":
-        return Mark("simulated", f"sim. {text}", evidence, *numbers)
-    return Mark(kind, text, evidence, *numbers)
+        return ShownCell("simulated", f"sim. {text}", evidence, *numbers)
+    return ShownCell(kind, text, evidence, *numbers)
 
 
 def percent(share: float) -> str:

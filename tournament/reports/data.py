@@ -15,18 +15,18 @@ from tournament.evidence.scorecard import Evidence
 from tournament.loop.replay import recompute
 from tournament.record.folder import Record
 from tournament.record.start import Start
-from tournament.reports.marks import Mark, mark, percent
+from tournament.reports.cells import ShownCell, percent, shown_cell
 
 Standing = Literal["winner", "twin", "shortlisted", "beaten", "eliminated", "invalid", "unranked"]
 
 
 @dataclass(frozen=True)
-class Entrant:
+class CandidateRow:
     """A row of the score matrix."""
 
     candidate: Candidate
     standing: Standing
-    marks: dict[str, Mark]
+    cells: dict[str, ShownCell]
     """By criterion. Empty if it does not load."""
 
     @property
@@ -39,7 +39,7 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Dossier:
+class ReportData:
     folder: Path
     verdict: Verdict
     evidence: Evidence
@@ -72,28 +72,30 @@ class Dossier:
         return [one for one in self.criteria if one.kind != "unverifiable" or one.id in scored]
 
     @cached_property
-    def field(self) -> list[Entrant]:
+    def candidates(self) -> list[CandidateRow]:
         """The best first."""
         verdict, known = self.verdict, {one.id: one for one in self.lineup.candidates}
         order = dict.fromkeys([*verdict.shortlist, *verdict.ranking, *verdict.eliminated, *known])
-        return [Entrant(known[name], self._standing(name), self._marks(name)) for name in order]
+        return [
+            CandidateRow(known[name], self._standing(name), self._cells(name)) for name in order
+        ]
 
     @property
-    def scored(self) -> list[Entrant]:
-        return [one for one in self.field if one.standing != "invalid"]
+    def scored(self) -> list[CandidateRow]:
+        return [one for one in self.candidates if one.standing != "invalid"]
 
     @property
     def kinds(self) -> set[str]:
-        """Of the marks in the matrix, so that a legend explains only those."""
-        return {cell.kind for one in self.field for cell in one.marks.values()}
+        """Of the cells in the matrix, so that a legend explains only those."""
+        return {cell.kind for one in self.candidates for cell in one.cells.values()}
 
     @property
-    def failures(self) -> list[tuple[str, str, Mark]]:
+    def failures(self) -> list[tuple[str, str, ShownCell]]:
         """The cells in which something that ran went wrong, with candidate and criterion."""
         return [
             (one.id, name, cell)
-            for one in self.field
-            for name, cell in one.marks.items()
+            for one in self.candidates
+            for name, cell in one.cells.items()
             if name in self.verdict.scores[one.id] and cell.kind != "estimated" and not cell.score
         ]
 
@@ -121,11 +123,11 @@ class Dossier:
         }
         return next((standing for standing, names in groups.items() if name in names), "unranked")
 
-    def _marks(self, name: str) -> dict[str, Mark]:
+    def _cells(self, name: str) -> dict[str, ShownCell]:
         if name not in self.verdict.scores:
             return {}
         return {
-            one.id: mark(
+            one.id: shown_cell(
                 self.verdict.scores[name].get(one.id),
                 self.verdict.measures.get(one.id, {}).get(name),
                 one.check.measure if one.check else None,

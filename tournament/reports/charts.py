@@ -11,8 +11,8 @@ from forge.criteria import Criterion
 from forge.measures import Reading, show
 from gate import Ruling, Shift
 from sandbox.jobs import Measure
-from tournament.reports.dossier import Dossier, Entrant
-from tournament.reports.marks import Mark
+from tournament.reports.cells import ShownCell
+from tournament.reports.data import CandidateRow, ReportData
 
 _LOG_FROM = 30
 """Past this ratio of worst to best, a linear axis would heap the good ones at zero."""
@@ -29,9 +29,9 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Whisker:
-    entrant: Entrant
-    mark: Mark
+class ErrorBar:
+    row: CandidateRow
+    cell: ShownCell
     interval: str
     samples: int
     low: float
@@ -40,16 +40,16 @@ class Whisker:
 
 
 @dataclass(frozen=True)
-class Gauge:
+class MeasureChart:
     criterion: Criterion
-    whiskers: list[Whisker]
+    bars: list[ErrorBar]
     ticks: list[tuple[float, str]]
     logarithmic: bool
     good_enough: tuple[float, str] | None
 
 
 @dataclass(frozen=True)
-class Leeway:
+class WeightRange:
     """The shares of all weight between which the leader stays the leader."""
 
     criterion: str
@@ -60,29 +60,29 @@ class Leeway:
     """The leader is level with another at this very weight, so a shift has no direction."""
 
 
-def gauges(dossier: Dossier) -> list[Gauge]:
+def measure_charts(data: ReportData) -> list[MeasureChart]:
     found = []
-    for criterion in dossier.columns:
-        check, readings = criterion.check, dossier.verdict.measures.get(criterion.id)
+    for criterion in data.columns:
+        check, readings = criterion.check, data.verdict.measures.get(criterion.id)
         if not (check and check.measure and readings):
             continue
         measure, bar = check.measure, check.good_enough
         values = [number for one in readings.values() for number in (one.value, one.high)]
         scale = axis([*values, bar] if bar else values, measure)
-        whiskers = [
-            Whisker(
-                entrant,
-                entrant.marks[criterion.id],
+        bars = [
+            ErrorBar(
+                row,
+                row.cells[criterion.id],
                 _interval(one, measure),
                 one.samples,
                 *map(scale.place, (one.low, one.value, one.high)),
             )
-            for entrant in dossier.field
-            if (one := readings.get(entrant.id))
+            for row in data.candidates
+            if (one := readings.get(row.id))
         ]
         ticks = [(scale.place(tick), show(tick, measure) if tick else "0") for tick in scale.ticks]
         enough = (scale.place(bar), show(bar, measure)) if bar else None
-        found.append(Gauge(criterion, whiskers, ticks, scale.logarithmic, enough))
+        found.append(MeasureChart(criterion, bars, ticks, scale.logarithmic, enough))
     return found
 
 
@@ -118,7 +118,7 @@ def _position(share: float) -> float:
     return round(100 * min(max(share, 0), 1), 2)
 
 
-def leeways(ruling: Ruling) -> list[Leeway]:
+def weight_ranges(ruling: Ruling) -> list[WeightRange]:
     if len(ruling.weights) < 2 or len(ruling.ranking) < 2:
         return []
     found = []
@@ -127,5 +127,5 @@ def leeways(ruling: Ruling) -> list[Leeway]:
         below = next((shift for shift in shifts if shift.to < weight), None)
         above = next((shift for shift in shifts if shift.to > weight), None)
         tie = next((shift for shift in shifts if shift.to == weight), None)
-        found.append(Leeway(name, weight, below, above, tie))
+        found.append(WeightRange(name, weight, below, above, tie))
     return found
