@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import Literal
 
-from gate.table import Standing, Table
+from gate.standing import Standing
+from gate.table import Table
 
 Reason = Literal[
     "all_fine", "trade_off", "evidence_missing", "nothing_deciding", "no_survivor", "no_candidate"
@@ -21,7 +22,11 @@ def for_abstention(table: Table) -> Advice:
             ["State what must hold or what matters most, in terms that can be checked."],
         )
     if not table.eliminated:
-        return "no_candidate", "No candidate could be run.", ["Add or mend a candidate."]
+        return (
+            "no_candidate",
+            "No candidate could be run.",
+            ["Add a candidate, or fix one so that it loads."],
+        )
     failed = _names(sorted({name for a in table.eliminated for name in table.failures(a)}))
     return (
         "no_survivor",
@@ -46,7 +51,7 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
     if not standing.beaten[leader] and len(contenders) == 1 + len(standing.twins):
         return (
             "evidence_missing" if unproven else "all_fine",
-            "Nothing was beaten or eliminated: the field holds only one approach.",
+            "Only one approach was tried, so there was nothing to compare it with.",
             ["Add a rival that takes another approach.", *_gather(table, contenders, unproven)],
         )
     steps = _gather(table, contenders, unproven) + _picks(table, standing)
@@ -55,7 +60,7 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
             why = f"A real trade-off: {a} leads on {_names(mine)}, {b} on {_names(theirs)}."
             return "trade_off", why, [*steps, "Or set weights of your own, which can settle it."]
     if unproven and (unproven == table.deciding or _could_matter(table, contenders, unproven)):
-        why = f"Evidence is missing: the choice turns on {_names(unproven)}, not executed."
+        why = f"Evidence is missing: the choice turns on {_names(unproven)}, which no run settled."
         return "evidence_missing", why, steps
     if coarse := [name for name in table.weights if _too_coarse(table, contenders, name)]:
         why = f"Evidence is missing: {_names(coarse)} was measured too coarsely to tell them apart."
@@ -79,7 +84,9 @@ def assumptions(table: Table, standing: Standing) -> list[str]:
             if len(held) == len(spans) > 2 and len(values := set(held.values())) == 1:
                 scores = [f"all {values.pop()}"]
             if scores:
-                lines.append(f"The {status.lower()} scores on {name} hold: {', '.join(scores)}.")
+                lines.append(
+                    f"The {status.lower()} scores on {name} are right: {', '.join(scores)}."
+                )
     return lines
 
 
@@ -118,20 +125,22 @@ def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[st
 
 def _picks(table: Table, standing: Standing) -> list[str]:
     """The assumption that selects each on the shortlist, unless another is as good everywhere."""
+    shortlist, best = standing.shortlist, dict[str, list[str]]()
+    undominated = [
+        a for a in shortlist if not any(b != a and table.outscores(b, a) for b in shortlist)
+    ]
+    for name in table.deciding if len(shortlist) > 1 else ():
+        tops = sorted(float(table.spans[b][name].at_best) for b in shortlist)
+        for a in undominated:
+            mine = table.spans[a][name]
+            score, own = float(mine.score), float(mine.at_best)
+            most, least = tops[-1 - (own == tops[-1])], tops[own == tops[0]]  # Of the others.
+            if score >= most and score > least:
+                label = name if mine.executed else f"{name} ({str(mine.status).lower()})"
+                best.setdefault(a, []).append(label)
     picks: dict[str, list[str]] = {}
-    for a in standing.shortlist:
-        rivals = [b for b in standing.shortlist if b != a]
-        if any(
-            min(gaps := table.gaps(b, a).values(), default=0) >= 0 and any(gaps) for b in rivals
-        ):
-            continue
-        best = []
-        for name in table.deciding:
-            mine, others = table.spans[a][name], [table.spans[b][name].at_best for b in rivals]
-            if others and mine.score >= max(others) and mine.score > min(others):
-                best.append(name if mine.executed else f"{name} ({str(mine.status).lower()})")
-        if best:
-            picks.setdefault(_names(best), []).append(a)
+    for a in filter(best.get, shortlist):
+        picks.setdefault(_names(best[a]), []).append(a)
     return [
         f"Take {' or '.join(who)} if what matters most is {what}." for what, who in picks.items()
     ]
