@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from forge.check_needs import crashes_candidate, imports_candidate
 from forge.criteria import Admission, Check, Criterion, Machine, digest
 from forge.measures import show
+from forge.missing import missing, own_names, remedy
 from forge.mutants import mutants
-from forge.scoring import explain
-from forge.seams import CellRunner, Place, Results, together
+from forge.results import explain
+from forge.seams import CellRunner, Place, Results, run_patiently, together
 from sandbox.jobs import Command, File, Outcome, Program, SandboxError, Script
 
 RUNS = 3
@@ -26,10 +28,13 @@ async def admit(
     criterion: Criterion,
     machine: Machine,
     names: Mapping[str, str] = {},
+    has_reference: bool = False,
 ) -> Admission:
     """Run the controls of `criterion`. `names` gives what to call a control, by its digest."""
     check = criterion.check
     assert check is not None
+    if has_reference and isinstance(check.test, Command) and not controls(check):
+        return Admission(admitted=True, reason="It is held against the base.")
     try:
         first, *_ = await together(
             _ControlRuns(
@@ -105,11 +110,15 @@ class _ControlRuns:
     async def _control(self, side: str, number: int, program: Program) -> None:
         name = f"{side} control {self.names.get(digest(program), number)}"
         place = (side, str(number))
-        runs = [await self._run(place, program, 0)]
+        runs = [await self._run(place, program, 0, patient=side == "must_pass")]
+        if lacking := missing(runs[0], program, own_names([program])):
+            raise _Refused(f"The {name} shows nothing. {remedy(lacking)}\n{explain(runs[0])}")
         if runs[0].kind == "invalid":
             raise _Refused(f"The {name} does not load, so it shows nothing: {explain(runs[0])}")
         if runs[0].cause != "timeout":
-            runs += await together(self._run(place, program, again) for again in range(1, RUNS))
+            runs += await together(
+                self._run(place, program, again, patient=True) for again in range(1, RUNS)
+            )
         failures = [run for run in runs if run.kind != "passed"]
         if 0 < len(failures) < len(runs):
             raise _Refused(
@@ -117,6 +126,17 @@ class _ControlRuns:
                 f"depend on timing. The failure: {explain(failures[0])}"
             )
         fault = explain(failures[0]) if failures else self._miss(runs)
+        plain = (
+            None if fault and not failures else await self._in_one_process(place, program, runs[0])
+        )
+        if failures and plain and plain.kind == "passed":
+            raise _Refused(
+                f"The {name} fails through the sandbox's proxy, and passes in one plain process. "
+                "Have the check compare plain data or, if the candidates do not cheat, set "
+                f"`trusted = true` under [sandbox]. The failure: {fault}"
+            )
+        if side == "must_fail" and plain and plain.cause in ("assertion", "exception"):
+            return
         if side == "must_pass" and fault:
             raise _Refused(f"The {name} failed, so the check or the control is wrong: {fault}")
         if side == "must_fail" and not fault:
@@ -133,9 +153,30 @@ class _ControlRuns:
         got, wanted = (show(value, self.check.measure) for value in (best, self.bar))
         return f"it measured {got}, and good_enough is {wanted}."
 
-    async def _run(self, place: Place, program: Program, attempt: int) -> Outcome:
+    async def _in_one_process(
+        self, place: Place, program: Program, first: Outcome
+    ) -> Outcome | None:
+        """A second opinion, unless the proxy plainly had no part in the first."""
         job = self.machine.job(program, self.test, self.check.measure)
-        outcome = await self.runner.run((*self.place, *place), job, attempt)
+        proxied = imports_candidate(self.test) and not (
+            job.one_process or crashes_candidate(self.test)
+        )
+        expected = place[0] == "must_pass" and first.kind == "passed"
+        if not proxied or expected or first.cheat or first.cause == "timeout":
+            return None
+        plain = job.model_copy(update={"one_process": True})
+        return await self.runner.run(("plain", *self.place, *place), plain)
+
+    async def _run(
+        self, place: Place, program: Program, attempt: int, patient: bool = False
+    ) -> Outcome:
+        job = self.machine.job(program, self.test, self.check.measure)
+        at = (*self.place, *place)
+        outcome = await (
+            run_patiently(self.runner, at, job, attempt)
+            if patient
+            else self.runner.run(at, job, attempt)
+        )
         if outcome.kind == "broken":
             raise _Refused(f"The check does not load, or has a typo: {explain(outcome)}")
         if outcome.kind == "error":

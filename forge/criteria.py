@@ -4,6 +4,7 @@ import hashlib
 import json
 from typing import Literal
 
+from forge.check_needs import crashes_candidate, imports_candidate
 from gate.frozen import Frozen
 from sandbox.files import omitted
 from sandbox.jobs import Command, Environment, Job, Limits, Measure, Program, Script
@@ -79,6 +80,8 @@ class Machine(Frozen):
     def job(
         self, program: Program, test: Script | Command | None, measure: Measure | None = None
     ) -> Job:
+        if isinstance(test, Script) and not imports_candidate(test):
+            program = program.model_copy(update={"module": None})
         if self.setup:
             both = f"({self.setup}\n) && ({program.setup}\n)" if program.setup else self.setup
             program = program.model_copy(update={"setup": both})
@@ -88,7 +91,7 @@ class Machine(Frozen):
             environment=self.environment,
             limits=self.limits,
             measure=measure,
-            one_process=self.trusted and isinstance(test, Script),
+            one_process=self.trusted and isinstance(test, Script) and not crashes_candidate(test),
         )
 
 

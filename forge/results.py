@@ -2,55 +2,97 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from itertools import count, takewhile
+from typing import Literal, NamedTuple, Self, get_args
 
-from forge.criteria import Check
+from forge.criteria import Admission, Check
+from forge.differences import Difference
+from forge.measures import Reading
 from forge.seams import Place, Results
+from gate import Cell
 from sandbox.jobs import Outcome
 
+Way = Literal["usual", "alone", "one-process"]
+"""How a test is run: beside other cells, with nothing else running, or without the proxy."""
 Runs = dict[str, list[Outcome]]
 """By candidate."""
+KNOWN_GOOD = ""
+"""In place of a candidate's id: the check's first `must_pass` control."""
 
 
-def cell_place(criterion: str, test: int, candidate: str) -> Place:
-    return ("cell", criterion, str(test), candidate)
+class Wish(NamedTuple):
+    """Runs that would settle a doubt."""
+
+    test: int
+    candidate: str
+    way: Way
+    total: int
 
 
-def known_good_place(criterion: str, test: int) -> Place:
-    return ("witness", criterion, str(test))
+def run_place(criterion: str, test: int, candidate: str, way: Way) -> Place:
+    return (way, criterion, str(test), candidate)
 
 
-def sample_place(criterion: str, candidate: str) -> Place:
-    return ("sample", criterion, candidate)
+def sample_place(criterion: str, series: int, candidate: str) -> Place:
+    return ("series", criterion, str(series), candidate)
 
 
-@dataclass
-class RunsOfTest:
-    runs: Runs = field(default_factory=dict)
-    known_good: list[Outcome] = field(default_factory=list)
-    """Of a program that should pass, run when some candidate both passed and failed."""
-
-    def having(self, *kinds: str) -> list[str]:
-        """The candidates whose runs were of just these kinds, the sandbox's errors aside."""
-        found = {a: {run.kind for run in runs} - {"error"} for a, runs in self.runs.items()}
-        return sorted(name for name in found if found[name] == set(kinds))
-
-
-@dataclass
+@dataclass(frozen=True)
 class CheckResults:
-    tests: list[RunsOfTest] = field(default_factory=list)
-    samples: Runs = field(default_factory=dict)
+    runs: dict[tuple[int, str, Way], list[Outcome]] = field(default_factory=dict)
+    """By the test's number, the candidate and the way."""
+    series: tuple[Runs, ...] = ()
+    """Of a measure's samples. Only those of one series were taken side by side."""
+
+    def of(self, test: int, candidate: str, way: Way = "usual") -> list[Outcome]:
+        return self.runs.get((test, candidate, way), [])
+
+    def samples(self, candidate: str) -> list[Outcome]:
+        return [sample for series in self.series for sample in series.get(candidate, ())]
 
     @classmethod
     def stored(cls, criterion: str, check: Check, names: Sequence[str], results: Results) -> Self:
-        def runs(places: dict[str, Place]) -> Runs:
-            return {name: list(results[at]) for name, at in places.items() if at in results}
+        runs = {
+            (test, name, way): list(results[place])
+            for test in range(len(check.tests))
+            for name in (*names, KNOWN_GOOD)
+            for way in get_args(Way)
+            if (place := run_place(criterion, test, name, way)) in results
+        }
+        series = (
+            {
+                a: list(results[at])
+                for a in names
+                if (at := sample_place(criterion, n, a)) in results
+            }
+            for n in count()
+        )
+        return cls(runs, tuple(takewhile(bool, series)))
 
-        tests = [
-            RunsOfTest(
-                runs({name: cell_place(criterion, number, name) for name in names}),
-                list(results.get(known_good_place(criterion, number), ())),
-            )
-            for number in range(len(check.tests))
-        ]
-        return cls(tests, runs({name: sample_place(criterion, name) for name in names}))
+
+@dataclass
+class Scored:
+    """One criterion's column of the scorecard."""
+
+    admission: Admission
+    cells: dict[str, Cell] = field(default_factory=dict)
+    readings: dict[str, Reading] = field(default_factory=dict)
+    to_measure: list[str] = field(default_factory=list)
+    """Those who pass the measure's test and are not eliminated."""
+    lacking: dict[str, list[str]] = field(default_factory=dict)
+    """By candidate, the modules and tools that it needs and the sandbox does not have."""
+    judged: CheckResults = field(default_factory=CheckResults)
+    """The results, with a command's runs as they stand once its tests are compared."""
+    differences: list[Difference] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    wishes: list[Wish] = field(default_factory=list)
+    wishes_if_named: dict[str, list[Wish]] = field(default_factory=dict)
+    """What must still run before each candidate may be named in a verdict."""
+
+
+def explain(outcome: Outcome) -> str:
+    lines = [f"{outcome.cause}: {outcome.detail}" if outcome.cause else outcome.detail]
+    lines += [f"called {call}" for call in outcome.calls]
+    if outcome.output.strip() and outcome.output.strip()[-200:] not in outcome.detail:
+        lines.append(f"output: {outcome.output.strip()[-600:]}")
+    return "\n".join(lines)

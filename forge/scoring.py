@@ -1,115 +1,143 @@
-"""From sandbox outcomes to cells. Pure, so that a replay gets the same ones."""
+"""From a check's results to its column of the scorecard. Pure, so that a replay gets the same."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
-from forge import measures
-from forge.criteria import Admission, Check, Criterion
-from forge.results import CheckResults
+from forge.check_needs import crashes_candidate, imports_candidate
+from forge.confirmation import OF_A_FAILURE, Confirmer, Judgement, lost
+from forge.criteria import Admission, Check, Criterion, digest
+from forge.measured_leads import add_measures
+from forge.missing import missing, own_names
+from forge.results import KNOWN_GOOD, CheckResults, Scored, Way, Wish
+from forge.suites import judge_suite
 from gate import Cell
-from sandbox.jobs import Outcome
+from sandbox.jobs import Command, Outcome, Program, Script
 
-_LOST = ("failed", "invalid")
-
-
-def explain(outcome: Outcome) -> str:
-    lines = [f"{outcome.cause}: {outcome.detail}" if outcome.cause else outcome.detail]
-    lines += [f"called {call}" for call in outcome.calls]
-    if outcome.output.strip() and outcome.output.strip()[-200:] not in outcome.detail:
-        lines.append(f"output: {outcome.output.strip()[-600:]}")
-    return "\n".join(lines)
+_OFF_CLAIM = {
+    "exception": "something raised an exception",
+    "died": "a process died",
+    "setup": "it did not build",
+    "load": "it did not load",
+}
 
 
-@dataclass
-class Scored:
-    """One criterion's column of the scorecard."""
+@dataclass(frozen=True)
+class Field:
+    """The candidates that can be run."""
 
-    admission: Admission
-    cells: dict[str, Cell] = field(default_factory=dict)
-    readings: dict[str, measures.Reading] = field(default_factory=dict)
+    programs: Mapping[str, Program]
+    reference: str | None = None
+    trusted: bool = False
+
+    @property
+    def order(self) -> list[str]:
+        """By content, so that neither a name nor a place in the file can change a result."""
+        return sorted(self.programs, key=lambda name: (digest(self.programs[name]), name))
+
+    def through_proxy(self, test: Script | Command) -> bool:
+        """Whether the test can be run a second way, in one process."""
+        return imports_candidate(test) and not (self.trusted or crashes_candidate(test))
 
 
 def score(
     criterion: Criterion,
     admission: Admission,
     results: CheckResults,
-    candidates: Sequence[str],
+    field: Field,
     survivors: Collection[str],
+    standard: Collection[str],
 ) -> Scored:
-    """A measure is scored against the best of `survivors`."""
+    """A measure is taken of `survivors`, and scored against the best of `standard`."""
     check = criterion.check
+    column = Scored(admission, judged=CheckResults(dict(results.runs), results.series))
     assert check is not None
-    column = Scored(admission)
-    for name in candidates:
-        runs = [test.runs.get(name, []) for test in results.tests]
-        samples = results.samples.get(name, [])
-        column.cells[name] = _pass_or_fail([*runs, samples])
-        if check.measure and column.cells[name].score:
-            if passed := [sample for sample in samples if sample.kind == "passed"]:
-                column.readings[name] = measures.read(passed, check.measure)
-            if 2 * len(passed) <= len(samples):
-                column.readings.pop(name, None)
-                column.cells[name] = Cell(status="ERROR", evidence="Too few samples were taken.")
-    rivals = [reading for name, reading in column.readings.items() if name in survivors]
-    for name, reading in column.readings.items():
-        cell = column.cells[name] = _measured(criterion, check, reading, rivals)
-        samples = results.samples[name]
-        if criterion.required and cell.score and not measures.ever_meets(check, samples):
-            # Neither a pass nor a loss: only taking off the link's cost would meet the bar.
-            evidence = f"{cell.evidence}: the meter cannot tell whether that is good enough"
-            column.cells[name] = Cell(status="ESTIMATED", score=cell.score, evidence=evidence)
-    if doubt := _doubt(column, results):
+    judgements: dict[str, list[Judgement]] = {}
+    for number in range(len(check.tests)):
+        confirmer = _confirmer(check, number, results, field, column)
+        for name in field.programs:
+            if results.of(number, name):
+                judgements.setdefault(name, []).append(confirmer.judge(name))
+                column.wishes_if_named.setdefault(name, []).extend(confirmer.before_naming(name))
+        column.wishes += confirmer.wishes
+    for name, found in judgements.items():
+        worst = min(found, key=lambda one: ("fail", "unknown", "pass").index(one.result))
+        column.cells[name] = _cell(worst)
+        if worst.lacking:
+            column.lacking[name] = worst.lacking
+    if doubt := _doubt(admission, judgements):
         unknown = Cell(status="ERROR", evidence=doubt)
-        return Scored(Admission(admitted=False, reason=doubt), dict.fromkeys(candidates, unknown))
+        refused = Admission(admitted=False, reason=doubt)
+        return Scored(refused, dict.fromkeys(judgements, unknown), wishes=column.wishes)
+    if check.measure:
+        column.to_measure = [a for a, cell in column.cells.items() if cell.score and a in survivors]
+        add_measures(column, criterion, standard, field.through_proxy(check.test))
     return column
 
 
-def _pass_or_fail(tests: Sequence[Sequence[Outcome]]) -> Cell:
-    for runs in tests:
-        if losses := [run for run in runs if run.kind in _LOST]:
-            evidence = explain(losses[0])
-            if any(run.kind == "passed" for run in runs):
-                evidence += f"\nIt failed {len(losses)} of {len(runs)} runs."
-            return Cell(status="EXECUTED", score=0, evidence=evidence)
-    for runs in tests:
-        if runs and not any(run.kind == "passed" for run in runs):
-            return Cell(status="ERROR", evidence=explain(runs[0]))
-    if not tests[0]:
-        return Cell(status="ERROR", evidence="It was not run.")
-    return Cell(status="EXECUTED", score=1, evidence="passed")
-
-
-def _measured(
-    criterion: Criterion, check: Check, reading: measures.Reading, rivals: list[measures.Reading]
-) -> Cell:
-    assert check.measure is not None
-    value, least, most = (
-        measures.show(number, check.measure)
-        for number in (reading.value, reading.low, reading.high)
+def _confirmer(
+    check: Check, number: int, results: CheckResults, field: Field, column: Scored
+) -> Confirmer:
+    test, own = check.tests[number], own_names([*field.programs.values(), *check.must_pass])
+    runs = {(name, way): found for (n, name, way), found in results.runs.items() if n == number}
+    if isinstance(test, Command):
+        runs |= _by_test(check, runs, field, column)
+        column.judged.runs.update({(number, *key): found for key, found in runs.items()})
+    return Confirmer(
+        number,
+        runs,
+        samples={} if number else {name: results.samples(name) for name in field.programs},
+        witnesses=[KNOWN_GOOD] if check.must_pass else field.order,
+        through_proxy=field.through_proxy(test),
+        missing=lambda name, run: missing(run, field.programs.get(name), own),
     )
-    evidence = f"{value} ({least} to {most}, {reading.samples} samples)"
-    if criterion.required and measures.clearly_misses(check, reading):
-        bar = measures.show(check.good_enough or 0, check.measure)
-        return Cell(status="EXECUTED", score=0, evidence=f"{evidence} misses good_enough, {bar}")
-    low, ratio, high = measures.ratios(check, reading, rivals)
-    return Cell(status="EXECUTED", score=ratio, low=low, high=high, evidence=evidence)
 
 
-def _doubt(column: Scored, results: CheckResults) -> str | None:
+def _by_test(
+    check: Check, runs: Mapping[tuple[str, Way], list[Outcome]], field: Field, column: Scored
+) -> dict[tuple[str, Way], list[Outcome]]:
+    """A command's runs as they stand once its tests are compared one by one."""
+    usual = {name: runs[name, "usual"] for name in field.programs if (name, "usual") in runs}
+    every = {name: usual[name] + runs.get((name, "alone"), []) for name in usual}
+    suite = judge_suite(check, every, field.reference)
+    column.differences += suite.differences
+    column.notes += suite.notes
+    # A failure or a difference counts only if it shows twice, and only on a steady base.
+    if suite.differences:
+        column.wishes += [Wish(0, name, "usual", 2) for name in usual if len(usual[name]) < 2]
+    if field.reference in usual and any(map(lost, suite.runs.values())):
+        base = usual[field.reference]
+        if (total := OF_A_FAILURE.total(base)) > len(base):
+            column.wishes.append(Wish(0, field.reference, "usual", total))
+    judged: dict[tuple[str, Way], list[Outcome]] = {}
+    for name, own in suite.runs.items():
+        judged[name, "usual"], judged[name, "alone"] = (
+            own[: len(usual[name])],
+            own[len(usual[name]) :],
+        )
+    return judged
+
+
+def _cell(judgement: Judgement) -> Cell:
+    evidence = judgement.evidence
+    if judgement.result == "unknown":
+        return Cell(status="ERROR", evidence=evidence)
+    if judgement.result == "fail" and (why := _OFF_CLAIM.get(judgement.cause)):
+        evidence += f"\nNo assertion of this claim failed: {why} first."
+    return Cell(status="EXECUTED", score=int(judgement.result == "pass"), evidence=evidence)
+
+
+def _doubt(admission: Admission, judgements: Mapping[str, list[Judgement]]) -> str | None:
     """Why the field has shown that the check should not have been admitted, if it has."""
-    cells = column.cells
-    if column.admission.provisional and cells and all(cell.score for cell in cells.values()):
+    every = [(name, one) for name, found in judgements.items() for one in found]
+    if unsteady := [(name, one) for name, one in every if one.blames_check]:
+        name, judgement = unsteady[0]
+        return (
+            f"It both passed and failed {name}, and passed nothing steadily. Seed its randomness "
+            f"and do not let it depend on timing, or add a must_pass control.\n{judgement.evidence}"
+        )
+    if admission.provisional and every and all(one.result == "pass" for _, one in every):
         return (
             "It passed every candidate and a blank, so nothing shows that it can fail. "
             "Add a must_fail control."
         )
-    for test in results.tests:
-        known_good = {run.kind for run in test.known_good}
-        for name in cells:
-            kinds = {run.kind for run in test.runs.get(name, ())}
-            if {"passed", "failed"} <= kinds and known_good - {"error"} != {"passed"}:
-                return (
-                    f"It both passed and failed {name}, and passed nothing steadily. Seed its "
-                    "randomness and do not let it depend on timing, or add a must_pass control."
-                )
     return None

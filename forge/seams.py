@@ -24,6 +24,17 @@ class CellRunner(Protocol):
     async def run_alone(self, cells: Sequence[tuple[Place, Job]], attempt: int) -> list[Outcome]:
         """One after another, with nothing else running."""
 
+    def tell(self, message: str) -> None:
+        """Say how the work is going."""
+
+
+async def run_patiently(runner: CellRunner, place: Place, job: Job, attempt: int = 0) -> Outcome:
+    """A timeout may be the machine's load, so the cell then runs again, alone."""
+    outcome = await runner.run(place, job, attempt)
+    if outcome.cause == "timeout":
+        (outcome,) = await runner.run_alone([(("again", *place), job)], attempt)
+    return outcome
+
 
 class NoAnswer(Exception):
     """A model gave no usable reply, even after a repair."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from forge.criteria import Goal, Kind
+from forge.differences import Difference
 from forge.measures import Reading
 from gate import Ruling
 from gate.frozen import Frozen
@@ -72,6 +73,9 @@ class Verdict(Ruling):
     """For each of the user's files, how much was sent to models, or why none."""
     manifest: Manifest
     work: Work
+    confirmation: list[str] = []
+    """What was confirmed before the verdict was given, and how often."""
+    differences: list[Difference] = []
     record: Path | None = None
 
 

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from forge.criteria import digest
-from forge.scoring import explain
+from forge.results import explain
 from forge.seams import CellRunner, together
 from sandbox.jobs import Program
 from tournament.council.client.network import connect

@@ -1,23 +1,24 @@
 """What a reader must know beside the gate's ruling, in words."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from forge.check_needs import crashes_candidate
 from forge.criteria import Criterion
-from gate import Ruling
-from sandbox.jobs import Command, Script
+from forge.missing import remedy
+from sandbox.jobs import Command
 from tournament.council.providers.roster import Roster
-from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import CheckReport
+from tournament.evidence.scorecard import Evidence
 
-_LACKING = re.compile(r"No module named '?(\w+)|\b([\w.+-]+): (?:command )?not found")
+_MOST_NOTES = 3
 
 
 def added_to(
-    ruling: Ruling, lineup: Lineup, checks: Mapping[str, CheckReport], losses: Sequence[str]
+    evidence: Evidence, checks: Mapping[str, CheckReport], losses: Sequence[str]
 ) -> dict[str, Any]:
     """The ruling's words, with what the gate cannot see."""
+    ruling, lineup = evidence.ruling, evidence.lineup
     frozen, criteria, field = lineup.frozen, lineup.criteria, lineup.candidates
     assumptions = [*frozen.assumptions, *ruling.assumptions]
     assumptions += [
@@ -33,7 +34,7 @@ def added_to(
     facts = dict.fromkeys(one.check.missing_fact for one in criteria if one.check)
     supply = [f"Supply this fact: {fact}" for fact in facts if fact]
     steps = [step for one in criteria if checks[one.id].suspect for step in _suspicion(one)]
-    steps += _mendings(ruling, lineup)
+    steps += _mendings(evidence)
     if ruling.mode == "SINGLE":
         invalid = ", ".join(one.id for one in field if one.invalid)
         summary = ruling.summary + (
@@ -58,23 +59,22 @@ def added_to(
     return words
 
 
-def notes(lineup: Lineup, checks: Mapping[str, CheckReport], roster: Roster | None) -> list[str]:
-    criteria = lineup.criteria
+def notes(
+    evidence: Evidence, checks: Mapping[str, CheckReport], roster: Roster | None
+) -> list[str]:
+    lineup, criteria = evidence.lineup, evidence.lineup.criteria
 
     def about(sentence: str, names: list[str]) -> str | None:
         return sentence.format(", ".join(names)) if names else None
 
     checked = {one.id: one.check for one in criteria if one.check}
-    crashing = [
-        name
-        for name, check in checked.items()
-        if any(isinstance(test, Script) and ".crash(" in test.source.text for test in check.tests)
-    ]
+    crashing = [name for name, check in checked.items() if any(map(crashes_candidate, check.tests))]
     found = [
         *lineup.frozen.notes,
         *lineup.frozen.assembly.corrections,
         *map(blocker_note, criteria),
         *lineup.notes,
+        *_notes_of_cells(evidence),
         *(
             f"The check of {n} was set aside. {checks[n].reason}"
             for n in checked
@@ -86,7 +86,12 @@ def notes(lineup: Lineup, checks: Mapping[str, CheckReport], roster: Roster | No
         ),
         about(
             "A command shares its process with the candidate, which could fake a pass: {}.",
-            [name for name, check in checked.items() if isinstance(check.test, Command)],
+            [
+                name
+                for name, check in checked.items()
+                if isinstance(check.test, Command)
+                and not (check.author or check.against_base or lineup.machine.trusted)
+            ],
         ),
         about("A crash here is a kill, not a power cut, so unsynced writes survive: {}.", crashing),
         about(
@@ -102,20 +107,20 @@ def notes(lineup: Lineup, checks: Mapping[str, CheckReport], roster: Roster | No
     return [note for note in found if note]
 
 
-def _mendings(ruling: Ruling, lineup: Lineup) -> Iterator[str]:
+def _mendings(evidence: Evidence) -> Iterator[str]:
     """What to do about results that say more of the set-up than of a candidate."""
-    field = lineup.candidates
-    faults = [one.invalid for one in field if one.invalid]
-    faults += [
-        cell.evidence for row in ruling.scores.values() for cell in row.values() if not cell.score
-    ]
-    lacking = {
-        name for fault in faults for found in _LACKING.findall(fault) for name in found if name
-    }
-    if lacking:
-        yield f"If {', '.join(sorted(lacking))} should be installed, add it to `packages` or `apt`."
-    if invalid := [one.id for one in field if one.invalid]:
+    found = (names for column in evidence.columns.values() for names in column.lacking.values())
+    if lacking := sorted({name for names in found for name in names}):
+        yield remedy(lacking)
+    if invalid := [one.id for one in evidence.lineup.candidates if one.invalid]:
         yield f"Mend what does not load, and decide again: {', '.join(invalid)}."
+
+
+def _notes_of_cells(evidence: Evidence) -> Iterator[str]:
+    for criterion, column in evidence.columns.items():
+        yield from column.notes
+        said = (note for runs in column.judged.runs.values() for run in runs for note in run.notes)
+        yield from (f"{criterion}: {note}" for note in sorted(set(said))[:_MOST_NOTES])
 
 
 def _suspicion(criterion: Criterion) -> Iterator[str]:

@@ -1,41 +1,145 @@
-"""A round: every admitted check runs on every candidate."""
+"""A round: every admitted check runs on every candidate. And the confirmation of its verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 
-from forge.criteria import Check
-from forge.results import CheckResults, RunsOfTest
+from forge.criteria import Criterion
+from forge.measured_leads import for_statistics
+from forge.measuring.sampling import take_samples
+from forge.results import KNOWN_GOOD, CheckResults, Runs, Way, Wish, run_place, sample_place
 from forge.seams import CellRunner, together
-from forge.trials import run_test, take_samples
+from sandbox.jobs import Job, Outcome
 from tournament.domain.lineup import Lineup
 from tournament.evidence.scorecard import Evidence
+
+Wishes = Mapping[str, Iterable[Wish]]
+"""By criterion."""
 
 
 async def run_round(
     runner: CellRunner, lineup: Lineup, earlier: Evidence | None = None
 ) -> Evidence:
-    """With `earlier` evidence, only what it lacks is run, and nothing on those it eliminated."""
-    gone = earlier.ruling.eliminated if earlier else []
-    field = {
-        name: (one.program, one.machine(lineup.machine))
-        for name, one in lineup.runnable.items()
-        if one.program and name not in gone
+    """With `earlier` evidence, only what it lacks is run, and nothing on those it eliminated.
+
+    Failures are confirmed at once, so that nobody who is out gets measured.
+    """
+    evidence = replace(earlier, lineup=lineup) if earlier else Evidence(lineup, {})
+    while True:
+        wishes = _first_runs(evidence)
+        if not any(wishes.values()):
+            wishes = {name: column.wishes for name, column in evidence.columns.items()}
+        if any(wishes.values()):
+            evidence = await _grant(runner, evidence, wishes)
+        elif criterion := _next_to_measure(evidence):
+            evidence = await _measure(runner, evidence, criterion)
+        else:
+            return evidence
+
+
+async def confirm(runner: CellRunner, evidence: Evidence) -> Evidence:
+    """Test the passes and leads of whoever is named. If a cell changes, the gate rules again."""
+    while True:
+        named = evidence.ruling.shortlist
+        wishes = {
+            one.id: [wish for name in named for wish in column.wishes_if_named.get(name, ())]
+            for one in evidence.lineup.criteria
+            if (one.required or one.weight) and (column := evidence.columns.get(one.id))
+        }
+        if not any(wishes.values()):
+            return evidence
+        evidence = await run_round(runner, evidence.lineup, await _grant(runner, evidence, wishes))
+
+
+def _first_runs(evidence: Evidence) -> dict[str, list[Wish]]:
+    return {
+        one.id: [
+            Wish(test, name, "usual", 1)
+            for test in range(len(one.check.tests))
+            for name in evidence.field.order
+            if not evidence.results_of(one.id).of(test, name) and name not in evidence.eliminated
+        ]
+        for one in evidence.lineup.criteria
+        if one.check
     }
-    checks = {one.id: one.check for one in lineup.criteria if one.check}
-    before = earlier.results if earlier else {}
 
-    async def run_tests(name: str, check: Check) -> CheckResults:
-        known = before.get(name, CheckResults())
-        tests: Sequence[RunsOfTest] = [*known.tests, *(RunsOfTest() for _ in check.tests)]
-        runs = (
-            run_test(runner, name, check, number, field, lineup.machine, tests[number])
-            for number in range(len(check.tests))
+
+async def _grant(runner: CellRunner, evidence: Evidence, wishes: Wishes) -> Evidence:
+    lineup, results = evidence.lineup, dict(evidence.results)
+    criteria = {one.id: one for one in lineup.criteria}
+    totals: dict[tuple[str, int, str, Way], int] = {}
+    for name, own in wishes.items():
+        for test, candidate, way, total in own:
+            key = (name, test, candidate, way)
+            totals[key] = max(total, totals.get(key, 0))
+
+    async def run(name: str, test: int, candidate: str, way: Way) -> None:
+        check, known = criteria[name].check, evidence.results_of(name).of(test, candidate, way)
+        job, place = (
+            _job(lineup, criteria[name], test, candidate),
+            run_place(name, test, candidate, way),
         )
-        return CheckResults(await together(runs), known.samples)
+        if way == "one-process":
+            job = job.model_copy(update={"one_process": True})
+        attempts = range(len(known), totals[name, test, candidate, way])
+        if way == "alone" or (way == "one-process" and check and check.measure == "time"):
+            new = [(await runner.run_alone([(place, job)], attempt))[0] for attempt in attempts]
+        else:
+            new = await together(runner.run(place, job, attempt) for attempt in attempts)
+        old = results.get(name, CheckResults())
+        results[name] = replace(old, runs=old.runs | {(test, candidate, way): known + new})
 
-    found = await together(run_tests(name, check) for name, check in checks.items())
-    for (name, check), results in zip(checks.items(), found, strict=True):
-        passed = {a for a in field if all(a in test.having("passed") for test in results.tests)}
-        if check.measure and not passed <= results.samples.keys():
-            new = await take_samples(runner, name, check, {one: field[one] for one in passed})
-            results.samples = {a: results.samples.get(a, []) + new[a] for a in new}
-    return Evidence(lineup, dict(zip(checks, found, strict=True)))
+    await together(run(*key) for key in totals)
+    return replace(evidence, results=results)
+
+
+def _next_to_measure(evidence: Evidence) -> Criterion | None:
+    """Samples compare only within a series, and one stops early for the sake of its leader.
+
+    So a measure is taken anew when a candidate has joined, or has left others to be compared.
+    """
+    criteria = {one.id: one for one in evidence.lineup.criteria}
+    for name, column in evidence.columns.items():
+        series, wanted = evidence.results_of(name).series, set(column.to_measure)
+        sampled = set(series[-1]) if series else set()
+        if wanted - sampled or (sampled - wanted and len(wanted) > 1):
+            return criteria[name]
+    return None
+
+
+async def _measure(runner: CellRunner, evidence: Evidence, criterion: Criterion) -> Evidence:
+    lineup, before, batches = evidence.lineup, evidence.results_of(criterion.id), count()
+    names = [a for a in evidence.field.order if a in evidence.columns[criterion.id].to_measure]
+    jobs = {name: _job(lineup, criterion, 0, name) for name in names}
+    taken: Runs = {name: [] for name in names}
+
+    def so_far() -> Evidence:
+        results = replace(before, series=(*before.series, taken))
+        return replace(evidence, results={**evidence.results, criterion.id: results})
+
+    async def take(order: Sequence[str]) -> list[Outcome]:
+        cells = [(sample_place(criterion.id, len(before.series), a), jobs[a]) for a in order]
+        outcomes = await runner.run_alone(cells, next(batches))
+        for name, outcome in zip(order, outcomes, strict=True):
+            taken[name].append(outcome)
+        return list(map(for_statistics, outcomes))
+
+    def decided(_: object) -> bool:
+        """With one measure left in doubt between twins, either of them will do."""
+        return so_far().ruling.mode == "SINGLE"
+
+    eps = lineup.frozen.constitution.gate.eps
+    await take_samples(criterion, names, take, eps=eps, decided=decided, tell=runner.tell)
+    return so_far()
+
+
+def _job(lineup: Lineup, criterion: Criterion, test: int, name: str) -> Job:
+    check = criterion.check
+    assert check is not None
+    if name == KNOWN_GOOD:
+        return lineup.machine.job(check.must_pass[0], check.tests[test], check.measure)
+    candidate = lineup.runnable[name]
+    assert candidate.program is not None
+    return candidate.machine(lineup.machine).job(
+        candidate.program, check.tests[test], check.measure
+    )

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from forge.criteria import digest
-from forge.results import CheckResults
-from forge.scoring import Scored, score
+from forge import format1
+from forge.criteria import Criterion, digest
+from forge.differences import Difference
+from forge.missing import remedy
+from forge.results import CheckResults, Scored
+from forge.scoring import Field, score
 from gate import Cell, Column, Row, Ruling, Scorecard, judge
 from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Lineup
@@ -19,47 +22,92 @@ class Evidence:
     """By criterion."""
     families: Sequence[str] = ()
     """The model families that answered."""
+    format: int = 2
+    """That of the record, which says how the results are scored."""
+
+    def results_of(self, criterion: str) -> CheckResults:
+        return self.results.get(criterion) or CheckResults()
+
+    @cached_property
+    def field(self) -> Field:
+        runnable = self.lineup.runnable.values()
+        reference = next((one.id for one in runnable if one.reference), None)
+        programs = {one.id: one.program for one in runnable if one.program}
+        return Field(programs, reference, self.lineup.machine.trusted)
 
     @cached_property
     def columns(self) -> dict[str, Scored]:
-        return _columns(self.lineup, self.results)
+        """By criterion. Requirements come first, since a measure is scored among the survivors."""
+        return _columns(self)
+
+    @cached_property
+    def eliminated(self) -> set[str]:
+        required = (one.id for one in self.lineup.criteria if one.required and one.check)
+        return {name for one in required for name in _failing(self.columns[one])}
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        return [one for column in self.columns.values() for one in column.differences]
 
     @cached_property
     def scorecard(self) -> Scorecard:
-        return _scorecard(self.lineup, self.columns, self.families)
+        return _scorecard(self)
 
     @cached_property
     def ruling(self) -> Ruling:
         return judge(self.scorecard)
 
 
-def _columns(lineup: Lineup, results: Mapping[str, CheckResults]) -> dict[str, Scored]:
-    """Requirements come first, since a measure is scored against the best who survives them."""
-    field = lineup.runnable
-    survivors, columns = set(field), {}
-    for criterion in sorted(lineup.criteria, key=lambda one: not one.required):
+def _columns(evidence: Evidence) -> dict[str, Scored]:
+    lineup, field, old = evidence.lineup, evidence.field, evidence.format == 1
+    survivors, columns = set(field.programs), {}
+    imitations = {name for name, one in lineup.runnable.items() if one.simulated}
+
+    def order(one: Criterion) -> tuple[bool, bool]:
+        return not one.required, not old and bool(one.check and one.check.measure)
+
+    for criterion in sorted(lineup.criteria, key=order):
         if not criterion.check:
             continue
-        admission = lineup.admissions[criterion.id]
+        given = criterion, lineup.admissions[criterion.id], evidence.results_of(criterion.id)
+        simulated = set(field.programs) if criterion.check.simulated else imitations
         # An imitation's figure must not lower the scores of those that really ran.
-        real = {
-            name for name in survivors if criterion.check.simulated or not field[name].simulated
-        }
-        column = score(criterion, admission, results[criterion.id], list(field), real or survivors)
-        columns[criterion.id] = column
+        standard = survivors - simulated or survivors
+        if old:
+            column = format1.score(*given, list(field.programs), standard)
+        else:
+            column = score(*given, field, survivors, standard)
         for name, cell in column.cells.items():
-            if cell.status != "EXECUTED":
-                continue
-            if criterion.check.simulated or field[name].simulated:
+            if name in simulated and cell.status == "EXECUTED":
                 column.cells[name] = Cell(
                     status="SIMULATED", score=cell.score, evidence=cell.evidence
                 )
-            elif criterion.required and not cell.score:
-                survivors.discard(name)
+        columns[criterion.id] = column
+        survivors = survivors - _failing(column) if criterion.required else survivors
+    _spare_the_unequipped(lineup, columns, survivors)
     return columns
 
 
-def _scorecard(lineup: Lineup, columns: dict[str, Scored], families: Sequence[str]) -> Scorecard:
+def _failing(column: Scored) -> set[str]:
+    return {a for a, cell in column.cells.items() if cell.status == "EXECUTED" and not cell.score}
+
+
+def _spare_the_unequipped(
+    lineup: Lineup, columns: Mapping[str, Scored], survivors: set[str]
+) -> None:
+    """Nobody beats a candidate that the user asked for while the sandbox lacks what it needs."""
+    deciding = [one for one in lineup.criteria if one.check and (one.required or one.weight)]
+    for name in survivors:
+        candidate = lineup.runnable[name]
+        lacking = sorted({x for one in deciding for x in columns[one.id].lacking.get(name, ())})
+        if lacking and (candidate.origin == "user" or candidate.named):
+            for column in (columns[one.id] for one in deciding if not one.required):
+                if name not in column.lacking:
+                    column.cells[name] = Cell(status="ERROR", evidence=remedy(lacking))
+
+
+def _scorecard(evidence: Evidence) -> Scorecard:
+    lineup, columns = evidence.lineup, evidence.columns
     criteria, assembly = lineup.criteria, lineup.frozen.assembly
 
     def row(candidate: Candidate) -> Row:
@@ -78,6 +126,8 @@ def _scorecard(lineup: Lineup, columns: dict[str, Scored], families: Sequence[st
             digest=candidate.program
             and digest(candidate.program) + candidate.own.model_dump_json(),
             probes=candidate.probes,
+            reference=candidate.reference,
+            differs_from=_differs_from(candidate.id, evidence.differences),
             scores={one.id: cells[one.id] for one in criteria if one.id in cells},
         )
 
@@ -93,10 +143,18 @@ def _scorecard(lineup: Lineup, columns: dict[str, Scored], families: Sequence[st
         ),
         candidates=tuple(map(row, lineup.valid)),
         gate=lineup.frozen.constitution.gate,
-        families=tuple(families),
+        families=tuple(evidence.families),
         electors=tuple(
             tuple(elector in motion.supporters for motion in assembly.motions)
             for elector in range(1, assembly.electors + 1)
             if elector not in assembly.lost
         ),
     )
+
+
+def _differs_from(name: str, differences: Sequence[Difference]) -> tuple[str, ...]:
+    others: set[str] = set()
+    for groups in (one.groups for one in differences if one.ruling is None):
+        if any(name in group.candidates for group in groups):
+            others.update(a for g in groups if name not in g.candidates for a in g.candidates)
+    return tuple(sorted(others))

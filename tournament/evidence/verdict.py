@@ -1,9 +1,10 @@
 """From a record's evidence to its verdict. Pure, for replay."""
 
 from forge.criteria import Admission, Criterion
-from forge.scoring import Scored
+from forge.results import Scored
 from tournament.domain.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 from tournament.evidence import caveats
+from tournament.evidence.confirmed import confirmation
 from tournament.evidence.scorecard import Evidence
 from tournament.record.folder import Record
 from tournament.record.start import Start
@@ -22,9 +23,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
     }
     invalid = sorted(one.id for one in lineup.candidates if one.invalid is not None)
     return Verdict(
-        **dict(ruling)
-        | caveats.added_to(ruling, lineup, checks, record.losses)
-        | {"invalid": invalid},
+        **dict(ruling) | caveats.added_to(evidence, checks, record.losses) | {"invalid": invalid},
         question=frozen.constitution.question,
         constitution_sha256=frozen.sha256,
         amendment_sha256=lineup.amendments[-1].sha256 if lineup.amendments else None,
@@ -38,7 +37,9 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         excluded=[motion for motion in frozen.assembly.motions if not motion.carried],
         lost_electors=list(frozen.assembly.lost),
         losses=record.losses,
-        notes=caveats.notes(lineup, checks, roster),
+        notes=[*start.decision.notes, *caveats.notes(evidence, checks, roster)],
+        confirmation=confirmation(evidence),
+        differences=evidence.differences,
         context=start.decision.context.inventory(),
         manifest=record.manifest(roster),
         work=Work(

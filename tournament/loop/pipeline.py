@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from dataclasses import replace
 from typing import Any
 
+from forge.suites import why_base_cannot_run
 from gate.frozen import Frozen
 from sandbox.jobs import File
 from tournament.common.concurrency import wave
@@ -12,7 +13,8 @@ from tournament.decision.loading import FILE_NAME
 from tournament.domain.constitution import FrozenConstitution
 from tournament.domain.lineup import Candidates, Estimates, Lineup, Tiebreak
 from tournament.domain.verdict import Verdict
-from tournament.evidence.round import run_round
+from tournament.errors import InputError
+from tournament.evidence.round import confirm, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.phases.candidates import generate
@@ -36,15 +38,16 @@ async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
 
     begin("verify")
     evidence = await _first_round(run, lineup)
-    own = [criterion.id for criterion in run.decision.criteria if criterion.check]
-    refuse_own({name: evidence.columns[name].admission for name in own})
+    _refuse_unusable(run, evidence)
 
     begin("bracket")
     tiebreak = await run.stage("bracket", Tiebreak, lambda: break_tie(run, evidence))
     lineup = evidence.lineup.amended(tiebreak.amendment, tiebreak.note)
-    evidence = replace(await run_round(run.runner, lineup, evidence), families=run.families)
+    evidence = await run_round(run.runner, lineup, replace(evidence, families=run.families))
 
     begin("verdict")
+    evidence = await confirm(run.runner, evidence)
+    _refuse_unusable(run, evidence)
     verdict = conclude(run.record, run.start, evidence)
     _seal(run.record, evidence.lineup, verdict)
     return verdict.model_copy(update={"record": run.record.folder}), evidence
@@ -56,6 +59,20 @@ async def _first_round(run: Run, lineup: Lineup) -> Evidence:
     parts: list[Awaitable[Any]] = [estimating, run_round(run.runner, lineup)]
     estimates, evidence = await wave(parts)
     return Evidence(replace(lineup, estimates=estimates), evidence.results, run.families)
+
+
+def _refuse_unusable(run: Run, evidence: Evidence) -> None:
+    """A check of the user's that the runs have discredited ends the run, as does a broken base."""
+    own = {one.id: one.check for one in run.decision.criteria if one.check}
+    for base in (one for one in evidence.lineup.candidates if one.reference):
+        if base.invalid:
+            raise InputError(f"The base does not build. {base.invalid}")
+        for name in (name for name, check in own.items() if check.against_base):
+            results = evidence.results_of(name)
+            runs = results.of(0, base.id) + results.of(0, base.id, "alone")
+            if runs and all(reasons := [why_base_cannot_run(one) for one in runs]):
+                raise InputError(str(reasons[-1]))
+    refuse_own({name: evidence.columns[name].admission for name in own})
 
 
 def _seal(record: Record, lineup: Lineup, verdict: Verdict) -> None:

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 
+from forge import format1
 from forge.admission import admit
 from forge.measures import show
 from forge.results import CheckResults
@@ -14,7 +14,7 @@ from tournament.domain.lineup import Candidates, Estimates, Lineup, Tiebreak
 from tournament.domain.options import Options, RuntimeSettings
 from tournament.domain.verdict import Replay, Verdict
 from tournament.errors import RecordError
-from tournament.evidence.round import run_round
+from tournament.evidence.round import confirm, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.phases.run import ProgressReporter, cell_runner
@@ -41,12 +41,13 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
     )
     lineup = Lineup(frozen, candidates, record.stage("verify", Estimates))
     lineup, cells = lineup.amended(tiebreak.amendment, tiebreak.note), record.cells.results()
+    read = format1.stored if record.format == 1 else CheckResults.stored
     results = {
-        one.id: CheckResults.stored(one.id, one.check, list(lineup.runnable), cells)
+        one.id: read(one.id, one.check, list(lineup.runnable), cells)
         for one in lineup.criteria
         if one.check
     }
-    return Evidence(lineup, results, record.manifest(start.roster).families)
+    return Evidence(lineup, results, record.manifest(start.roster).families, record.format)
 
 
 def recompute(record: Record) -> tuple[Verdict, Evidence]:
@@ -79,8 +80,12 @@ async def rerun_record(record: Record, options: Options, runtime: RuntimeSetting
     criteria = [one for one in lineup.criteria if one.check]
     reporter.begin("verify")
     async with cell_runner(CellLog(None), options, runtime, reporter) as runner:
-        admissions = await together(admit(runner, ("admit", c.id), c, machine) for c in criteria)
-        again = replace(await run_round(runner, lineup), families=evidence.families)
+        admissions = await together(
+            admit(runner, ("admit", c.id), c, machine, has_reference=bool(evidence.field.reference))
+            for c in criteria
+        )
+        again = await run_round(runner, lineup, Evidence(lineup, {}, evidence.families))
+        again = await confirm(runner, again)
     after = conclude(record, record.stage("start", Start), again)
     breaks = [
         f"{criterion.id}: the check is no longer admitted. {admission.reason}"
@@ -98,7 +103,7 @@ def _breaks(before: Verdict, after: Verdict) -> Iterator[str]:
         if before.amendment_sha256 and name in before.eliminated:
             continue
         for criterion, cell in row.items():
-            now = after.scores[name][criterion]
+            now = after.scores[name].get(criterion, cell)
             if (cell.status, bool(cell.score)) != (now.status, bool(now.score)):
                 was = "unknown" if cell.score is None else "a pass" if cell.score else "a failure"
                 yield f"{name} on {criterion} was {was}, and is now: {now.evidence}"

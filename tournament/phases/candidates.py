@@ -5,12 +5,14 @@ from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
 
+from forge.check_needs import imports_candidate
 from forge.context import Context
 from forge.criteria import digest
 from forge.drafts import ProgramDraft
+from forge.missing import missing, own_names
 from forge.prompting import render
-from forge.scoring import explain
-from forge.seams import NoAnswer, Place
+from forge.results import explain
+from forge.seams import NoAnswer, Place, run_patiently
 from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
 from tournament.domain.constitution import Commission, FrozenConstitution
@@ -135,7 +137,7 @@ async def _propose(
         try:
             proposal = await ask(place, prompt, Proposal)
         except NoAnswer as loss:
-            return candidate or loss
+            return _unless_ours(candidate, order) if candidate else loss
         candidate = Candidate(
             id=slug(proposal.name, "candidate"),
             origin="council",
@@ -150,6 +152,13 @@ async def _propose(
         if candidate.invalid is None:
             break
     assert candidate is not None
+    return _unless_ours(candidate, order)
+
+
+def _unless_ours(candidate: Candidate, order: Commission | None) -> Candidate:
+    """That a model's adapter does not load says nothing against the user's code behind it."""
+    if order and order.existing and candidate.invalid:
+        return _untried(order, f"Your code could not be run in the sandbox. {candidate.invalid}")
     return candidate
 
 
@@ -182,14 +191,23 @@ async def _load(
     run: Run, frozen: FrozenConstitution, place: Place, candidate: Candidate
 ) -> Candidate:
     constitution = frozen.constitution
-    if not candidate.program or not any(one.check for one in constitution.criteria):
+    tests = [test for one in constitution.criteria if one.check for test in one.check.tests]
+    if not (program := candidate.program) or not tests:
         return candidate
-    outcome = await run.runner.run(
-        place, candidate.machine(constitution.machine).job(candidate.program, None)
-    )
-    if outcome.kind in ("invalid", "failed"):
-        return candidate.model_copy(update={"invalid": explain(outcome)})
-    return candidate
+    imported = any(map(imports_candidate, tests))
+    loaded = program if imported else program.model_copy(update={"module": None})
+    job = candidate.machine(constitution.machine).job(loaded, None)
+    outcome = await run_patiently(run.runner, place, job)
+    if outcome.kind not in ("invalid", "failed"):
+        return candidate
+    # Where the fault may be ours, it stays in the field, and its cells say so.
+    if candidate.origin == "user" and missing(outcome, program, own_names([program])):
+        return candidate
+    if loaded.module and outcome.cause != "setup":
+        plain = job.model_copy(update={"one_process": True})
+        if (await run.runner.run(("plain", *place), plain)).kind == "passed":
+            return candidate
+    return candidate.model_copy(update={"invalid": explain(outcome)})
 
 
 async def _label(run: Run, frozen: FrozenConstitution, entries: Candidates) -> Candidates:

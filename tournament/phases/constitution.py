@@ -73,7 +73,9 @@ async def _draft(run: Run) -> Draft:
     admissions |= {criterion.id: admission for criterion, admission in forged}
     replaced = {criterion.id: criterion for criterion, _ in forged}
 
-    defaults = Thresholds(weight_slack=1 if decision.criteria else COUNCIL_SLACK)
+    # Weights that nobody wrote are nobody's choice, and may not settle a trade-off.
+    chosen = decision.criteria and decision.weights_given
+    defaults = Thresholds(weight_slack=1 if chosen else COUNCIL_SLACK)
     constitution = Constitution(
         question=decision.question,
         interface=interface,
@@ -106,7 +108,10 @@ def refuse_own(refusals: Mapping[str, Admission]) -> None:
 
 async def _admit_own(run: Run, machine: Machine) -> dict[str, Admission]:
     own, names = [one for one in run.decision.criteria if one.check], run.decision.control_names
-    results = await wave(admit(run.runner, ("admit", one.id), one, machine, names) for one in own)
+    based = any(one.reference for one in run.decision.candidates)
+    results = await wave(
+        admit(run.runner, ("admit", one.id), one, machine, names, based) for one in own
+    )
     admissions = {one.id: admission for one, admission in zip(own, results, strict=True)}
     refuse_own(admissions)
     return admissions

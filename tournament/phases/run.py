@@ -148,7 +148,9 @@ async def cell_runner(
         )
 
     try:
-        async with open_runner(log, opener, options.cache, reporter.cell_ended) as runner:
+        async with open_runner(
+            log, opener, options.cache, reporter.cell_ended, reporter.tell
+        ) as runner:
             yield runner
     except sandbox.SandboxError as error:
         raise SandboxError(str(error)) from None

@@ -7,6 +7,13 @@ from sandbox.jobs import Outcome
 from tournament.common.journal import Entry, Journal
 
 
+def stored_form(outcome: Outcome) -> Entry:
+    """With its seconds, from which a resumed run must choose the same number of repeats."""
+    return outcome.model_dump(mode="json", exclude_defaults=True) | {
+        "seconds": round(outcome.seconds, 4)
+    }
+
+
 class CellLog:
     def __init__(self, journal: Journal | None) -> None:
         """With no journal, nothing is kept beyond this process."""
@@ -14,20 +21,23 @@ class CellLog:
         self.outcomes: dict[str, list[Outcome]] = {}
         self.executed = self.reused = 0
         self.sandboxes: set[str] = set()
-        self._results: dict[Place, list[tuple[int, Outcome]]] = {}
+        self._results: dict[Place, dict[int, list[Outcome]]] = {}
 
     def absorb(self, entry: Entry) -> None:
         outcomes = [Outcome.model_validate(cell["outcome"]) for cell in entry["cells"]]
         self.outcomes[entry["key"]] = outcomes
+        by_place: dict[Place, list[Outcome]] = {}
         for cell, outcome in zip(entry["cells"], outcomes, strict=True):
-            self._results.setdefault(tuple(cell["place"]), []).append((entry["attempt"], outcome))
+            by_place.setdefault(tuple(cell["place"]), []).append(outcome)
+        for place, found in by_place.items():
+            self._results.setdefault(place, {})[entry["attempt"]] = found
         self.reused += entry["cached"]
         self.executed += 0 if entry["cached"] else len(outcomes)
         self.sandboxes.add(entry["sandbox"])
 
     def results(self) -> Results:
         return {
-            place: [outcome for _, outcome in sorted(runs, key=lambda run: run[0])]
+            place: [outcome for attempt in sorted(runs) for outcome in runs[attempt]]
             for place, runs in self._results.items()
         }
 
@@ -40,7 +50,7 @@ class CellLog:
         cached: bool = False,
     ) -> None:
         """Samples are one entry, since they can only be compared with those taken beside them."""
-        body = [{"place": p, "outcome": one.model_dump(exclude_defaults=True)} for p, one in cells]
+        body = [{"place": p, "outcome": stored_form(one)} for p, one in cells]
         entry: Entry = {"kind": "job", "key": key, "attempt": attempt, "sandbox": sandbox}
         entry |= {"cached": cached, "cells": body}
         if self._journal:

@@ -1,18 +1,20 @@
 """The sandbox behind the journal and the cache: a cell that has a result is not run again."""
 
 import asyncio
+import json
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from forge.criteria import Machine, digest
+from forge.results import KNOWN_GOOD
 from forge.seams import Place
 from sandbox.jobs import Command, Environment, Job, Outcome, Program, Sandbox, SandboxError
 from tournament.common.caches import cache_folder
 from tournament.common.hashing import canonical
 from tournament.common.journal import key_of, write_whole
-from tournament.record.cell_log import CellLog
+from tournament.record.cell_log import CellLog, stored_form
 
 Opener = Callable[[], AbstractAsyncContextManager[Sandbox]]
 
@@ -24,8 +26,10 @@ class JournalledRunner:
         start: Callable[[], Awaitable[Sandbox]],
         cache: bool,
         on_cell: Callable[[], None],
+        tell: Callable[[str], None],
     ) -> None:
         self._log, self._start, self._cache, self._on_cell = log, start, cache, on_cell
+        self._tell = tell
         self._sandbox: Sandbox | None = None
         self._failure: SandboxError | None = None
         self._starting = asyncio.Lock()
@@ -41,6 +45,9 @@ class JournalledRunner:
                 self._failure = failure
                 raise
             return self._sandbox
+
+    def tell(self, message: str) -> None:
+        self._tell(message)
 
     async def prepare(self, environment: Environment) -> str:
         return await (await self.sandbox()).fingerprint(environment)
@@ -63,15 +70,15 @@ class JournalledRunner:
             sandbox = await self.sandbox()
             stored = None
             if self._cache:
-                # A witness's runs must be new ones, not those that admitted the check.
-                series = place[0] == "witness"
+                # A known-good program's runs must be new ones, not those that admitted the check.
+                series = place[-1] == KNOWN_GOOD
                 fingerprint = await self.prepare(job.environment)
                 stored = _cache_path(key_of(sandbox.name, fingerprint, content, attempt, series))
             known = _recall(stored) if stored else None
             outcome = known or await sandbox.run(job)
             if stored and not known and outcome.kind != "error" and outcome.cause != "timeout":
                 with suppress(OSError):
-                    write_whole(stored, outcome.model_dump_json().encode())
+                    write_whole(stored, json.dumps(stored_form(outcome)).encode())
             self._log.note_job(key, attempt, [(place, outcome)], sandbox.name, bool(known))
         self._on_cell()
         return self._log.outcomes[key][0]
@@ -90,10 +97,16 @@ class JournalledRunner:
 
 @asynccontextmanager
 async def open_runner(
-    log: CellLog, opener: Opener, cache: bool, on_cell: Callable[[], None]
+    log: CellLog,
+    opener: Opener,
+    cache: bool,
+    on_cell: Callable[[], None],
+    tell: Callable[[str], None],
 ) -> AsyncIterator[JournalledRunner]:
     async with AsyncExitStack() as stack:
-        yield JournalledRunner(log, lambda: stack.enter_async_context(opener()), cache, on_cell)
+        yield JournalledRunner(
+            log, lambda: stack.enter_async_context(opener()), cache, on_cell, tell
+        )
 
 
 def _content(job: Job) -> str:

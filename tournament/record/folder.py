@@ -26,7 +26,7 @@ from tournament.record.serialisation import deserialise, serialise
 
 S = TypeVar("S", bound=Frozen)
 
-FORMAT = 1
+FORMAT = 2
 VERDICT = "verdict.json"
 _LOCK = ".lock"
 
@@ -70,6 +70,11 @@ class Record:
             return shape.model_validate(deserialise(shape, self._stages[name]["body"], self.read))
         except (KeyError, TypeError, ValueError) as error:
             raise self._unreadable(error) from None
+
+    @property
+    def format(self) -> int:
+        """That of its last stage: a run that was begun in format 1 is finished in the newest."""
+        return max((entry["format"] for entry in self._stages.values()), default=FORMAT)
 
     @property
     def losses(self) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from forge import admission
 from forge.criteria import Criterion, digest
-from forge.scoring import explain
+from forge.results import explain
 from sandbox.jobs import Command, File, Program, Script
 from tournament.reports.data import ReportData
 

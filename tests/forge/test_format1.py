@@ -3,12 +3,12 @@ import random
 import pytest
 
 from forge.criteria import Admission, Check, Criterion
-from forge.measures import MAX_ROUNDS, SAMPLES, read, settled, show
-from forge.results import CheckResults, cell_place, known_good_place, sample_place
-from forge.scoring import score
-from gate import Scorecard, judge
+from forge.format1 import _read as read
+from forge.format1 import score, stored
+from forge.measures import show
 from sandbox import File, Outcome, Script
 
+SAMPLES = 13
 TEST = Script(source=File.of(""))
 PASS, FAIL = Outcome(kind="passed"), Outcome(kind="failed", cause="assertion", detail="1 != 2")
 ERROR = Outcome(kind="error", detail="The engine went away.")
@@ -16,18 +16,18 @@ ERROR = Outcome(kind="error", detail="The engine went away.")
 
 def column(results, names="ab", survivors="ab", required=False, **check):
     criterion = Criterion(id="c", claim="", required=required, check=Check(test=TEST, **check))
-    results = CheckResults.stored("c", criterion.check, names, results)
+    results = stored("c", criterion.check, names, results)
     return score(criterion, Admission(admitted=True, reason=""), results, names, survivors)
 
 
 def cells(**runs):
-    return {cell_place("c", 0, name): outcomes for name, outcomes in runs.items()}
+    return {("cell", "c", "0", name): outcomes for name, outcomes in runs.items()}
 
 
 def sampled(**values):
     results = cells(**{name: [PASS] for name in values})
     for name, value in values.items():
-        results[sample_place("c", name)] = [Outcome(kind="passed", value=value)] * SAMPLES
+        results[("sample", "c", name)] = [Outcome(kind="passed", value=value)] * SAMPLES
     return results
 
 
@@ -39,10 +39,10 @@ def test_a_sandbox_error_is_unknown_and_a_failure_keeps_its_cause():
 
 def test_an_unsteady_candidate_fails_and_an_unsteady_check_decides_nothing():
     results = cells(a=[PASS], b=[PASS, FAIL, PASS])
-    steady = column(results | {known_good_place("c", 0): [PASS] * 8})
+    steady = column(results | {("witness", "c", "0"): [PASS] * 8})
     assert (steady.cells["a"].score, steady.cells["b"].score) == (1, 0)
     for witness in ([], [PASS, FAIL]):
-        unsteady = column(results | {known_good_place("c", 0): witness})
+        unsteady = column(results | {("witness", "c", "0"): witness})
         assert not unsteady.admission.admitted
         assert {cell.status for cell in unsteady.cells.values()} == {"ERROR"}
 
@@ -71,7 +71,7 @@ def test_zero_is_the_best_value_to_minimise():
 def test_a_bar_that_the_links_cost_hides_is_neither_met_nor_missed():
     results = sampled(a=0.004)
     results |= cells(b=[PASS]) | {
-        sample_place("c", "b"): [Outcome(kind="passed", value=0.13, overhead=0.13)] * SAMPLES
+        ("sample", "c", "b"): [Outcome(kind="passed", value=0.13, overhead=0.13)] * SAMPLES
     }
     found = column(results, measure="time", good_enough=0.005, required=True).cells
     assert [cell.status for cell in found.values()] == ["EXECUTED", "ESTIMATED"]
@@ -79,7 +79,7 @@ def test_a_bar_that_the_links_cost_hides_is_neither_met_nor_missed():
 
 def test_one_wrong_answer_among_the_samples_scores_zero():
     results = sampled(a=1, b=2)
-    results[sample_place("c", "a")][3] = FAIL
+    results[("sample", "c", "a")][3] = FAIL
     assert [cell.score for cell in column(results, measure="time").cells.values()] == [0, 1]
 
 
@@ -101,42 +101,6 @@ def test_the_interval_holds_the_truth_95_times_in_100(measure, truth, count):
     assert held >= 940
 
 
-def test_sampling_goes_on_only_while_it_could_tell_more():
-    def samples(*values, overhead=0):
-        return [Outcome(kind="passed", value=value, overhead=overhead) for value in values]
-
-    assert settled([samples(5, 5, 5), samples(7, 7.5, 8, overhead=1)], "memory")
-    assert not settled([samples(5, 5, 6)], "value")
-    assert settled([samples(*[0.1] * SAMPLES), samples(*[0.15] * SAMPLES)], "time")
-    assert not settled([samples(*[0.1] * 5, *[0.2] * 8), samples(*[0.15] * SAMPLES)], "time")
-
-
-@pytest.mark.parametrize("disturbed", [0, 0.4, 0.8])
-@pytest.mark.parametrize(("factor", "least", "most"), [(1, 0, 2), (1.5, 195, 200)])
-def test_noise_never_wins_and_a_true_difference_does(disturbed, factor, least, most):
-    rng, wins = random.Random(0), 0
-
-    def sample(seconds):
-        delay = rng.uniform(0, 0.06) if rng.random() < disturbed else 0
-        return Outcome(kind="passed", value=seconds * rng.lognormvariate(0, 0.05) + delay)
-
-    for _ in range(200):
-        a, b = [], []
-        for _ in range(MAX_ROUNDS):
-            a += [sample(0.02) for _ in range(SAMPLES)]
-            b += [sample(0.02 * factor) for _ in range(SAMPLES)]
-            if settled([a, b], "time"):
-                break
-        results = cells(a=[PASS], b=[PASS]) | {sample_place("c", "a"): a, sample_place("c", "b"): b}
-        rows = column(results, measure="time").cells.items()
-        card = Scorecard(
-            criteria=[{"id": "c", "measure": "time"}],
-            candidates=[{"id": name, "scores": {"c": cell}} for name, cell in rows],
-        )
-        wins += judge(card).mode == "SINGLE"
-    assert least <= wins <= most
-
-
 def test_units():
     assert [show(0.01234, "time"), show(2e-7, "time")] == ["12.3 ms", "0.2 µs"]
-    assert [show(1023 * 2**10, "memory"), show(1234.5, "value")] == ["1020 KiB", "1234.5"]
+    assert [show(1023 * 2**10, "memory"), show(1234.5, "value")] == ["1,020 KiB", "1,234.5"]
