@@ -47,7 +47,13 @@ class Evidence:
 
     @cached_property
     def differences(self) -> list[Difference]:
-        return [one for column in self.columns.values() for one in column.differences]
+        """Those that still split the field: one that only the eliminated show is settled."""
+        every = (one for column in self.columns.values() for one in column.differences)
+        return [
+            one
+            for one in every
+            if sum(bool(set(group.candidates) - self.eliminated) for group in one.groups) > 1
+        ]
 
     @cached_property
     def scorecard(self) -> Scorecard:
@@ -126,8 +132,6 @@ def _scorecard(evidence: Evidence) -> Scorecard:
             digest=candidate.program
             and digest(candidate.program) + candidate.own.model_dump_json(),
             probes=candidate.probes,
-            reference=candidate.reference,
-            differs_from=_differs_from(candidate.id, evidence.differences),
             scores={one.id: cells[one.id] for one in criteria if one.id in cells},
         )
 
