@@ -12,7 +12,7 @@ from statistics import median
 from forge.criteria import Criterion
 from forge.measures import ever_meets
 from forge.measuring.leads import LOOKS, Leads, all_leads
-from forge.measuring.series import FEWEST, TINY, Series, cost
+from forge.measuring.series import FEWEST, GLANCE, TINY, Series, cost
 from sandbox.jobs import Outcome
 
 Samples = Mapping[str, Sequence[Outcome]]
@@ -22,7 +22,9 @@ _USUAL_TURNS = 15
 _COSTLY = 5
 """Seconds on the clock, over all samples."""
 _PATIENCE = 30
-"""Seconds on the clock, over all samples, after which no further batch starts."""
+"""Seconds on the clock, over all samples, after which only an apparent lead is followed up."""
+_PATIENCE_EACH = 15
+"""Seconds on the clock for each entrant, after which no further batch starts."""
 _UNTIMED_TURNS = 50
 """The most for memory and values, whose samples do not say how long they took."""
 _WORTH_RESOLVING = 0.1
@@ -46,7 +48,7 @@ async def take_samples(
     samples: dict[str, list[Outcome]] = {name: [] for name in names}
     active, done, pace = list(names), 0, 0.0
     # One turn comes first, to find who fails and how long a sample takes.
-    for turns in (1, *LOOKS):
+    for turns in (1, GLANCE, *LOOKS):
         if not active:
             break
         order = [name for turn in range(done, turns) for name in _order(active, turn)]
@@ -57,6 +59,8 @@ async def take_samples(
             samples[name].append(outcome)
         done, pace = turns, (time.monotonic() - started) / len(order)
         active = [name for name in active if not _has_failed(samples[name])]
+        if turns == GLANCE and _glance_will_do(criterion, samples) and decided(samples):
+            break
         if turns >= FEWEST and not _too_early(criterion, samples, active, turns):
             active = _in_question(criterion, samples, active, turns, eps)
             if active and decided(samples):
@@ -94,6 +98,17 @@ def _seconds(criterion: Criterion, samples: Samples) -> float:
     return math.fsum(median(one.values.values()) * len(one.values) for one in field)
 
 
+def _glance_will_do(criterion: Criterion, samples: Samples) -> bool:
+    """Whether to report costly, regular times as they are, if the verdict needs no lead here."""
+    field = _field(criterion, samples)
+    return (
+        not criterion.required
+        and _seconds(criterion, samples) * FEWEST / GLANCE > _COSTLY
+        and all(name in field or _has_failed(own) for name, own in samples.items())
+        and all(max(one.values.values()) < 2 * min(one.values.values()) for one in field.values())
+    )
+
+
 def _too_early(criterion: Criterion, samples: Samples, active: Sequence[str], turns: int) -> bool:
     if turns >= _USUAL_TURNS:
         return False
@@ -116,16 +131,17 @@ def _in_question(
         unmet = [a for a in active if not (field[a].steady or ever_meets(check, samples[a]))]
         return unmet if criterion.required and turns < _USUAL_TURNS else []
     leads = all_leads(field, len(samples))
-    spent = _seconds(criterion, samples) > _PATIENCE
-    if spent and all(math.isfinite(lead.proven) for lead in leads.values()):
-        return []
-    if turns >= (
-        _USUAL_TURNS if spent else LOOKS[-1] if check.measure == "time" else _UNTIMED_TURNS
-    ):
+    seconds = _seconds(criterion, samples)
+    if turns < _USUAL_TURNS and not all(math.isfinite(lead.proven) for lead in leads.values()):
+        return active  # A large field needs more than the fewest turns to prove anything.
+    last = LOOKS[-1] if check.measure == "time" else _UNTIMED_TURNS
+    if turns >= last or seconds > _PATIENCE_EACH * len(samples):
         return []
     race = _Race(field, leads, eps)
     front = [a for a in active if not any(race.clearly_ahead(b, a) for b in field)]
     open_pairs = [(a, b) for a in front for b in active if not race.settled(a, b)]
+    if seconds > _PATIENCE and not any(race.seems_ahead(a, b) for a, b in open_pairs):
+        return []
     return [name for name in active if any(name in pair for pair in open_pairs)]
 
 
@@ -141,14 +157,15 @@ class _Race:
         lead = self._leads[a, b]
         return self._share(a, b, lead.proven) > max(self._eps, self._share(a, b, lead.typical) / 2)
 
+    def seems_ahead(self, a: str, b: str) -> bool:
+        return self._share(a, b, self._leads[a, b].typical) > max(self._eps, _WORTH_RESOLVING)
+
     def settled(self, a: str, b: str) -> bool:
         ours, theirs = self._leads[a, b], self._leads[b, a]
         if self.clearly_ahead(a, b) or (self._good_enough(a) and self._good_enough(b)):
             return True
         if min(ours.significant, theirs.significant) > 0:
             return True  # One is better in a typical run, and the other at its best.
-        if not math.isfinite(ours.proven):
-            return False
         most = max(self._share(a, b, ours.possible), self._share(b, a, theirs.possible))
         return most <= max(self._eps, _WORTH_RESOLVING)
 

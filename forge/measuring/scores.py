@@ -7,9 +7,12 @@ from typing import NamedTuple
 from forge.criteria import Criterion
 from forge.measures import Reading, clearly_misses, ever_meets, show
 from forge.measuring.leads import Leads, all_leads
-from forge.measuring.series import Series, cost
+from forge.measuring.series import FEWEST, Series, cost
 from gate import Cell
 from sandbox.jobs import Outcome
+
+_UNPROVEN = math.log(1000)
+"""The doubt where nothing is proven. Being finite, it leaves the low ends in the scores' order."""
 
 
 class _Gap(NamedTuple):
@@ -67,17 +70,19 @@ def _gaps(
     The gate compares the ends of intervals and knows nothing of pairs. No score exceeds 1, so
     the chance that a rival is better than the leader has to widen the leader's own interval.
     """
-    doubt = max(-leads[leader, b].proven for b in rivals)
+
+    def proven(a: str, b: str) -> float:
+        lead = leads[a, b]
+        return lead.proven if math.isfinite(lead.proven) else min(lead.typical, 0) - _UNPROVEN
+
+    doubt = max(-proven(leader, b) for b in rivals)
     typical = {a: max(leads[leader, a].typical, 0) for a in names}
-    least = dict.fromkeys(names, 0.0)
-    for a in names:
-        if math.isfinite(proven := leads[leader, a].proven):
-            least[a] = min(max(doubt + proven, 0), typical[a])
+    least = {a: min(max(doubt + proven(leader, a), 0), typical[a]) for a in names}
     return {
         a: _Gap(
             least[a],
             typical[a],
-            max(typical[a], *(least[b] - leads[a, b].proven for b in rivals)),
+            max(typical[a], *(least[b] - proven(a, b) for b in rivals)),
         )
         for a in names
     }
@@ -116,7 +121,7 @@ def _cell(
     )
     evidence = f"{value} ({least} to {most}, {reading.samples} samples)"
     low, score, high = ratios
-    if criterion.required and clearly_misses(check, reading):
+    if criterion.required and reading.samples >= FEWEST and clearly_misses(check, reading):
         bar = show(check.good_enough or 0, check.measure)
         return Cell(status="EXECUTED", score=0, evidence=f"{evidence} misses good_enough, {bar}")
     if criterion.required and not ever_meets(check, [s for s in samples if s.kind == "passed"]):

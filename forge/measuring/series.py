@@ -12,6 +12,8 @@ from sandbox.jobs import Outcome
 
 FEWEST = 7
 """Fewer samples prove nothing, even if they agree: a two-valued candidate's often do."""
+GLANCE = 3
+"""Enough times to report, when the verdict does not depend on them."""
 TINY = 1e-12
 """Stands in for 0, which has no ratio to anything."""
 
@@ -27,7 +29,8 @@ class Series:
     def of(cls, check: Check, samples: Sequence[Outcome]) -> Self | None:
         """None if too few passed."""
         passed = {turn: one for turn, one in enumerate(samples) if one.kind == "passed"}
-        if len(passed) < FEWEST or 2 * len(passed) <= len(samples):
+        glance = check.measure == "time" and len(passed) == len(samples) >= GLANCE
+        if not glance and (len(passed) < FEWEST or 2 * len(passed) <= len(samples)):
             return None
         values = {turn: one.value or 0 for turn, one in passed.items()}
         return cls(check, values, median(one.overhead for one in passed.values()))
@@ -50,7 +53,7 @@ class Series:
         from scipy.special import bdtr
 
         values, count = sorted(self.values.values()), len(self.values)
-        outside = max(k for k in range(count) if bdtr(k, count, 0.5) <= 0.025)
+        outside = max((k for k in range(count) if bdtr(k, count, 0.5) <= 0.025), default=0)
         least = values[outside if self.check.measure == "value" else 0]
         return Reading(
             value=max(median(values), self.overhead),

@@ -157,7 +157,7 @@ def test_whoever_has_failed_or_is_clearly_behind_is_sampled_no_further():
     )
     assert (found["wrong"], found["unlucky"], found["slow"]) == (1, FEWEST, 15)
     assert found["a"] == found["b"] > 15
-    assert lines[0].startswith("Measuring c: samples 2 to 7 of 4 candidates, about ")
+    assert lines[0].startswith("Measuring c: samples 2 to 3 of 4 candidates, about ")
 
 
 def test_costly_samples_stop_at_a_clear_lead_or_a_fixed_verdict():
@@ -166,6 +166,23 @@ def test_costly_samples_stop_at_a_clear_lead_or_a_fixed_verdict():
     noisy = SHAPES["skewed"][1](random.Random(0))
     fixed = sample(measured(), "ab", lambda _: noisy(0.5), decided=lambda _: True)
     assert len(fixed["a"]) == FEWEST < len(sample(measured(), "ab", lambda _: noisy(0.5))["a"])
+
+
+def test_costly_times_that_decide_nothing_get_a_glance_which_ranks_but_proves_no_lead():
+    def run(criterion, **values):
+        draws = {name: cycle(own) for name, own in values.items()}
+        return sample(criterion, list(draws), lambda a: next(draws[a]), decided=lambda _: True)
+
+    samples = run(measured(), a=[3], b=[1], c=[2])
+    ruling = rule(measured(), samples)
+    assert (len(samples["a"]), ruling.winner, ruling.ranking) == (3, None, ["b", "c", "a"])
+    assert len(run(measured(), a=[2], b=[1, 1, 9])["a"]) == FEWEST
+    assert len(run(measured(good_enough=2, required=True), a=[3], b=[1])["a"]) >= FEWEST
+
+
+def test_a_large_field_of_costly_candidates_still_gets_a_winner():
+    samples = sample(measured(), list("abcdefghijkl"), lambda a: 30 if a == "k" else 60)
+    assert rule(measured(), samples).winner == "k"
 
 
 def test_a_sandbox_error_is_made_up_for():
