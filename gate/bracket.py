@@ -20,7 +20,8 @@ class Match(Frozen):
 
 def play(table: Table, standing: Standing) -> list[Match]:
     score = {name: table.weigh(table.scores(name)) for name in standing.order}
-    seeds = sorted(standing.order, key=lambda name: -score[name])
+    field = [name for name in standing.order if name not in table.references]
+    seeds = sorted(field, key=lambda name: -score[name])
     matches: list[Match] = []
     number = 0
     while len(seeds) > 1:

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Literal
 
-from gate import advice, classic, strict
+from gate import advice, classic, strict, wording
 from gate.bracket import Match, play
 from gate.frozen import Frozen
 from gate.grounding import grounded_margin, grounding_ratio, n_eff
@@ -24,7 +24,9 @@ class Ruling(Frozen):
     twins: list[str] = []
     """Variants of the winner's approach that the evidence does not tell from it."""
     ranking: list[str] = []
-    """The survivors, the leader first."""
+    """The survivors: the leader first, and references last."""
+    references: list[str] = []
+    """Those that are only there to be compared with, such as the base of a comparison."""
     beats: dict[str, list[str]] = {}
     """For each survivor, those it beats."""
     reason: advice.Reason | None = None
@@ -75,19 +77,21 @@ class Ruling(Frozen):
 
 def judge(card: Scorecard) -> Ruling:
     table = Table(card)
-    if not table.survivors or not table.deciding:
+    if not table.contenders or not table.deciding:
         reason, summary, steps = advice.for_abstention(table)
         return _ruling(table, mode="ABSTAIN", reason=reason, summary=summary, next_steps=steps)
     standing = (strict if card.gate.policy == "strict" else classic).standing(table)
     leader, *rivals = standing.order
     if standing.basis:
         twins = standing.shortlist[1:]
-        summary = _SUMMARIES[standing.basis].format(leader)
+        summary = wording.for_winner(table, standing)
         outcome = dict[str, object](mode="SINGLE", winner=leader, twins=twins, summary=summary)
     else:
         reason, summary, steps = advice.for_shortlist(table, standing)
         outcome = {"mode": "PARETO", "reason": reason, "summary": summary, "next_steps": steps}
-    runner_up = next((name for name in rivals if name not in standing.twins), None)
+    # A reference is the runner-up only where the verdict rests on nobody else.
+    passed_over = {*standing.twins, *(table.references if table.eliminated else ())}
+    runner_up = next((name for name in rivals if name not in passed_over), None)
     return _ruling(
         table,
         **outcome,
@@ -103,18 +107,12 @@ def judge(card: Scorecard) -> Ruling:
     )
 
 
-_SUMMARIES = {
-    "executed": "{} is ahead of every other approach on executed checks.",
-    "elimination": "{} passed every requirement, and every other approach failed one.",
-    "consensus": "{} is ahead on scores that independent models agree on, not on execution.",
-}
-
-
 def _ruling(table: Table, **particulars: object) -> Ruling:
     card = table.card
     return Ruling.model_validate(
         {
             "eliminated": table.eliminated,
+            "references": sorted(table.references),
             "n_eff": _number(n_eff([row.probes for row in card.candidates])),
             "n_eff_electors": _number(n_eff(card.electors)),
             "families": sorted(set(card.families)),

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 
 MAX_CRITERIA = 200
 MAX_CANDIDATES = 200
@@ -49,6 +49,8 @@ class Cell(Frozen):
     low: Share | None = None
     high: Share | None = None
     evidence: str = ""
+    value: Weight | None = omitted(None)
+    """A measure's reading. It decides nothing, and gives the factor in a verdict's words."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -69,6 +71,10 @@ class Row(Frozen):
     """Equal digests mean equal bytes, and so one approach."""
     probes: tuple[StrictBool, ...] = ()
     scores: dict[str, Cell] = {}
+    reference: StrictBool = omitted(False)
+    """It can beat and be beaten, but is never the winner, a twin or on the shortlist."""
+    differs_from: tuple[str, ...] = omitted(())
+    """Those from which it behaves differently, with no ruling on which is right."""
 
 
 class Scorecard(Frozen):
@@ -79,14 +85,22 @@ class Scorecard(Frozen):
     """The model families that answered."""
     electors: tuple[tuple[StrictBool, ...], ...] = ()
     """For each elector, whether it supported each criterion that anyone drafted."""
+    ties_by_id: StrictBool = omitted(False)
+    """For records of format 1, in which the first id led a tie even where that changed the mode."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         known = [column.id for column in self.criteria]
         refuse_repeats("criteria", known)
         refuse_repeats("candidates", (row.id for row in self.candidates))
+        ids = {row.id for row in self.candidates}
         for row in self.candidates:
             refuse_strangers(f"candidates[{row.id}].scores", row.scores, known)
+            if unknown := sorted({*row.differs_from} - (ids - {row.id})):
+                raise ValueError(
+                    f"candidates[{row.id}].differs_from: {unknown[0]!r} is not another candidate. "
+                    "Correct the id, or add that candidate."
+                )
         if len({len(row.probes) for row in self.candidates if row.probes}) > 1:
             raise ValueError("candidates: 'probes' differ in length. Answer the same probes.")
         if len({len(answers) for answers in self.electors}) > 1:

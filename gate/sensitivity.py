@@ -18,7 +18,7 @@ class Shift(Frozen):
 
 def shifts(table: Table, standing: Standing) -> list[Shift]:
     """For each criterion and direction in which the leader changes, where. Smallest first."""
-    if len(table.weights) < 2 or len(table.survivors) < 2:
+    if len(table.weights) < 2 or len(table.contenders) < 2:
         return []
     from gate.sweep import Field, Sweep  # Late, since numpy is slow to import.
 

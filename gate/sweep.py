@@ -30,7 +30,9 @@ class Field:
         names, first = table.survivors, standing.order[0]
         self.table, self.leader = table, names.index(first)
         qualified = first in table.qualified
-        self.peers = [n for n, a in enumerate(names) if (a in table.qualified) == qualified]
+        peers = {name for name in table.contenders if (name in table.qualified) == qualified}
+        self.peers = [place for place, name in enumerate(names) if name in peers]
+        self.wins_ties = [name < first and name not in standing.level for name in names]
         self.leads = standing.leads if qualified else None
         rows = [standing.tie_break[name] for name in names]
         numbers = [[table.weigh(row), *row.values()] for row in rows]
@@ -110,7 +112,7 @@ class Sweep:
     def _tie_break(self, a: int) -> tuple[bool, int, int]:
         """Whether `a` wins a tie with the leader at first, and the time that turns, as a ratio."""
         gap, slope = self._line(a)
-        ahead = (gap or slope or self.field.leader - a) > 0
+        ahead = (gap or slope or self.field.wins_ties[a]) > 0
         return (ahead, -gap, slope) if gap * (gap + slope) < 0 else (ahead, 1, 1)
 
     def _crossing(self, a: int, b: int) -> Fraction:

@@ -1,6 +1,6 @@
 """A scorecard in exact numbers, and what both policies read from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -78,6 +78,9 @@ class Table:
         }
         self.eliminated = sorted(name for name in self.rows if self.failures(name))
         self.survivors = sorted(self.rows.keys() - self.eliminated)
+        self.references = {row.id for row in card.candidates if row.reference}
+        self.contenders = [name for name in self.survivors if name not in self.references]
+        """The survivors that could win."""
         self.qualified = {
             name
             for name in self.survivors
@@ -94,6 +97,17 @@ class Table:
         span = self.spans[candidate][criterion]
         yes_or_no = criterion in self.required and criterion not in self.measures
         return span.executed and (span.score in (ZERO, ONE) or not yes_or_no)
+
+    def differences(self, among: Sequence[str]) -> list[tuple[str, str]]:
+        """The pairs with an open difference, whichever of the two declared it."""
+        place = {name: number for number, name in enumerate(among)}
+        pairs = {
+            (a, b) if place[a] < place[b] else (b, a)
+            for a in among
+            for b in self.rows[a].differs_from
+            if b in place
+        }
+        return sorted(pairs, key=lambda pair: (place[pair[0]], place[pair[1]]))
 
     def weigh(self, terms: Terms) -> Fraction:
         # Reducing only once is several times quicker than adding fractions.

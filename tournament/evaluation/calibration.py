@@ -130,7 +130,7 @@ def sweep(name: str, drawn: Iterable[Case], settings: Sequence[Setting]) -> Swee
 def single(table: Table, setting: Setting) -> list[str]:
     """The winner and its twins, if any. `gate.judge` agrees, but spends far longer explaining."""
     policy, knob, value = setting
-    if not table.qualified or not table.deciding:
+    if not table.qualified - table.references or not table.deciding:
         return []
     if knob:
         gate, table = table.card.gate.model_copy(update={knob: value}), copy.copy(table)
