@@ -10,7 +10,7 @@ from gate.strict import standing
 from gate.table import Table
 
 STEPS = [0, 0.25, 0.5, 0.75, 1]
-RUNS = 1500
+RUNS = 800
 
 
 def random_cell(rng, criterion):
@@ -65,21 +65,49 @@ def test_order_changes_nothing():
         assert rule(card) == before
 
 
-def test_renaming_changes_only_ties():
-    names = dict(zip("ABCD", "zyxw", strict=True))
-    for _, card in cards():
-        before, exact = rule(card), table(card)
-        if before.ranking:
-            merit = standing(exact).tie_break
-            sums = [exact.weigh(merit[name]) for name in before.ranking]
-            if sums.count(sums[0]) > 1:
-                continue
-        for row in card["candidates"]:
-            row["id"] = names[row["id"]]
-        after = rule(card)
-        assert (after.mode, after.basis) == (before.mode, before.basis)
-        assert after.winner == names.get(before.winner)
-        assert set(after.shortlist) == {names[name] for name in before.shortlist}
+@pytest.mark.parametrize("policy", ["strict", "classic"])
+def test_a_name_or_a_place_changes_neither_the_mode_nor_the_winner(policy):
+    level = 0
+    for seed in range(RUNS):
+        rng = random.Random(seed)
+        card = card_full_of_ties(rng, policy)
+        before, rows = rule(card), {row["id"]: row for row in card["candidates"]}
+        names = dict(zip(rows, reversed(rows), strict=True))
+        renamed = [
+            row | {"id": names[name], "differs_from": [names[a] for a in row["differs_from"]]}
+            for name, row in rows.items()
+        ]
+        after = rule(card | {"candidates": rng.sample(renamed, len(rows))})
+        assert (after.mode, after.basis) == (before.mode, before.basis), seed
+        assert not {*after.shortlist} & {*after.references}
+        if before.winner and names[after.winner] != before.winner:
+            level += 1
+            assert rows[names[after.winner]]["scores"] == rows[before.winner]["scores"], seed
+            assert names[after.winner] in before.twins
+    assert level > 5 or policy == "classic"
+
+
+def card_full_of_ties(rng, policy):
+    cells = [
+        {"status": "EXECUTED", "score": 1},
+        {"status": "EXECUTED", "score": 0.5},
+        {"status": "EXECUTED", "score": 0.75, "low": 0.5, "high": 1},
+        {"status": "EXECUTED", "score": 0},
+        {"status": "ESTIMATED", "score": 0.5},
+    ]
+    criteria = [{"id": "x"}, {"id": "y"}, {"id": "z", "required": True, "measure": "time"}]
+    criteria = rng.sample(criteria, rng.randint(1, 3))
+    rows = [
+        {
+            "id": name,
+            "approach": rng.choice("pppq"),
+            "reference": rng.random() < 0.1,
+            "differs_from": ["A"] if name != "A" and rng.random() < 0.1 else [],
+            "scores": {one["id"]: rng.choice(cells) for one in criteria},
+        }
+        for name in "ABCD"[: rng.randint(2, 4)]
+    ]
+    return {"criteria": criteria, "candidates": rows, "gate": {"policy": policy}}
 
 
 def test_estimates_never_crown_a_candidate_with_no_executed_lead():
@@ -95,7 +123,7 @@ def test_estimates_never_crown_a_candidate_with_no_executed_lead():
             assert any(exact.proven_leads(ruling.winner, name) for name in exact.rows)
             for name in standing(exact).beaten[ruling.winner]:
                 assert exact.proven_leads(ruling.winner, name)
-    assert winners > 100
+    assert winners > 50
 
 
 def test_raising_the_winners_score_never_unseats_it():

@@ -122,9 +122,12 @@ def _scorecard(evidence: Evidence) -> Scorecard:
             for name, estimate in candidate.estimates.items()
         }
         cells |= lineup.estimates.cells.get(candidate.id, {})
-        cells |= {
-            name: c.cells[candidate.id] for name, c in columns.items() if candidate.id in c.cells
-        }
+        for name, column in columns.items():
+            if cell := column.cells.get(candidate.id):
+                reading = column.readings.get(candidate.id)
+                if reading and reading.low > 0 and evidence.format > 1:
+                    cell = cell.model_copy(update={"value": reading.value})
+                cells[name] = cell
         return Row(
             id=candidate.id,
             approach=candidate.approach,
@@ -133,6 +136,8 @@ def _scorecard(evidence: Evidence) -> Scorecard:
             and digest(candidate.program) + candidate.own.model_dump_json(),
             probes=candidate.probes,
             scores={one.id: cells[one.id] for one in criteria if one.id in cells},
+            reference=candidate.reference,
+            differs_from=_differs_from(candidate.id, evidence.differences),
         )
 
     return Scorecard(
@@ -148,6 +153,7 @@ def _scorecard(evidence: Evidence) -> Scorecard:
         candidates=tuple(map(row, lineup.valid)),
         gate=lineup.frozen.constitution.gate,
         families=tuple(evidence.families),
+        ties_by_id=evidence.format == 1,
         electors=tuple(
             tuple(elector in motion.supporters for motion in assembly.motions)
             for elector in range(1, assembly.electors + 1)
