@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sandbox.environments.base import MERGED
+from sandbox.environments.redaction import redact
 from sandbox.jobs import EnvironmentRefused
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](=[\w.+:~-]+)?")
-_COMPILER = re.compile(r"(gcc|clang|tcc)(-\d+)?(=.*)?")
-_ALTERNATIVE = re.compile(r"--(?:install|slave)\s+(/usr/bin/[\w.+-]+)\s+\S+\s+(/[\w./+-]+)")
+_COMPILER = re.compile(r"(gcc|g\+\+|clang|tcc)(-\d+)?(=.*)?")
+_ALTERNATIVE = re.compile(r"--(?:install|slave)\s+(/[\w./+-]+)\s+\S+\s+(/[\w./+-]+)")
 _SKIPPED = ("usr/share/doc/", "usr/share/man/", "usr/share/locale/", "usr/share/info/")
 
 
@@ -70,7 +71,7 @@ def _download(names: list[str], scratch: Path, lists: Path) -> list[Path]:
         apt("update")
         if (result := apt(*fetch)).returncode:
             reason = (result.stderr.strip().splitlines() or [""])[-1].removeprefix("E: ")
-            raise EnvironmentRefused(f"apt could not fetch {', '.join(names)}: {reason}")
+            raise EnvironmentRefused(f"apt could not fetch {', '.join(names)}: {redact(reason)}")
     return sorted((scratch / "archives").glob("*.deb"))
 
 
@@ -118,12 +119,12 @@ def _unpack(deb: Path, root: Path) -> None:
 
 
 def _link_alternatives(deb: Path, root: Path) -> None:
-    """Install scripts are not run, yet they are what names `cc`, `awk` or `java`."""
+    """Install scripts are not run, yet they are what names `cc`, `java` or libblas.so.3."""
     script = subprocess.run(["dpkg-deb", "-I", deb, "postinst"], capture_output=True, check=False)
     text = script.stdout.decode(errors="replace").replace("\\\n", " ")
-    links = _ALTERNATIVE.findall(text)
+    links = _ALTERNATIVE.findall(text.replace('"', ""))
     for tool in root.glob("usr/lib/jvm/*/bin/*"):
         links.append((f"/usr/bin/{tool.name}", f"/{tool.relative_to(root)}"))
     for link, destination in links:
-        if not os.path.lexists(root / link[1:]) and (root / _merged(destination)).exists():
-            _symlink(root, link[1:], destination)
+        if not os.path.lexists(root / _merged(link)) and (root / _merged(destination)).exists():
+            _symlink(root, _merged(link), destination)

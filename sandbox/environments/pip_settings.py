@@ -1,0 +1,42 @@
+"""The user's pip settings, from files and variables, without those that would break an install."""
+
+import ast
+import os
+import subprocess
+import sys
+
+from sandbox.environments.redaction import redact
+from sandbox.jobs import EnvironmentRefused
+
+# Each changes where packages go, what is installed, for which Python, or what pip prints.
+_IGNORED = """
+    user no-user prefix root target src python require-virtualenv require-venv config-file
+    dry-run no-deps no-dependencies editable requirement group upgrade no-compile isolated
+    platform python-version implementation abi report log log-file local-log quiet verbose
+"""
+
+
+def without_pip() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
+
+
+def read() -> dict[str, str]:
+    """As `PIP_*` variables, one of which tells pip to read no file."""
+    ignored = _IGNORED.split()
+    variables = {**os.environ, "PIP_QUIET": "0", "PIP_VERBOSE": "0", "PIP_PYTHON": ""}
+    command = [sys.executable, "-P", "-m", "pip", "config", "list"]
+    listing = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    if listing.returncode:
+        # pip quotes the line that it cannot read, which may hold a password.
+        reason = redact((listing.stderr or listing.stdout).strip().partition("\n")[0])
+        raise EnvironmentRefused(
+            f"pip cannot read its settings: {reason} Mend them: `pip config debug` lists the files."
+        )
+    settings = {}
+    for section in ("global.", "install.", ":env:."):
+        for line in listing.stdout.splitlines():
+            key, _, value = line.partition("=")
+            name = key.removeprefix(section)
+            if key.startswith(section) and name not in ignored:
+                settings[f"PIP_{name.upper().replace('-', '_')}"] = ast.literal_eval(value)
+    return settings | {"PIP_CONFIG_FILE": os.devnull}
