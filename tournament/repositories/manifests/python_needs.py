@@ -71,8 +71,9 @@ def _lists(sources: Sources, root: Distribution, python: str) -> dict[str | None
     """Requirement lines by their purpose. Under None are those for anything else."""
     lists: dict[str | None, list[str]] = {"run": [], "tests": [], "development": [], None: []}
     lists["tests"], groups = read_tox(sources, python)
+    for_tox: set[str] = set(map(canonicalize_name, groups))
     for name, lines in (*root.extras.items(), *root.groups.items()):
-        kind = "tests" if name in map(canonicalize_name, groups) else purposes.purpose(name)
+        kind = "tests" if name in for_tox else purposes.purpose(name)
         lists[None if kind == "run" else kind] += lines
     for path, kind in purposes.requirements_files(sources).items():
         lists[kind].append(f"-r {path}")
