@@ -16,8 +16,10 @@ from tournament.errors import BudgetError, InputError, UnpricedError
 # The chat template, the words around the schema, and what a provider adds to enforce it.
 _FRAMING_TOKENS = 512
 
-reserve_again: ContextVar[Callable[[], bool]] = ContextVar("reserve_again", default=lambda: True)
-"""The network asks this before it repeats a request that may have been billed."""
+reserve_again: ContextVar[Callable[[float], bool]] = ContextVar(
+    "reserve_again", default=lambda _: True
+)
+"""The network asks this for another request's bound, when the last may have been billed."""
 
 
 def input_bound(prompt: str, schema: dict[str, Any] | None) -> int:
@@ -26,19 +28,24 @@ def input_bound(prompt: str, schema: dict[str, Any] | None) -> int:
     return len(prompt.encode(errors="replace")) + 2 * schema_bytes + _FRAMING_TOKENS
 
 
-def cost_bound(call: Call, roster: Roster) -> float | None:
+def cost_bound(call: Call, roster: Roster, max_tokens: int | None = None) -> float | None:
     """The most that one request for `call` can cost, or None if its model has no price."""
     settings = roster.seats.get(call.member.id)
     if settings is None or (settings.input_price is None and settings.long_prompt is None):
         return None
-    return settings.cost(input_bound(call.prompt, call.answer_schema), settings.max_tokens)
+    return settings.cost(
+        input_bound(call.prompt, call.answer_schema), max_tokens or settings.max_tokens
+    )
 
 
 def charge(call: Call, reply: Reply, roster: Roster) -> float:
     """What a finished call counts against a budget: its bound, if the provider gave no usage."""
     if reply.cost is not None:
         return reply.cost
-    return (cost_bound(call, roster) or 0.0) * reply.tries
+    if not reply.tries or not (first := cost_bound(call, roster)):
+        return 0.0
+    later = cost_bound(call, roster, roster.seats[call.member.id].retry_tokens) or 0.0
+    return first + later * (reply.tries - 1)
 
 
 def check_budget(limit: float | None) -> None:
@@ -83,9 +90,9 @@ class Budgeted:
         ticket = object()
         self._reserved[ticket] = bound
 
-        def again() -> bool:
-            if fits := self._fits(bound):
-                self._reserved[ticket] += bound
+        def again(more: float) -> bool:
+            if fits := self._fits(more):
+                self._reserved[ticket] += more
             return fits
 
         token = reserve_again.set(again)
@@ -201,7 +208,8 @@ class Plan(Frozen):
             )
         else:
             lines.append(
-                f"Cost bound: {_dollars(self.cost_bound)}, if every reply is as long as allowed."
+                f"Cost bound: {_dollars(self.cost_bound)}, if every reply is as long as allowed "
+                "and none is retried."
             )
         return "\n".join([*lines, "No model was called."])
 

@@ -27,7 +27,7 @@ class Reservation(Frozen):
 
 def prices_sha256(roster: Roster) -> str:
     """Of all that a call's bound depends on."""
-    fields = {"input_price", "output_price", "long_prompt", "max_tokens"}
+    fields = {"input_price", "output_price", "long_prompt", "max_tokens", "retry_tokens"}
     return sha256(canonical({id: s.model_dump(include=fields) for id, s in roster.seats.items()}))
 
 
@@ -65,22 +65,22 @@ class PaidCaller:
     async def _reserved(self, call: Call) -> Reply:
         affordable = reserve_again.get()
 
-        def again() -> bool:
-            if fits := affordable():
-                self._reserve(call)
+        def again(bound: float) -> bool:
+            if fits := affordable(bound):
+                self._reserve(call, bound)
             return fits
 
-        self._reserve(call)
+        self._reserve(call, cost_bound(call, self._roster) or 0)
         token = reserve_again.set(again)
         try:
             return await self._network(call)
         finally:
             reserve_again.reset(token)
 
-    def _reserve(self, call: Call) -> None:
+    def _reserve(self, call: Call, bound: float) -> None:
         reservation = Reservation(
             call=call_key(call),
-            bound=cost_bound(call, self._roster) or 0,
+            bound=bound,
             position=len(self._record.calls.made),
         )
         self._record.commit(_stage(len(self._reservations)), reservation)

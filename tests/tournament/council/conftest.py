@@ -11,12 +11,14 @@ from tournament.council.client.network import connect
 from tournament.council.providers.roster import built_in_key_names, load_roster
 from tournament.domain.calls import Call
 
+CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path):
     """No test may find a real key, config, cache or proxy."""
     proxies = [name for name in os.environ if name.lower().endswith("_proxy")]
-    for name in (*built_in_key_names(), "TOURNAMENT_CONFIG", *proxies):
+    for name in (*built_in_key_names(), "TOURNAMENT_CONFIG", *proxies, *CERTIFICATES):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home/config"))

@@ -26,7 +26,11 @@ REVIEW = {
 def test_recorded_case(case, piece, lab, cli, tmp_path, waits):
     body = case["body"].encode()
     chunks = [body[i : i + piece] for i in range(0, len(body), piece)]
-    site = lab([Raw(chunks, case["status"], case["headers"]), "Second try."], wire=case["wire"])
+    site = lab(
+        [Raw(chunks, case["status"], case["headers"]), "Second try."],
+        wire=case["wire"],
+        max_tokens=10,
+    )
     flags = ["--stream"] * case["stream"]
     if case["expect"] == "json":
         (tmp_path / "schema.json").write_text(json.dumps(REVIEW))
@@ -98,7 +102,7 @@ FINAL = [
 
 @pytest.mark.parametrize(("wire", "raw", "words"), FINAL)
 def test_a_final_error_is_reported_and_not_repeated(wire, raw, words, lab):
-    site = lab([raw, "Never asked for."], wire=wire)
+    site = lab([raw, "Never asked for."], wire=wire, max_tokens=10)
     reply = site.call()
     assert (reply.text, len(site.requests)) == (None, 1)
     assert words in reply.error

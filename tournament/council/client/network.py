@@ -5,19 +5,22 @@ import json
 import random
 import re
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from tournament.common.user_files import encodable
-from tournament.council.budget import reserve_again
+from tournament.council.budget import cost_bound, reserve_again
+from tournament.council.client.streaming import Listener, LiveText
+from tournament.council.client.token_limit import TokenLimit, exceeds_minute
 from tournament.council.prompting import render
 from tournament.council.providers import keys
-from tournament.council.providers.config import Endpoint, Structured
+from tournament.council.providers.config import Structured
 from tournament.council.providers.roster import ResolvedModel, Roster
 from tournament.council.providers.trust import require_trusted
-from tournament.council.replies.extraction import answer_so_far, without_reasoning
+from tournament.council.replies.extraction import without_reasoning
 from tournament.council.replies.schemas import portable
 from tournament.council.wires.base import Json, Received, RequestSpec
 from tournament.council.wires.errors import Failure
@@ -26,14 +29,10 @@ from tournament.domain.calls import Call, Caller, Reply
 if TYPE_CHECKING:
     from tournament.council.client.transport import Transport
 
-Listener = Callable[[Call, str | None], None]
-"""Hears each new piece of a streamed call's text; None voids what that call has said so far."""
-
 LONGEST_WAIT = 120
 FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 8
 _MAX_ERROR = 1000
-_REFRESH_SECONDS = 0.03
 _ABOUT_THE_SCHEMA = re.compile(
     r"schema|response.?format|output_config|\bjson|grammar|structured|requested parameters", re.I
 )
@@ -54,6 +53,8 @@ class Network:
         self.roster, self.transport, self.listener = roster, transport, listener
         self.key_names = roster.key_names
         self.schema_refused: set[tuple[str, str]] = set()
+        self.token_maxima: dict[str, int] = {}
+        self.turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._slots = {n: asyncio.Semaphore(at.concurrency) for n, at in roster.endpoints.items()}
 
     async def __call__(self, call: Call) -> Reply:
@@ -64,18 +65,24 @@ class Network:
         if problem := keys.key_problem(endpoint):
             return Reply(error=problem, cost=0.0, tries=0)
         # The slot is kept through a back-off, so that a throttled provider sees less traffic.
-        async with self._slots[settings.provider]:
-            return await _Exchange(self, call, settings, endpoint).run()
+        async with self._slots[settings.provider], AsyncExitStack() as held:
+            return await _Exchange(self, call, settings, held).run()
 
 
 class _Exchange:
     """One call, through all of its requests."""
 
     def __init__(
-        self, network: Network, call: Call, settings: ResolvedModel, endpoint: Endpoint
+        self, network: Network, call: Call, settings: ResolvedModel, held: AsyncExitStack
     ) -> None:
-        self.network, self.call, self.settings, self.endpoint = network, call, settings, endpoint
-        self.key_names, self.listener = network.key_names, network.listener if call.stream else None
+        self.network, self.call, self.settings = network, call, settings
+        self.endpoint, self.key_names = (
+            network.roster.endpoints[settings.provider],
+            network.key_names,
+        )
+        self.live = LiveText(call, network.listener, self.key_names)
+        self.limit = TokenLimit(call.member.id, settings, network.token_maxima)
+        self.held, self.has_turn = held, False
         self.schema_json = json.dumps(call.answer_schema)
         self.received = Received()
         self.answer = ""
@@ -83,8 +90,6 @@ class _Exchange:
         self.tries = 0
         self.retries_left = self.endpoint.retries
         self.gave_up = ""
-        self.shown = ""
-        self.refresh: asyncio.TimerHandle | None = None
 
     async def run(self) -> Reply:
         started = time.monotonic()
@@ -93,17 +98,20 @@ class _Exchange:
         native = schema is not None and subject not in self.network.schema_refused
         structured = self.settings.structured if native else "prompt"
         failure = await self._with_retries(structured)
-        if failure and structured != "prompt" and _refuses_schema(failure) and self._affordable():
+        refused = failure and structured != "prompt" and _refuses_schema(failure)
+        if refused and self._affordable(self.limit.value):
             self.network.schema_refused.add(subject)
             failure = await self._with_retries("prompt")
         return self._reply(failure, time.monotonic() - started)
 
     async def _with_retries(self, structured: Structured) -> Failure | None:
-        spec, repeats = self._spec(structured), 0
+        repeats = 0
         while True:
             try:
-                await self._try(spec)
+                await self._try(self._spec(structured))
             except Failure as failure:
+                if await self._fit_limit(failure):
+                    continue
                 if not self._worth_repeating(failure):
                     return failure
                 await asyncio.sleep(_pause(failure, repeats))
@@ -111,25 +119,45 @@ class _Exchange:
             else:
                 return None
 
+    async def _fit_limit(self, failure: Failure) -> bool:
+        """Whether the token limit was the cause of `failure`, and has been changed."""
+        if not self._was_billed() and self.limit.lower(failure):
+            # Each such call reserves a whole minute's tokens, so two at once would be refused.
+            if exceeds_minute(failure) and not self.has_turn:
+                await self.held.enter_async_context(self.network.turns[self.call.member.id])
+                self.has_turn = True
+            return True
+        higher = self.limit.higher(failure, self.received.output_tokens)
+        if higher and self._affordable(higher):
+            self.limit.raise_to(higher)
+            return True
+        return False
+
     def _worth_repeating(self, failure: Failure) -> bool:
-        if not failure.retry or not self.retries_left:
+        if not failure.retry or not self.retries_left or exceeds_minute(failure):
             return False
         self.retries_left -= 1
         if failure.wait is not None and failure.wait > LONGEST_WAIT:
             self.gave_up = f" (It asks for a wait of {failure.wait:.0f} s.)"
-        elif not self._affordable():
+            return False
+        return self._affordable(self.limit.value)
+
+    def _was_billed(self) -> bool:
+        return bool(self.billed) and self.billed[-1] is self.received
+
+    def _affordable(self, max_tokens: int) -> bool:
+        """Reserves another request's bound, unless the last one's is still unused."""
+        bound = cost_bound(self.call, self.network.roster, max_tokens) or 0.0
+        if self._was_billed() and not reserve_again.get()(bound):
             self.gave_up = " (Another try could have passed the budget.)"
         return not self.gave_up
 
-    def _affordable(self) -> bool:
-        was_billed = bool(self.billed) and self.billed[-1] is self.received
-        return not was_billed or reserve_again.get()()
-
     def _spec(self, structured: Structured) -> RequestSpec:
         prompt, schema = self.call.prompt, self.call.answer_schema
-        stream = self.listener is not None
+        stream = self.live.listener is not None
+        settings = self.settings.model_copy(update={"max_tokens": self.limit.value})
         if schema is None:
-            return RequestSpec(self.endpoint, self.settings, prompt, stream, "prompt")
+            return RequestSpec(self.endpoint, settings, prompt, stream, "prompt")
         text, narrow = _forms(self.schema_json, self.endpoint.schema_bounds)
         # Always in the prompt too: some servers enforce a schema that the model never sees.
         prompt = render("schema", prompt=prompt, schema=text).text
@@ -137,16 +165,19 @@ class _Exchange:
             structured = "prompt"
         stream = stream and (self.endpoint.stream_schema or structured == "prompt")
         return RequestSpec(
-            self.endpoint, self.settings, prompt, stream, structured, narrow or schema, bool(narrow)
+            self.endpoint, settings, prompt, stream, structured, narrow or schema, bool(narrow)
         )
 
     async def _try(self, spec: RequestSpec) -> None:
-        self._show("")
+        self.live.show("")
         self.tries += 1
         self.received = received = Received()
         try:
             await self.network.transport.send(
-                spec, keys.read_key(self.endpoint.key_env), received, self._arrived
+                spec,
+                keys.read_key(self.endpoint.key_env),
+                received,
+                lambda: self.live.grew(received),
             )
         except Failure as failure:
             turned_away = failure.status and not received.text and received.input_tokens is None
@@ -154,34 +185,11 @@ class _Exchange:
                 self.billed.append(received)
             raise
         finally:
-            self._catch_up()
+            self.live.catch_up(received)
         self.billed.append(received)
         self.answer = self._text()
         if not self.answer:
             raise Failure("The reply was empty.", retry=True)
-
-    def _arrived(self) -> None:
-        # A refresh reads the whole text, so one for each token would take quadratic time.
-        if self.listener and self.refresh is None:
-            self.refresh = asyncio.get_running_loop().call_later(_REFRESH_SECONDS, self._catch_up)
-
-    def _catch_up(self) -> None:
-        if self.refresh:
-            self.refresh.cancel()
-            self.refresh = None
-            text = keys.safe_to_show(answer_so_far(self.received.text), self.key_names)
-            # Half of a surrogate pair waits for the other.
-            self._show(encodable(re.sub(r"[\ud800-\udbff]\Z", "", text.rstrip())))
-
-    def _show(self, text: str) -> None:
-        if self.listener is None:
-            return
-        if not text.startswith(self.shown):
-            self.listener(self.call, None)
-            self.shown = ""
-        if piece := text[len(self.shown) :]:
-            self.listener(self.call, piece)
-        self.shown = text
 
     def _text(self) -> str:
         return keys.redact(encodable(without_reasoning(self.received.text)), self.key_names).strip()
@@ -195,7 +203,7 @@ class _Exchange:
             cost = None
         error = partial = text = None
         if failure is None:
-            self._show(text := self.answer)
+            self.live.show(text := self.answer)
         else:
             error = self._explain(failure)
             partial = keys.safe_to_show(self._text(), self.key_names) or None
@@ -219,7 +227,8 @@ class _Exchange:
         if failure.status in (401, 403):
             names = " or ".join(self.endpoint.key_env)
             message += f" (Check {names}.)" if names else " (Set the endpoint's key_env.)"
-        return message + self.gave_up + (f" (Tried {self.tries} times.)" if self.tries > 1 else "")
+        message += self.limit.advice(failure) + self.gave_up
+        return message + (f" (Tried {self.tries} times.)" if self.tries > 1 else "")
 
 
 @lru_cache(maxsize=64)

@@ -3,7 +3,6 @@
 import asyncio
 import codecs
 import json
-import ssl
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
@@ -12,15 +11,23 @@ from itertools import chain
 from typing import Any
 
 import httpx
+from socksio import SOCKSError
 
-from tournament.council.providers.config import Endpoint
+from tournament.council.client.connection import (
+    Connecting,
+    new_client,
+    password_remedy,
+    proxy_remedy,
+    unreachable,
+)
+from tournament.council.providers.routes import Proxy, certificates, proxy_for
 from tournament.council.wires import WIRES
 from tournament.council.wires.base import Json, Received, RequestSpec
 from tournament.council.wires.errors import Failure, failure_from
 from tournament.council.wires.sse import DONE, FIELDS, Events
+from tournament.errors import InputError
 
 MAX_REPLY_BYTES = 64 * 2**20
-_CONNECT_SECONDS = 10
 
 
 class Transport:
@@ -32,7 +39,8 @@ class Transport:
 
     def __init__(self) -> None:
         self._idle = defaultdict[str, list[httpx.AsyncClient]](list)
-        self._certificates = cache(httpx.create_ssl_context)
+        self._certificates = cache(certificates)
+        self._proxies: dict[str, Proxy | None] = {}
 
     async def aclose(self) -> None:
         for client in chain(*self._idle.values()):
@@ -41,35 +49,51 @@ class Transport:
     async def send(
         self, spec: RequestSpec, key: str | None, received: Received, arrived: Callable[[], None]
     ) -> None:
-        """Make one request and fill `reading`, calling `arrived` as it grows. Raises `Failure`."""
+        """Make one request and fill `received`, calling `arrived` as it grows. Raises `Failure`."""
         endpoint, wire = spec.endpoint, WIRES[spec.endpoint.wire]
         path, body = wire.request(spec)
         headers = wire.headers(key) | {"content-type": "application/json"}
         content = json.dumps(_merged(spec.settings.extra, body)).encode()
-        idle, url = self._idle[endpoint.url], endpoint.url + path
-        client = idle.pop() if idle else _new_client(endpoint, self._certificates)
+        idle, url, connecting = self._idle[endpoint.url], endpoint.url + path, Connecting()
+        try:
+            if endpoint.url not in self._proxies:
+                self._proxies[endpoint.url] = proxy_for(endpoint)
+            proxy = self._proxies[endpoint.url]
+            client = idle.pop() if idle else new_client(endpoint, proxy, self._certificates)
+        except InputError as error:
+            raise Failure(str(error), billed=False) from None
+        except (httpx.InvalidURL, UnicodeError):
+            raise Failure(
+                f"The address of {proxy} is not valid. Correct it.", billed=False
+            ) from None
+        traced = {"trace": connecting.trace}
         try:
             async with (
                 asyncio.timeout(endpoint.timeout),
-                client.stream("POST", url, headers=headers, content=content) as reply,
+                connecting.deadline,
+                client.stream(
+                    "POST", url, headers=headers, content=content, extensions=traced
+                ) as reply,
             ):
                 await _receive(reply, spec, received, arrived)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise Failure(
-                f"Cannot reach {endpoint.url}: {str(error) or 'no answer'}. Check the url, and "
-                "that the server is running.",
-                retry="CERTIFICATE" not in str(error),
-                billed=False,
-            ) from None
+        except Failure as failure:
+            # Plain HTTP has no tunnel, so the proxy's refusal comes as if it were the server's.
+            if proxy and url.startswith("http:") and failure.status in (403, 407, 502, 503, 504):
+                remedy = password_remedy if failure.status == 407 else proxy_remedy
+                failure.message += f" (Sent through {proxy}. {remedy(proxy)})"
+            raise
         except (httpx.InvalidURL, UnicodeError) as error:
             raise Failure(
                 f"{endpoint.url} cannot be used: {error}. Correct the url.", billed=False
             ) from None
-        except TimeoutError:
-            raise Failure(
-                f"Timed out after {endpoint.timeout:g} s. Raise the endpoint's timeout.", retry=True
-            ) from None
-        except (httpx.HTTPError, OSError) as error:
+        except (httpx.HTTPError, OSError, SOCKSError) as error:
+            if not connecting.sent:
+                raise unreachable(endpoint, proxy, error) from None
+            if isinstance(error, TimeoutError):
+                raise Failure(
+                    f"Timed out after {endpoint.timeout:g} s. Raise the endpoint's timeout.",
+                    retry=True,
+                ) from None
             # After the stop reason, only the usage can have been lost.
             if received.failure or not received.ended:
                 cause = str(error) or type(error).__name__
@@ -78,25 +102,6 @@ class Transport:
                 ) from None
         finally:
             idle.append(client)
-
-
-def _new_client(
-    endpoint: Endpoint, certificates: Callable[[], ssl.SSLContext]
-) -> httpx.AsyncClient:
-    # Plain HTTP to this machine wants no proxy, and loading certificates takes 0.1 s.
-    direct = endpoint.is_local and endpoint.url.startswith("http:")
-    try:
-        return httpx.AsyncClient(
-            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if direct else certificates(),
-            trust_env=not direct,
-            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-        )
-    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-        raise Failure(
-            f"The proxy or certificate settings cannot be used ({type(error).__name__}). "
-            "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.",
-            billed=False,
-        ) from None
 
 
 def _merged(extra: Json, body: Json) -> Json:

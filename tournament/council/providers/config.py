@@ -138,7 +138,7 @@ class Endpoint(ModelSettings):
     model: str | None = None
     tiers: Annotated[dict[str, str], _among("tier", TIERS)] = Field(default_factory=dict)
     concurrency: Count = 16
-    timeout: Annotated[float, Field(gt=0, le=86_400, strict=True)] = 600
+    timeout: Annotated[float, Field(gt=0, le=86_400, strict=True)] = 1200
     retries: Annotated[int, Field(ge=0, le=20, strict=True)] = 2
     token_parameter: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     stream_usage: bool = True

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from gate.frozen import Frozen
+from sandbox.files import omitted
 from tournament.common.user_files import did_you_mean
 from tournament.council.providers.config import (
     ROLES,
@@ -35,6 +36,8 @@ class ResolvedModel(ModelSettings):
     provider: str
     model: str
     max_tokens: int
+    retry_tokens: int | None = omitted(None)
+    """The limit for a second try after a truncated reply. None if the user chose `max_tokens`."""
     structured: Structured
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
@@ -213,6 +216,8 @@ def resolve_model(id: str, config: Config, max_tokens: int | None = None) -> Res
     # Ollama's local server relays these to a paid service.
     relayed = model.endswith((":cloud", "-cloud"))
     priced = own if own.input_price is not None or relayed else endpoint
+    chosen = max_tokens or own.max_tokens or endpoint.max_tokens
+    usual = catalog()["max_tokens"].get(provider, DEFAULT_MAX_TOKENS)
     return ResolvedModel(
         provider=provider,
         model=model,
@@ -220,7 +225,8 @@ def resolve_model(id: str, config: Config, max_tokens: int | None = None) -> Res
         input_price=priced.input_price,
         output_price=priced.output_price,
         long_prompt=priced.long_prompt,
-        max_tokens=max_tokens or own.max_tokens or endpoint.max_tokens or DEFAULT_MAX_TOKENS,
+        max_tokens=chosen or usual,
+        retry_tokens=None if chosen else 2 * usual,
         structured=own.structured or endpoint.structured or "schema",
         extra=endpoint.extra | own.extra,
     )

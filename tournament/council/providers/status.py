@@ -1,4 +1,4 @@
-"""Who could be called. It reads the config and whether keys are set, and contacts no one."""
+"""Who could be called. It reads the config and the environment, and contacts no one."""
 
 from pathlib import Path
 from typing import Literal
@@ -7,6 +7,7 @@ from gate.frozen import Frozen
 from tournament.council.providers.config import Config, catalog, config_path, load_config
 from tournament.council.providers.keys import key_problem, read_key
 from tournament.council.providers.roster import default_providers, load_roster, resolve_model
+from tournament.council.providers.routes import route_problem
 from tournament.errors import InputError
 
 
@@ -41,6 +42,8 @@ def check_setup(config: Path | str | None = None) -> Setup:
     settings = load_config(path)
     providers = tuple(_status(name, settings) for name in settings.endpoints)
     problems = [p.remedy for p in providers if p.state == "bad key" and p.remedy]
+    usable = [p.name for p in providers if p.state in ("ready", "no key needed")]
+    problems += filter(None, (route_problem(settings.endpoints[name]) for name in usable))
     councils = {}
     # Any provider will do for finding a wrong name among the roles that all councils share.
     for name in (*settings.councils, "openai"):

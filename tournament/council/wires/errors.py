@@ -28,16 +28,18 @@ class Failure(Exception):
     status: int | None = None
     billed: bool = True
     """False if the request was turned away, or never arrived."""
+    truncated: bool = False
 
     def __str__(self) -> str:
         return self.message
 
 
 def truncated(reason: str) -> Failure:
-    return Failure(
-        f"The reply was truncated at the token limit ({reason}). Raise max_tokens in the config, "
-        "or the server's context size."
-    )
+    if reason in ("model_length", "model_context_window_exceeded"):
+        return Failure(
+            f"The reply was truncated at the model's context size ({reason}). Shorten the prompt."
+        )
+    return Failure(f"The reply was truncated at the token limit ({reason}).", truncated=True)
 
 
 def refused(reason: str, detail: object = None) -> Failure:
