@@ -9,7 +9,9 @@ from sandbox.pool import Pool
 from sandbox.worker import Backend
 
 
-async def open_pool(kind: Kind, workers: int | None, notify: Callable[[str], None] | None) -> Pool:
+async def open_pool(
+    kind: Kind, workers: int | None, notify: Callable[[str], None] | None, cache: bool = False
+) -> Pool:
     """A probed pool on this machine, which the caller must close."""
     loop = asyncio.get_running_loop()
 
@@ -30,7 +32,7 @@ async def open_pool(kind: Kind, workers: int | None, notify: Callable[[str], Non
     reasons = []
     for name in ("docker", "local") if kind == "auto" else (kind,):
         try:
-            pool = Pool(await asyncio.to_thread(connect, name), workers or _cores())
+            pool = Pool(await asyncio.to_thread(connect, name), workers or _cores(), tell, cache)
             await pool.probe()
         except SandboxError as error:
             reasons.append(str(error))

@@ -4,12 +4,13 @@ import asyncio
 import hashlib
 import uuid
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from sandbox import dask_worker
 from sandbox.jobs import Environment, Job, Kind, Outcome, SandboxError
+from sandbox.transfers import Transfers
 from sandbox.worker import runtime_digest
 
 _CONNECT_SECONDS = 10
@@ -18,7 +19,7 @@ _ATTEMPTS = 3
 
 @asynccontextmanager
 async def open_cluster(
-    address: str, kind: Kind, workers: int | None, notify: Callable[[str], None] | None
+    address: str, kind: Kind, workers: int | None, notify: Callable[[str], None] | None, cache: bool
 ) -> AsyncIterator["Cluster"]:
     try:
         import distributed
@@ -38,7 +39,7 @@ async def open_cluster(
             "its address as tcp://HOST:PORT."
         ) from error
     cluster = Cluster(
-        client, dask_worker.RunSettings(uuid.uuid4().hex, kind, workers, runtime_digest())
+        client, dask_worker.RunSettings(uuid.uuid4().hex, kind, workers, runtime_digest(), cache)
     )
     try:
         if notify is not None:
@@ -61,6 +62,7 @@ class Cluster:
         self._reserved: set[str] = set()
         self._changed = asyncio.Event()
         self._fingerprints: dict[Environment, str] = {}
+        self._transfers = Transfers(self._call)
 
     @property
     def name(self) -> str:
@@ -86,8 +88,14 @@ class Cluster:
             await self._client.close()
 
     async def fingerprint(self, environment: Environment) -> str:
+        environment = environment.model_copy(update={"data": ()})
+
+        async def ask(worker: str) -> Any:
+            there = await self._transfers.environment(environment, worker)
+            return await self._call(dask_worker.fingerprint, worker, there)
+
         if environment not in self._fingerprints:
-            found = await self._everywhere(dask_worker.fingerprint, list(self._slots), environment)
+            found = await _everywhere(ask, list(self._slots))
             prints = sorted(set(found.values()))
             mixed = hashlib.sha256(" ".join(prints).encode()).hexdigest()
             self._fingerprints[environment] = prints[0] if len(prints) == 1 else mixed
@@ -105,19 +113,11 @@ class Cluster:
         present = await self._ask("nthreads")
         self._slots = {name: count for name, count in self._slots.items() if name in present}
         new = [name for name in present if name not in self._slots]
-        for worker, (name, slots) in (await self._everywhere(dask_worker.start, new)).items():
+        started = await _everywhere(lambda worker: self._call(dask_worker.start, worker), new)
+        for worker, (name, slots) in started.items():
             self._name = self._name or name
             self._slots[worker] = slots
         self._changed.set()
-
-    async def _everywhere(self, task: Any, workers: list[str], *arguments: Any) -> dict[str, Any]:
-        calls = [self._call(task, worker, *arguments) for worker in workers]
-        answers = await asyncio.gather(*calls, return_exceptions=True)
-        for answer in answers:
-            if isinstance(answer, BaseException) and not isinstance(answer, OSError):
-                raise answer
-        pairs = zip(workers, answers, strict=True)
-        return {worker: answer for worker, answer in pairs if not isinstance(answer, OSError)}
 
     async def _call(self, task: Any, worker: str, *arguments: Any) -> Any:
         """Raises `OSError` if the worker has gone."""
@@ -148,9 +148,10 @@ class Cluster:
             if (worker := await self._claim(alone)) is None:
                 break
             try:
+                there = [await self._transfers.job(job, worker) for job in jobs]
                 while alone and any(self._busy[each] for each in self._neighbours(worker)):
                     await self._change()
-                return list(await self._call(dask_worker.run, worker, jobs, alone))
+                return list(await self._call(dask_worker.run, worker, there, alone))
             except OSError:
                 self._slots.pop(worker, None)
             finally:
@@ -191,6 +192,16 @@ class Cluster:
     async def _change(self) -> None:
         self._changed.clear()
         await self._changed.wait()
+
+
+async def _everywhere(ask: Callable[[str], Awaitable[Any]], workers: list[str]) -> dict[str, Any]:
+    """The answers of those workers that have not gone."""
+    answers = await asyncio.gather(*map(ask, workers), return_exceptions=True)
+    for answer in answers:
+        if isinstance(answer, BaseException) and not isinstance(answer, OSError):
+            raise answer
+    pairs = zip(workers, answers, strict=True)
+    return {worker: answer for worker, answer in pairs if not isinstance(answer, OSError)}
 
 
 def _machine(worker: str) -> str:

@@ -10,15 +10,18 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import docker
 from docker.errors import DockerException
+from docker.types import Mount
 
 from sandbox import container_cleanup
 from sandbox.environments import images
-from sandbox.inside.order import check_memory
+from sandbox.inside.order import ARCHIVES, DATA, check_memory
 from sandbox.jobs import Environment, SandboxError
-from sandbox.worker import BOOT, VARIABLES, Shape, WorkerLost
+from sandbox.orders import Shape
+from sandbox.worker import BOOT, VARIABLES, WorkerLost
 
 LABEL = "tournament.owner"
 """On every container: the pid of the process that made it."""
@@ -26,6 +29,11 @@ _RUN = "tournament.phases.run"
 
 # requests' errors are `OSError`s, and docker-py lets some of them through.
 _TROUBLE = (DockerException, OSError)
+_THIS_MACHINE = ("localhost", "localnpipe", "127.0.0.1", "::1")
+_NO_DATA = (
+    "Docker's engine cannot see this machine's files, so it cannot mount `data`. "
+    "Use `--sandbox local`, an engine on this machine, or `--cluster`."
+)
 
 
 class Docker:
@@ -64,10 +72,16 @@ class Docker:
         return root
 
     def start(self, shape: Shape) -> "_Container":
+        if shape.data and urlsplit(self._client.api.base_url).hostname not in _THIS_MACHINE:
+            raise SandboxError(_NO_DATA)
         try:
             return _Container(self._client.api, shape, self._labels)
         except _TROUBLE as error:
             reason = getattr(error, "explanation", None) or type(error).__name__
+            if "no space left" in reason.lower():
+                raise SandboxError("Docker's disk is full. Free some space on it.") from error
+            if any(path in reason for _, path in shape.data):
+                raise SandboxError(_NO_DATA) from error
             raise WorkerLost(f"the container did not start: {reason}") from error
 
     def remedy(self, reason: str) -> str:
@@ -83,9 +97,17 @@ class Docker:
         self._client.close()
 
 
+def _volumes(shape: Shape) -> list[str]:
+    """Folders that only the supervisor can write, and that go with the container.
+
+    The engine copies the image's /etc into the first, where each cell's users get their name.
+    """
+    return ["/etc", ARCHIVES] if shape.room else ["/etc"]
+
+
 def _confinement(api: Any, shape: Shape) -> Any:
     # The supervisor holds each side to its own limit. These are the walls behind it.
-    memory = 2 * check_memory(shape.memory) + 2 * shape.disk + 2**28
+    memory = 2 * check_memory(shape.memory) + 2 * shape.disk + 2 * shape.room + 2**28
     volumes = api.inspect_image(shape.root)["Config"].get("Volumes") or {}
     return api.create_host_config(
         auto_remove=True,
@@ -100,7 +122,8 @@ def _confinement(api: Any, shape: Shape) -> Any:
         ipc_mode="private",
         init=False,
         log_config={"type": "none"},
-        tmpfs=dict.fromkeys(volumes, "ro")
+        mounts=[Mount(f"{DATA}/{name}", path, "bind", read_only=True) for name, path in shape.data],
+        tmpfs=dict.fromkeys(set(volumes) - set(_volumes(shape)), "ro")
         | {path: f"exec,{options}" for path, options in shape.folders.items()},
     )
 
@@ -119,6 +142,7 @@ class _Container:
             working_dir="/",
             hostname="sandbox",
             environment=VARIABLES,
+            volumes=_volumes(shape),
             stdin_open=True,
             detach=False,
             healthcheck={"test": ["NONE"]},

@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer, model_validator
@@ -66,6 +66,12 @@ class HostPath(JobData):
     sha256: str
     path: str = Field("", exclude=True)
     """Where it is now. Never stored, so it is empty in what was read from a record."""
+
+
+def is_relative(name: str) -> bool:
+    """Whether the POSIX path names something inside the folder that it starts from."""
+    path = PurePosixPath(name)
+    return bool(path.parts) and not (path.is_absolute() or ".." in path.parts or "\0" in name)
 
 
 def host_path(path: str | os.PathLike[str]) -> HostPath:

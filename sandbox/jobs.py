@@ -30,7 +30,7 @@ class Program(JobData):
     module: str | None = None
     """The path in `files` of the Python module behind the proxy, if there is one."""
     setup: str | None = None
-    """An untimed shell command, such as a build, run in the program's folder before the check."""
+    """An untimed shell command, such as a build, run once in the program's folder."""
     base: HostPath | None = omitted(None)
     """A folder of which the program is a variant: `files` are laid over it."""
     removed: tuple[str, ...] = omitted(())
@@ -43,7 +43,7 @@ class Limits(JobData):
     memory: int = 512 * 2**20
     """Bytes."""
     disk: int = 512 * 2**20
-    """Bytes of files that the program may hold."""
+    """Bytes of files that the program may add to those that it starts with."""
     processes: int = 256
     """Processes and threads at once."""
     output: int = 8 * 2**20
@@ -65,6 +65,9 @@ class Command(JobData):
 
     command: str
     files: dict[str, File] = {}
+    """The setup sees them, and may compile them, so it runs once more for each set of them."""
+    after_setup: bool = omitted(False)
+    """The setup has no use for `files`: they are laid only over its result, which is shared."""
 
 
 class Job(JobData):
@@ -127,7 +130,7 @@ class Sandbox(Protocol):
         """Build the environment if need be, and digest all that could change an outcome in it."""
 
     async def run(self, job: Job) -> Outcome:
-        """Run one cell. Raises `SandboxError` only if its environment cannot be built."""
+        """Run one cell. Raises `SandboxError` if its environment, base or data cannot be had."""
 
     async def run_alone(self, jobs: Sequence[Job]) -> list[Outcome]:
         """Run cells one after another on one worker, with no other job running meanwhile."""

@@ -7,6 +7,7 @@ import ctypes
 import fcntl
 import json
 import os
+import shutil
 import signal
 import socket
 import struct
@@ -49,21 +50,70 @@ def _unshare(as_root: bool) -> None:
                 file.write(text)
 
 
-def _enter(root: str, folders: dict[str, str]) -> None:
-    _call("mount", None, "/", None, _RECURSIVE | _PRIVATE, None)
-    _call("mount", root, root, None, _BIND, None)
-    _call("mount", "tmpfs", f"{root}/dev", "tmpfs", _NO_SUID, "size=64k,mode=755")
-    os.mkdir(f"{root}/dev/shm")
-    for device in ("null", "zero", "full", "random", "urandom"):
-        os.close(os.open(f"{root}/dev/{device}", os.O_CREAT))
-        _call("mount", f"/dev/{device}", f"{root}/dev/{device}", None, _BIND, None)
+def _bind_read_only(source: str, target: str) -> None:
+    if os.path.isdir(source):
+        os.makedirs(target, exist_ok=True)
+    else:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.close(os.open(target, os.O_CREAT))
+    _call("mount", source, target, None, _BIND, None)
+    _make_read_only(target)
+
+
+def _make_read_only(path: str) -> None:
+    # A user may not lift what the host's own mount forbids.
+    flags = _READ_ONLY | _NO_SUID | _NO_DEV | (os.statvfs(path).f_flag & _NO_EXEC)
+    _call("mount", None, path, None, _REMOUNT | _BIND | flags, None)
+
+
+def _show_tree(tree: str, root: str, own: list[str], folder: str = "") -> None:
+    """Make the tree appear under `root`, with gaps for the worker's own mounts."""
+    for name in os.listdir(tree + folder):
+        path = f"{folder}/{name}"
+        if path in own:
+            continue
+        if os.path.islink(tree + path):
+            os.symlink(os.readlink(tree + path), root + path)
+        elif any(each.startswith(f"{path}/") for each in own):
+            os.mkdir(root + path)
+            _show_tree(tree, root, own, path)
+        else:
+            _bind_read_only(tree + path, root + path)
+
+
+def _mount(kind: str, path: str, flags: int, options: str | None) -> None:
+    os.makedirs(path, exist_ok=True)
+    _call("mount", kind, path, kind, flags, options)
+
+
+def _make_devices(dev: str) -> None:
+    _mount("tmpfs", dev, _NO_SUID, "size=64k,mode=755")
+    for device in ("null", "zero", "full", "random", "urandom", "tty"):
+        if os.path.exists(f"/dev/{device}"):
+            os.close(os.open(f"{dev}/{device}", os.O_CREAT))
+            _call("mount", f"/dev/{device}", f"{dev}/{device}", None, _BIND, None)
     for name, target in {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}.items():
-        os.symlink(f"/proc/self/fd{target}", f"{root}/dev/{name}")
+        os.symlink(f"/proc/self/fd{target}", f"{dev}/{name}")
+    _mount("devpts", f"{dev}/pts", _NO_SUID | _NO_EXEC, "newinstance,ptmxmode=666,max=256")
+    os.symlink("pts/ptmx", f"{dev}/ptmx")
+
+
+def _enter(tree: str, folders: dict[str, str], data: dict[str, str]) -> None:
+    _call("mount", None, "/", None, _RECURSIVE | _PRIVATE, None)
+    root = f"{tree}/tmp"
+    _mount("tmpfs", root, _NO_SUID | _NO_DEV, "size=1m,mode=755")
+    _show_tree(tree, root, ["/dev", "/etc", "/proc", *folders, *data])
+    _make_devices(f"{root}/dev")
+    # A copy, in which the supervisor names each cell's users.
+    _mount("tmpfs", f"{root}/etc", _NO_SUID | _NO_DEV, "mode=755")
+    shutil.copytree(f"{tree}/etc", f"{root}/etc", symlinks=True, dirs_exist_ok=True)
     for path, options in folders.items():
-        _call("mount", "tmpfs", root + path, "tmpfs", _NO_SUID | _NO_DEV, options)
-    _call("mount", "proc", f"{root}/proc", "proc", _NO_SUID | _NO_DEV | _NO_EXEC, None)
-    for path in (f"{root}/dev", root):
-        _call("mount", None, path, None, _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | _NO_DEV, None)
+        _mount("tmpfs", root + path, _NO_SUID | _NO_DEV, options)
+    for path, source in data.items():
+        _bind_read_only(source, root + path)
+    _mount("proc", f"{root}/proc", _NO_SUID | _NO_DEV | _NO_EXEC, None)
+    _make_read_only(f"{root}/dev")
+    _make_read_only(root)
     os.chdir(root)
     _call("pivot_root", ".", ".")
     _call("umount2", ".", _DETACH)
@@ -74,7 +124,7 @@ def _supervise(plan: dict[str, Any], as_root: bool) -> None:
     _call("prctl", _SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
     with open("/proc/sys/kernel/cap_last_cap") as last:
         capabilities = set(range(int(last.read()) + 1))
-    _enter(plan["root"], plan["folders"])
+    _enter(plan["root"], plan["folders"], plan["data"])
     socket.sethostname("sandbox")
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", 1))

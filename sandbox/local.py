@@ -10,8 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from sandbox.environments import trees
+from sandbox.inside.order import DATA
 from sandbox.jobs import Environment, EnvironmentRefused, SandboxError
-from sandbox.worker import BOOT, VARIABLES, Shape, WorkerLost
+from sandbox.orders import Shape
+from sandbox.worker import BOOT, VARIABLES, WorkerLost
 
 
 class Local:
@@ -57,6 +59,7 @@ class _Process:
         plan = {
             "root": shape.root,
             "folders": shape.folders,
+            "data": {f"{DATA}/{name}": path for name, path in shape.data},
             "argv": [trees.PYTHON, "-c", BOOT],
             "variables": VARIABLES | trees.VARIABLES,
         }

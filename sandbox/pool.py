@@ -3,18 +3,23 @@
 import asyncio
 import hashlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AsyncExitStack
-from typing import TypeVar
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
 
+from sandbox import archives, host_paths
+from sandbox.archives import Archive
 from sandbox.jobs import Environment, Job, Outcome, Program, SandboxError
-from sandbox.worker import Backend, Shape, Worker, WorkerLost, runtime_digest
+from sandbox.orders import Shape, Task
+from sandbox.worker import Answer, Backend, Worker, WorkerLost, runtime_digest
 
 T = TypeVar("T")
 
 # A decision's candidates may each have an environment, and measures take them in turn.
 _SPARE_WORKERS = 6
+_NOT_SHARED = "The setup ran for each cell: a process that it leaves running cannot be copied."
 
 
 class _Claim:
@@ -24,14 +29,35 @@ class _Claim:
     cancelled = False
 
 
+class _Setup:
+    """One program's setup, which all its cells share."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+        self.lock = asyncio.Lock()
+        self.done = False
+        self.snapshot: Archive | None = None
+        """None when done means that each cell must run the setup for itself."""
+        self.failure: Outcome | None = None
+        """How the last try ended. It may have been chance, so a later cell tries again."""
+
+
 class Pool:
-    def __init__(self, backend: Backend, workers: int) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        workers: int,
+        notify: Callable[[str], None] = lambda _: None,
+        cache: bool = False,
+    ) -> None:
         self.size = workers
-        self._backend = backend
+        self._backend, self._notify, self._cache = backend, notify, cache
         self._slots = asyncio.Semaphore(workers)
         self._door = asyncio.Lock()
         self._threads = ThreadPoolExecutor(2 * workers + 2, "sandbox")
-        self._roots: dict[Environment, asyncio.Future[str]] = {}
+        self._prepared: dict[Hashable, asyncio.Future[Any]] = {}
+        self._setups: dict[str, _Setup] = {}
+        self._archives: list[Archive] = []
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
         self._live: set[Worker] = set()
@@ -46,21 +72,28 @@ class Pool:
         return hashlib.sha256(f"{self.name} {identity} {runtime_digest()}".encode()).hexdigest()
 
     async def run(self, job: Job) -> Outcome:
-        root = await self._root(job.environment)
-        # A measure holds the door while it gathers the slots, so later cells cannot starve it.
-        async with self._door:
-            await self._slots.acquire()
-        try:
-            return await self._run(job, root)
-        finally:
-            self._slots.release()
+        task, setup = await self._plan(job)
+        if refusal := task.refusal():
+            return refusal
+        if setup and not setup.done:
+            earlier = setup.failure
+            async with setup.lock:
+                # A try that failed while this cell waited for it answers for this cell too.
+                if not setup.done and setup.failure is earlier:
+                    async with self._holding(1):
+                        await self._set_up(task, setup)
+            if not setup.done and setup.failure:
+                return setup.failure
+        async with self._holding(1):
+            return await self._run_cell(task, setup)
 
     async def run_alone(self, jobs: Sequence[Job]) -> list[Outcome]:
-        roots = [await self._root(job.environment) for job in jobs]
-        async with self._door, AsyncExitStack() as held:
-            for _ in range(self.size):
-                await held.enter_async_context(self._slots)
-            return [await self._run(job, root) for job, root in zip(jobs, roots, strict=True)]
+        plans = [await self._plan(job) for job in jobs]
+        async with self._holding(self.size):
+            needed = {setup: task for task, setup in plans if setup and not task.refusal()}
+            for setup, task in needed.items():
+                await self._set_up(task, setup)
+            return [task.refusal() or await self._run_cell(task, setup) for task, setup in plans]
 
     async def probe(self) -> None:
         """Run an empty cell. If that fails, close the pool and raise `SandboxError`."""
@@ -85,18 +118,75 @@ class Pool:
         self._threads.shutdown(cancel_futures=True)
         for worker in workers:
             self._retire(worker)
+        for archive in self._archives:
+            archive.close()
         self._backend.close()
 
-    async def _root(self, environment: Environment) -> str:
-        if environment not in self._roots:
-            self._roots[environment] = _in_daemon(lambda: self._backend.prepare(environment))
-        return await asyncio.shield(self._roots[environment])
+    @asynccontextmanager
+    async def _holding(self, slots: int) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            # A measure holds the door while it gathers the slots, so later cells cannot starve it.
+            async with self._door:
+                for _ in range(slots):
+                    await held.enter_async_context(self._slots)
+            yield
 
-    async def _run(self, job: Job, root: str) -> Outcome:
+    async def _once(self, key: Hashable, prepare: Callable[[], T]) -> T:
+        if key not in self._prepared:
+            self._prepared[key] = _in_daemon(prepare)
+        result: T = await asyncio.shield(self._prepared[key])
+        return result
+
+    async def _root(self, environment: Environment) -> str:
+        installed = environment.model_copy(update={"data": ()})
+        return await self._once(installed, lambda: self._backend.prepare(installed))
+
+    async def _plan(self, job: Job) -> tuple[Task, _Setup | None]:
+        data, folder = job.environment.data, job.program.base
+        mounts = await self._once(data, lambda: host_paths.mounts(data, self._notify))
+        task = Task(job, Shape.of(job, await self._root(job.environment), mounts))
+        if folder is not None:
+            base = await self._once(folder, lambda: self._own(archives.pack_base(folder)))
+            task = replace(task, base=base)
+        if not job.program.setup:
+            return task, None
+        key = task.setup_key(await self.fingerprint(job.environment))
+        return task, self._setups.setdefault(key, _Setup(key))
+
+    def _own(self, archive: Archive) -> Archive:
+        self._archives.append(archive)
+        return archive
+
+    async def _set_up(self, task: Task, setup: _Setup) -> None:
+        if setup.done:
+            return
+        if self._cache and (kept := archives.recall(setup.key)):
+            setup.done, setup.snapshot = True, self._own(kept)
+            return
+        answer = await self._run(replace(task, take_snapshot=True))
+        setup.failure = None if answer.outcome.kind == "passed" else answer.outcome
+        setup.done = not (setup.failure or answer.stalled)
+        if answer.snapshot:
+            setup.snapshot = self._own(answer.snapshot)
+            if self._cache:
+                loop = asyncio.get_running_loop()
+                await loop.run_in_executor(self._threads, archives.keep, setup.key, setup.snapshot)
+
+    async def _run_cell(self, task: Task, setup: _Setup | None) -> Outcome:
+        if setup and not setup.done and setup.failure:
+            return setup.failure
+        outcome = (
+            await self._run(replace(task, snapshot=setup.snapshot if setup else None))
+        ).outcome
+        if setup and setup.done and not setup.snapshot:
+            return outcome.model_copy(update={"notes": (*outcome.notes, _NOT_SHARED)})
+        return outcome
+
+    async def _run(self, task: Task) -> Answer:
         claim = _Claim()
         loop = asyncio.get_running_loop()
         try:
-            return await loop.run_in_executor(self._threads, self._attempts, job, root, claim)
+            return await loop.run_in_executor(self._threads, self._attempts, task, claim)
         except asyncio.CancelledError:
             with self._lock:
                 claim.cancelled = True
@@ -104,27 +194,30 @@ class Pool:
                     claim.worker.hang_up()
             raise
 
-    def _attempts(self, job: Job, root: str, claim: _Claim) -> Outcome:
-        shape = Shape.of(root, job.limits)
+    def _attempts(self, task: Task, claim: _Claim) -> Answer:
+        """A cell whose worker is lost, or stalls, gets one more try on a new worker."""
         reason = "the run was stopped"
-        for fresh in (False, True):
+        for again in (False, True):
             if claim.cancelled or self._closed:
                 break
             try:
-                return self._attempt(job, self._take(shape, fresh), claim)
+                answer = self._attempt(task, self._take(task.shape, fresh=again), claim)
+                if again or not answer.stalled:
+                    return answer
             except WorkerLost as error:
                 reason = str(error)
-        return Outcome(kind="error", cause="sandbox", detail=reason)
+        return Answer(Outcome(kind="error", cause="sandbox", detail=reason), False)
 
-    def _attempt(self, job: Job, worker: Worker, claim: _Claim) -> Outcome:
+    def _attempt(self, task: Task, worker: Worker, claim: _Claim) -> Answer:
         clean = False
         try:
             with self._lock:
                 if claim.cancelled or self._closed:
                     raise WorkerLost("the run was stopped")
                 claim.worker = worker
-            outcome, clean = worker.run(job)
-            return outcome
+            answer = worker.run(task)
+            clean = answer.clean
+            return answer
         finally:
             with self._lock:
                 claim.worker = None

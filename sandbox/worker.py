@@ -5,14 +5,18 @@ import hashlib
 import json
 import marshal
 import pickle
-from dataclasses import dataclass
+from collections.abc import Iterator
 from importlib.util import MAGIC_NUMBER
-from pathlib import Path, PurePosixPath
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 from pydantic import ValidationError
 
-from sandbox.jobs import Command, Environment, File, Job, Limits, Outcome, Script
+from sandbox import archives
+from sandbox.archives import Archive
+from sandbox.inside.archive import LENGTH
+from sandbox.jobs import Environment, Outcome, SandboxError
+from sandbox.orders import Shape, Task
 
 VARIABLES = {
     "LANG": "C.UTF-8",
@@ -43,7 +47,6 @@ sys.meta_path.insert(0, Loader())
 importlib.import_module("_cell.supervisor").main(sys.argv[1])
 """
 
-_MIB = 2**20
 _GRACE = 60
 
 
@@ -51,24 +54,13 @@ class WorkerLost(Exception):
     """A worker did not start, or went away. No program is to blame."""
 
 
-@dataclass(frozen=True)
-class Shape:
-    """What is fixed when a worker starts. Jobs of one shape can share workers."""
-
-    root: str
-    memory: int
-    disk: int
-    processes: int
-
-    @classmethod
-    def of(cls, root: str, limits: Limits) -> "Shape":
-        return cls(root, limits.memory, limits.disk, limits.processes)
-
-    @property
-    def folders(self) -> dict[str, str]:
-        """Mount options by path. Each is larger than the limit, so that passing it can be seen."""
-        options = f"size={self.disk + 16 * _MIB},nr_inodes=262144,mode=700"
-        return dict.fromkeys(("/candidate", "/tmp", "/dev/shm", "/check"), options)
+class Answer(NamedTuple):
+    outcome: Outcome
+    clean: bool
+    """The worker is fit for another cell."""
+    stalled: bool = False
+    """The worker stood still for a while, which could have changed the outcome."""
+    snapshot: Archive | None = None
 
 
 class Wire(Protocol):
@@ -100,7 +92,7 @@ class Backend(Protocol):
         """A name for the root's contents that holds no path."""
 
     def start(self, shape: Shape) -> Wire:
-        """Raises `WorkerLost`."""
+        """Raises `WorkerLost`, or `SandboxError` if the data cannot be mounted."""
 
     def remedy(self, reason: str) -> str:
         """What to tell a user whose first cell did not run."""
@@ -114,30 +106,28 @@ class Worker:
         self._wire = wire
         self._booted = False
         self._hung_up = False
+        self._unread = b""
 
-    def run(self, job: Job) -> tuple[Outcome, bool]:
-        """The outcome, and whether the worker is fit for another cell. Raises `WorkerLost`."""
-        if problem := _misplaced(job.program.files):
-            return Outcome(kind="invalid", cause="load", detail=problem), True
-        if job.test and (problem := _misplaced(job.test.files)):
-            return Outcome(kind="broken", cause="load", detail=problem), True
-        patience = 3 * job.limits.timeout + _GRACE
-        if job.program.setup:
-            patience += job.limits.setup_timeout
+    def run(self, task: Task) -> Answer:
+        """Raises `WorkerLost`, or `SandboxError` if another worker would do no better."""
+        limits = task.job.limits
+        patience = 3 * limits.timeout + _GRACE
+        if task.job.program.setup:
+            patience += limits.setup_timeout
         try:
             if not self._booted:
                 self._wire.send(_runtime())
-                self._answer(_GRACE)
+                self._message(_GRACE)
                 self._booted = True
-            self._wire.send(pickle.dumps(_order(job), 4))
-            answer = self._answer(min(patience, 1e6))
+            self._wire.send(pickle.dumps(task.order(), 4))
+            return self._converse(task, min(patience, 1e6))
         except (OSError, ValueError) as error:
-            if self._booted and not self._hung_up and self._wire.ran_out_of_memory():
+            testing = self._booted and not self._hung_up and not task.take_snapshot
+            if testing and self._wire.ran_out_of_memory():
                 detail = "the cell used up all the memory of its container"
-                return Outcome(kind="failed", cause="memory", detail=detail), False
+                return Answer(Outcome(kind="failed", cause="memory", detail=detail), False)
             words = self._wire.last_words().strip().splitlines()
             raise WorkerLost(words[-1] if words else f"the worker went away: {error}") from error
-        return _outcome(answer["outcome"]), answer["clean"]
 
     def hang_up(self) -> None:
         self._hung_up = True
@@ -147,13 +137,40 @@ class Worker:
         self.hang_up()
         self._wire.close()
 
-    def _answer(self, timeout: float) -> Any:
-        line = b""
-        while not line.endswith(b"\n"):
-            if not (chunk := self._wire.receive(timeout)):
-                raise ConnectionError("it closed its output")
-            line += chunk
+    def _converse(self, task: Task, patience: float) -> Answer:
+        offered = {each.name: each for each in (task.base, task.snapshot) if each}
+        snapshot = None
+        while "outcome" not in (message := self._message(patience)):
+            if "want" in message:
+                wanted = offered[message["want"]]
+                self._wire.send(LENGTH.pack(wanted.size))
+                for chunk in wanted.chunks():
+                    self._wire.send(chunk)
+            elif "snapshot" in message:
+                snapshot = archives.store(self._stream(message["snapshot"]))
+            else:
+                raise SandboxError(f"{message['trouble']}. Mend that, and run again.")
+        return Answer(_outcome(message["outcome"]), message["clean"], message["stalled"], snapshot)
+
+    def _receive(self, timeout: float) -> bytes:
+        chunk, self._unread = self._unread or self._wire.receive(timeout), b""
+        if not chunk:
+            raise ConnectionError("it closed its output")
+        return chunk
+
+    def _message(self, timeout: float) -> Any:
+        chunks = [self._receive(timeout)]
+        while b"\n" not in chunks[-1]:
+            chunks.append(self._receive(timeout))
+        line, _, self._unread = b"".join(chunks).partition(b"\n")
         return json.loads(line)
+
+    def _stream(self, size: int) -> Iterator[bytes]:
+        while size:
+            chunk = self._receive(_GRACE)
+            chunk, self._unread = chunk[:size], chunk[size:]
+            size -= len(chunk)
+            yield chunk
 
 
 def _outcome(fields: dict[str, Any]) -> Outcome:
@@ -162,32 +179,6 @@ def _outcome(fields: dict[str, Any]) -> Outcome:
     except ValidationError:
         # Only the suite's report comes from the candidate's side unchecked.
         return Outcome.model_validate({**fields, "suite": None})
-
-
-def _misplaced(files: dict[str, File]) -> str | None:
-    for name in files:
-        path = PurePosixPath(name)
-        if path.is_absolute() or ".." in path.parts or not path.parts or "\0" in name:
-            return f"{name!r} is not a path inside the program's folder"
-    return None
-
-
-def _order(job: Job) -> dict[str, Any]:
-    def plain(files: dict[str, File]) -> dict[str, tuple[bytes, bool]]:
-        return {name: (file.data, file.executable) for name, file in files.items()}
-
-    return {
-        "files": plain(job.program.files),
-        "module": job.program.module,
-        "setup": job.program.setup,
-        "check": job.test.source.data if isinstance(job.test, Script) else None,
-        "check_files": plain(job.test.files) if isinstance(job.test, Script) else {},
-        "command": job.test.command if isinstance(job.test, Command) else None,
-        "overlay": plain(job.test.files) if isinstance(job.test, Command) else {},
-        "measure": job.measure if job.test else None,
-        "one_process": job.one_process,
-        **job.limits.model_dump(),
-    }
 
 
 @functools.cache

@@ -1,8 +1,6 @@
 """One cell, as the supervisor runs it: set up the program, then run a command or serve a check."""
 
-import json
-import math
-import re
+import os
 import select
 import signal
 import socket
@@ -10,40 +8,21 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from . import folders, kernel, post
-from .order import Order, check_memory
+from . import archive, host, kernel, layout, outcomes, post, users
+from .commands import Commands
+from .order import CANDIDATE_FOLDERS, Order
+from .outcomes import Report, ending
 from .side import Side
-from .watch import MEMORY_RESOLUTION, Fault, Watch
-
-Report = dict[str, Any]
+from .watch import Fault, Watch
 
 _LEAST_TIME_TO_LOAD = 10
-_TIME_TO_READ_A_SUITE = 30
-_COMMAND_OVERHEAD = 0.005
-_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
-# Whose loss it is, by the stage that the cell had reached.
-_KINDS = {"reading": "broken", "setup": "invalid", "load": "invalid", "testing": "failed"}
-
-
-def _ending(code: int) -> str:
-    if code >= 0:
-        return f"exited with code {code}"
-    return f"was killed by signal {-code} ({signal.strsignal(-code)})"
-
-
-def _text(value: object, most: int) -> str:
-    """Bounded, free of addresses, and fit to be written as UTF-8."""
-    return _ADDRESS.sub("", str(value))[:most].encode(errors="backslashreplace").decode()
-
-
-def _texts(values: object) -> list[str]:
-    return [_text(each, 500) for each in values[-8:]] if isinstance(values, list) else []
 
 
 class Cell:
     def __init__(self, order: Order, check: Side, candidate: Side) -> None:
         self._order, self._check, self._candidate = order, check, candidate
         self._watch = Watch(order, check, candidate)
+        self._commands = Commands(order, candidate, self._watch)
         self._stage = "load"
         self._report: Report = {}
         self._line: socket.socket | None = None
@@ -51,96 +30,64 @@ class Cell:
         self._checks_side = candidate if order.one_process else check
         self._began = time.monotonic()
 
-    def run(self) -> Report:
-        order = self._order
-        self._check.prepare(order, check_memory(order.memory))
-        self._candidate.prepare(order, order.memory)
+    def run(self) -> dict[str, Any]:
+        """The outcome, and whether a stall puts it in doubt."""
+        order, watch = self._order, self._watch
+        self._check.prepare(order)
+        self._candidate.prepare(order)
+        if self._candidate.uid and self._check.uid:
+            users.register(self._candidate.uid, self._check.uid)
         try:
-            self._lay_files()
-            report = self._run_check() if order.command is None else self._run_command()
-            if report["cause"] == "link":
-                self._await_death()
-            self._watch.inspect()
+            report = self._run()
         except Fault as fault:
+            watch.notice_stall()
             report = self._explain(fault)
         seconds = time.monotonic() - self._began
+        # Files can be copied, but not a server that the setup left running.
+        copyable = order.take_snapshot and not report["cause"] and not watch.running()
         self._candidate.kill()
         self._check.kill()
-        self._watch.drain()
-        outcome = {**self._outcome(report), "seconds": seconds}
+        watch.drain()
+        if not report["cause"] and not order.setup:
+            try:
+                watch.note_children()
+            except Fault as fault:
+                report = {**report, "cause": fault.cause, "detail": fault.detail}
+        outcome = {**outcomes.describe(report, self._stage, order, watch), "seconds": seconds}
+        stalled = outcomes.in_doubt(report, order, watch)
+        if copyable and not stalled:
+            host.send_snapshot(CANDIDATE_FOLDERS)
         if order.command is not None and self._stage == "testing" and not order.measure:
-            outcome["suite"] = self._read_suite(order.command)
-        self._watch.close()
+            outcome["suite"] = self._commands.read_suite(order.command)
+        watch.close()
         for each in filter(None, (self._line, *self._runs)):
             each.close()
-        return outcome
+        return {"outcome": outcome, "stalled": stalled}
 
-    def _lay_files(self) -> None:
-        try:
-            for files in (self._order.files, self._order.overlay):
-                folders.lay(files, "/candidate", self._candidate.uid)
-        except OSError as error:
-            raise Fault("load", f"the files could not be written: {error.strerror}") from error
-
-    def _shell(self, command: str, **extra: Any) -> int:
-        return self._await({"role": "command", "argv": ["/bin/sh", "-c", command], **extra})
-
-    def _await(self, parcel: dict[str, Any], *files: int) -> int:
-        """Run a process on the candidate's side to its end, and return its exit code."""
-        ended: list[tuple[int, int]] = []
-        self._candidate.spawn(parcel, self._watch.streams, files, lambda *end: ended.append(end))
-        self._watch.until(lambda: ended)
-        self._watch.note_exit(ended[0][1])
-        return ended[0][0]
-
-    def _printed(self, lines: int) -> list[str]:
+    def _run(self) -> Report:
+        order = self._order
+        layout.lay_out(order, self._candidate.uid)
+        self._watch.start()
+        if order.take_snapshot:
+            self._set_up()
+            return {"cause": ""}
+        if order.command is None:
+            report = self._run_check()
+        else:
+            self._set_up()
+            self._stage = "testing"
+            report = self._commands.test(order.command)
+        if report["cause"] == "link" and report.get("closed"):
+            # A link most often breaks because the candidate is dying, which is the better story.
+            self._watch.linger(1)
         self._watch.inspect()
-        return self._watch.tail.decode(errors="replace").strip().splitlines()[-lines:]
+        return report
 
     def _set_up(self) -> None:
-        if setup := self._order.setup:
+        if self._order.setup:
             self._stage = "setup"
-            self._watch.memory_limit = check_memory(self._order.memory)
-            self._watch.allow(self._order.setup_timeout, "setup")
-            if code := self._shell(setup):
-                raise Fault("setup", "\n".join([f"`{setup}` {_ending(code)}", *self._printed(12)]))
-            self._watch.memory_limit, self._watch.peak = self._order.memory, 0
+            self._commands.set_up(self._order.setup)
             self._began = time.monotonic()
-
-    def _read_suite(self, command: str) -> Any:
-        """The runner's report is the candidate's to write, so a confined process reads it."""
-        with open(kernel.memory_file(), "rb") as report:
-            self._watch.memory_limit = check_memory(self._order.memory)
-            self._watch.allow(_TIME_TO_READ_A_SUITE, "")
-            try:
-                self._await({"role": "suite", "command": command}, report.fileno())
-                report.seek(0)
-                return json.loads(report.read(2**27))
-            except (Fault, ValueError, RecursionError):
-                return None
-            finally:
-                self._candidate.kill()
-
-    def _run_command(self) -> Report:
-        order, command = self._order, self._order.command or ""
-        self._set_up()
-        self._stage = "testing"
-        self._watch.allow(order.timeout, "the command")
-        began = time.perf_counter()
-        # Laid once more, since the setup was the candidate's and could have changed them.
-        overlay = order.overlay if order.setup else {}
-        code = self._shell(command, overlay=overlay, suite=not order.measure)
-        value = time.perf_counter() - began
-        if code:
-            detail = "\n".join([f"`{command}` {_ending(code)}", *self._printed(8)])
-            return {"cause": "exit", "detail": detail}
-        if order.measure == "value":
-            try:
-                return {"cause": "", "value": float("".join(self._printed(1)))}
-            except ValueError:
-                return {"cause": "measure", "detail": "the last line printed is not a number"}
-        overhead = _COMMAND_OVERHEAD if order.measure == "time" else 0
-        return {"cause": "", "value": value, "overhead": overhead}
 
     def _run_check(self) -> Report:
         order = self._order
@@ -153,6 +100,7 @@ class Cell:
             "role": "check",
             "source": order.check,
             "files": order.check_files,
+            "data": order.data,
             "measure": order.measure,
             "one_process": order.one_process,
             "module": order.module,
@@ -170,10 +118,10 @@ class Cell:
         if not self._report:
             if self._order.one_process and self._stage != "reading":
                 self._candidate_ended(code, most)
-            raise Fault("died", f"the check's process {_ending(code)}")
+            raise Fault("died", f"the check's process {ending(code)}")
 
     def _candidate_ended(self, code: int, _: int) -> None:
-        raise Fault("exit" if code >= 0 else "died", f"the candidate {_ending(code)}")
+        raise Fault("exit" if code >= 0 else "died", f"the candidate {ending(code)}")
 
     def _hear_check(self) -> None:
         """A check is untrusted too: what it sends may be anything, and it may never read."""
@@ -214,14 +162,20 @@ class Cell:
         elif verb == "source":
             self._lay_source(self._reply_socket(files))
         elif verb == "run":
-            self._run_for_check(files)
+            self._run_for_check(files, None if body is None else float(body))
 
     def _lay_source(self, reply: socket.socket) -> None:
-        root = "/tmp/.source" if self._order.one_process else "/check/source"
-        parcel = {"role": "source", "files": self._order.files, "root": root}
-        self._checks_side.spawn(
-            parcel, self._watch.streams, (), lambda *_: self._answer(reply, root)
-        )
+        order, base = self._order, []
+        root = "/tmp/.source" if order.one_process else "/check/source"
+        parcel = {"role": "source", "files": order.files, "removed": order.removed, "root": root}
+        if order.base:
+            # A copy, since no cell may hold what later cells start from.
+            with self._watch.paused():
+                original, base = host.fetch(order.base), [kernel.memory_file()]
+                archive.copy(original, 0, os.fstat(original).st_size, base[0])
+        streams = self._watch.streams
+        self._checks_side.spawn(parcel, streams, base, lambda *_: self._answer(reply, root))
+        post.close(*base)
 
     def _start_candidate(self, files: list[int]) -> None:
         if module := not self._order.one_process and self._order.module:
@@ -229,7 +183,7 @@ class Cell:
             self._candidate.spawn(parcel, self._watch.streams, files[1:3], self._candidate_ended)
         self._answer(self._reply_socket(files), bool(module))
 
-    def _run_for_check(self, files: list[int]) -> None:
+    def _run_for_check(self, files: list[int], timeout: float | None) -> None:
         reply = self._reply_socket(files)
         if len(self._runs) > self._order.processes or len(files) != 5:
             raise Fault("processes", "the check ran too many commands at once")
@@ -239,7 +193,7 @@ class Cell:
             self._watch.note_exit(most)
 
         # The command line comes in a file, which only the new, confined process reads.
-        self._candidate.spawn({"role": "command"}, files[1:4], files[4:], ended)
+        self._candidate.spawn({"role": "command"}, files[1:4], files[4:], ended, timeout)
 
     def _reply_socket(self, files: list[int]) -> socket.socket:
         reply = socket.fromfd(files[0], socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -251,13 +205,6 @@ class Cell:
         self._runs.discard(reply)
         with reply, suppress(OSError):
             post.send(reply, [value])
-
-    def _await_death(self) -> None:
-        """A link most often breaks because the candidate is dying, which is the better story."""
-        if self._report.get("closed"):
-            end = time.monotonic() + 1
-            self._watch.allow(math.inf, "")
-            self._watch.until(lambda: time.monotonic() > end)
 
     def _explain(self, fault: Fault) -> Report:
         """Ask the check where it was and what it had called, if it can still say."""
@@ -274,37 +221,3 @@ class Cell:
         # A link that broke because the candidate died was not tampered with.
         cheat = self._report.get("cheat") is True and self._report.get("cause") != "link"
         return {**self._report, "cause": fault.cause, "detail": detail, "cheat": cheat}
-
-    def _outcome(self, report: Report) -> Report:
-        output = _text(self._watch.tail.decode(errors="replace"), 2**13)
-        common = {"output": output, "notes": _texts(report.get("notes"))}
-        if not report["cause"] and self._order.measure:
-            report = self._measured(report)
-        if not report["cause"]:
-            numbers = ("value", "overhead") if self._order.measure else ()
-            return {"kind": "passed", **common, **{key: report[key] for key in numbers}}
-        cause = _text(report["cause"], 20)
-        kind = {"typo": "broken", "one_process": "error"}.get(cause, _KINDS[self._stage])
-        if kind == "error" and not self._order.one_process:
-            kind = _KINDS[self._stage]
-        if self._stage != "testing" and kind != "error" and cause != "timeout":
-            cause = "setup" if self._stage == "setup" else "load"
-        return {
-            "kind": kind,
-            "cause": cause,
-            "detail": _text(report.get("detail", ""), 2**12),
-            "calls": _texts(report.get("calls")),
-            "cheat": report.get("cheat") is True,
-            **common,
-        }
-
-    def _measured(self, report: Report) -> Report:
-        value, overhead = report.get("value"), report.get("overhead")
-        overhead = overhead if isinstance(overhead, int | float) and 0 < overhead < 1e300 else 0
-        if self._order.measure == "memory":
-            # One page stands for "too little to see": a ratio needs a positive number.
-            value, overhead = max(self._watch.peak, 4096), overhead + MEMORY_RESOLUTION
-        if isinstance(value, int | float) and 0 <= value < 1e308:
-            return {"cause": "", "value": value, "overhead": overhead}
-        detail = f"the measure must be a finite number, zero or more, not {value!r}"
-        return {"cause": "measure", "detail": detail, "calls": report.get("calls")}

@@ -2,28 +2,68 @@
 
 import os
 import shutil
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
 
-from .order import Files
+from .order import DATA, Files
+
+_MOST_FILES = 2**18
 
 
 def lay(files: Files, root: str, owner: int | None = None) -> None:
-    """Write the files, in place of whatever is in their way."""
+    """Write the files, in place of whatever is in their way. One that is there keeps its time."""
     made = {root}
     for name, (data, executable) in files.items():
-        path = root
-        for part in name.split("/")[:-1]:
-            path = f"{path}/{part}"
-            if path not in made and (os.path.islink(path) or not os.path.isdir(path)):
-                _remove(path)
-                os.mkdir(path)
-                _give(path, owner)
-            made.add(path)
-        path = f"{root}/{name}"
-        _remove(path)
-        with open(path, "xb") as file:
-            file.write(data)
-        os.chmod(path, 0o755 if executable else 0o644)
-        _give(path, owner)
+        path = _make_way(name, root, owner, made)
+        mode = 0o755 if executable else 0o644
+        if not _holds(path, data, mode):
+            _remove(path)
+            with open(path, "xb") as file:
+                file.write(data)
+            os.chmod(path, mode)
+            _give(path, owner)
+
+
+def link_data(names: Sequence[str], root: str, owner: int | None = None) -> None:
+    for name in names:
+        path, target = _make_way(name, root, owner, {root}), f"{DATA}/{name}"
+        if not (os.path.islink(path) and os.readlink(path) == target):
+            _remove(path)
+            os.symlink(target, path)
+
+
+def remove(names: Sequence[str], root: str) -> None:
+    """Delete the files, and the folders that this empties, which Python would take for packages."""
+    for name in names:
+        path = os.path.normpath(f"{root}/{name}")
+        folder = os.path.dirname(path)
+        if os.path.isdir(folder) and os.path.realpath(folder) == folder:
+            _remove(path)
+            while folder != root and not os.listdir(folder):
+                os.rmdir(folder)
+                folder = os.path.dirname(folder)
+
+
+def _make_way(name: str, root: str, owner: int | None, made: set[str]) -> str:
+    path = root
+    for part in name.split("/")[:-1]:
+        path = f"{path}/{part}"
+        if path not in made and (os.path.islink(path) or not os.path.isdir(path)):
+            _remove(path)
+            os.mkdir(path)
+            _give(path, owner)
+        made.add(path)
+    return f"{root}/{name}"
+
+
+def _holds(path: str, data: bytes, mode: int) -> bool:
+    with suppress(OSError):
+        state = os.lstat(path)
+        if (state.st_mode, state.st_size) == (stat.S_IFREG | mode, len(data)):
+            with open(path, "rb") as file:
+                return file.read() == data
+    return False
 
 
 def make_read_only(root: str) -> None:
@@ -58,7 +98,8 @@ def used(folders: tuple[str, ...]) -> tuple[int, bool]:
     """The bytes held, and whether some folder can take no more files."""
     states = [os.statvfs(folder) for folder in folders]
     held = sum((state.f_blocks - state.f_bfree) * state.f_frsize for state in states)
-    return held, any(state.f_files and not state.f_ffree for state in states)
+    counts = [(state.f_files - state.f_ffree, state.f_files) for state in states if state.f_files]
+    return held, any(count >= min(most, _MOST_FILES) for count, most in counts)
 
 
 def _give(path: str, owner: int | None) -> None:

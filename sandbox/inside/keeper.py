@@ -11,13 +11,14 @@ import select
 import signal
 import socket
 import sys
+import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 from . import kernel, post, roles
-
-_ONLY_UID = 1000
+from .users import ONLY_UID
 
 
 def start(walls: str, hidden: tuple[str, ...]) -> tuple[socket.socket, int]:
@@ -35,7 +36,7 @@ def start(walls: str, hidden: tuple[str, ...]) -> tuple[socket.socket, int]:
         os.closerange(3, theirs.fileno())
         os.closerange(theirs.fileno() + 1, 256)
         if walls == "namespaces":
-            kernel.split_off(_ONLY_UID)
+            kernel.split_off(ONLY_UID)
             if os.fork():
                 theirs.close()
                 os.wait()
@@ -51,6 +52,9 @@ class _Keeper:
     def __init__(self, line: socket.socket) -> None:
         self._line = line
         self._tickets: dict[int, int] = {}
+        self._deadlines: dict[int, float] = {}
+        self._uid: int | None = None
+        self._most_resident = 0
 
     def serve(self) -> NoReturn:
         kernel.adopt_orphans()
@@ -64,7 +68,7 @@ class _Keeper:
         gc.freeze()
         post.send(self._line, ["ready"])
         while True:
-            ready = select.select([self._line.fileno(), woken], [], [])[0]
+            ready = select.select([self._line.fileno(), woken], [], [], self._end_overdue())[0]
             if woken in ready:
                 os.read(woken, 2**16)
                 self._reap()
@@ -75,9 +79,10 @@ class _Keeper:
                 if message[0] == "spawn":
                     self._spawn(message[1], message[2], files)
                 else:
-                    self._kill(message[1])
+                    self._kill()
 
     def _spawn(self, ticket: int, terms: dict[str, Any], files: list[int]) -> None:
+        self._uid = terms["uid"]
         try:
             pid = os.fork()
         except OSError:
@@ -87,6 +92,8 @@ class _Keeper:
                 self._line.detach()
                 _become(terms, files)
             self._tickets[pid] = ticket
+            if terms["timeout"] is not None:
+                self._deadlines[pid] = time.monotonic() + terms["timeout"]
         post.close(*files)
 
     def _reap(self) -> None:
@@ -96,28 +103,70 @@ class _Keeper:
                 pid, status, usage = os.wait4(-1, os.WNOHANG)
                 if not pid:
                     return
+                self._deadlines.pop(pid, None)
                 if ticket := self._tickets.pop(pid, None):
                     code = os.waitstatus_to_exitcode(status)
                     post.send(self._line, ["ended", ticket, code, usage.ru_maxrss * 1024])
+                else:
+                    self._most_resident = max(self._most_resident, usage.ru_maxrss * 1024)
 
-    def _kill(self, uid: int | None) -> None:
-        # kill(-1) hits all that we may signal in one stroke, so nothing can outrun it by forking.
-        # As the cell's user that is exactly its processes; the odd real uid keeps theirs off us.
-        if uid is not None:
+    def _end_overdue(self) -> float | None:
+        """Kill each overdue command, its descendants first. Returns when to look again."""
+        for pid, deadline in self._deadlines.items():
+            if time.monotonic() >= deadline:
+                with _signalling_as(self._uid):
+                    _signal(pid, signal.SIGSTOP)
+                    for each in _living_descendants(pid) or [pid]:
+                        _signal(each, signal.SIGKILL)
+        if not self._deadlines:
+            return None
+        return min(max(min(self._deadlines.values()) - time.monotonic(), 0.002), 3600)
+
+    def _kill(self) -> None:
+        if self._uid is not None:
             for pid in self._tickets:
                 # One that was only just forked may still be root.
-                with suppress(PermissionError):
-                    os.kill(pid, signal.SIGKILL)
-            os.setresuid(uid + 1, uid, 0)
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(-1, signal.SIGKILL)
-        if uid is not None:
-            os.setresuid(0, 0, 0)
+                _signal(pid, signal.SIGKILL)
+        # kill(-1) hits all that we may signal in one stroke, so nothing can outrun it by forking.
+        with _signalling_as(self._uid):
+            _signal(-1, signal.SIGKILL)
         with suppress(ChildProcessError):
             while True:
-                os.wait()
+                self._most_resident = max(self._most_resident, os.wait3(0)[2].ru_maxrss * 1024)
         self._tickets.clear()
-        post.send(self._line, ["killed"])
+        self._deadlines.clear()
+        post.send(self._line, ["killed", self._most_resident])
+        self._most_resident = 0
+
+
+@contextmanager
+def _signalling_as(uid: int | None) -> Iterator[None]:
+    """As the cell's user we reach exactly its processes. The odd real uid keeps them off us."""
+    if uid is not None:
+        os.setresuid(uid + 1, uid, 0)
+    try:
+        yield
+    finally:
+        if uid is not None:
+            os.setresuid(0, 0, 0)
+
+
+def _signal(pid: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, number)
+
+
+def _living_descendants(pid: int) -> list[int]:
+    children: dict[int, list[int]] = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
+            state, parent, *_ = file.read().rpartition(b")")[2].split()
+            if state != b"Z":
+                children.setdefault(int(parent), []).append(int(name))
+    family = children.pop(pid, [])
+    for each in family:
+        family += children.pop(each, [])
+    return family
 
 
 def _become(terms: dict[str, Any], files: list[int]) -> NoReturn:
@@ -127,6 +176,9 @@ def _become(terms: dict[str, Any], files: list[int]) -> NoReturn:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         os.setsid()
+        if terms["timeout"] is not None:
+            # All that it starts then stays under it, to be found when its time is up.
+            kernel.adopt_orphans()
         for stream in range(3):
             os.dup2(files[stream], stream)
         kept = files[3:]

@@ -5,9 +5,11 @@ import errno
 import functools
 import os
 import struct
+from contextlib import suppress
 
 _DUMPABLE, _SECCOMP, _SUBREAPER, _NO_NEW_PRIVILEGES = 4, 22, 36, 38
 _NEW_MOUNT, _NEW_USER, _NEW_PID = 0x20000, 0x10000000, 0x20000000
+_REMOUNT, _BIND = 0x20, 0x1000
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _ALLOW, _FAIL = 0x7FFF0000, 0x50000
 
@@ -17,7 +19,6 @@ _REFUSED = {
     "setns": (308, 268),
     "mount": (165, 40),
     "clone3": (435, 435),
-    "ptrace": (101, 117),
     "process_vm_writev": (311, 271),
     "add_key": (248, 217),
     "request_key": (249, 218),
@@ -33,6 +34,9 @@ _REFUSED = {
     "syslog": (103, 116),
 }
 _CLONE, _PRLIMIT, _SOCKET = (56, 220), (302, 261), (41, 198)
+_PTRACE = (101, 117)
+# Enough for LeakSanitizer to look at its own threads: get registers, attach and detach.
+_PTRACE_REQUESTS = (12, 0x4204, 16, 17)
 _ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _VSOCK = 40
 
@@ -73,9 +77,12 @@ def split_off(uid: int) -> None:
 
 
 def hide(folders: tuple[str, ...]) -> None:
-    """Cover the folders, and every process outside this pid namespace."""
+    """Cover the folders, and the other side's processes and terminals. Make /etc read-only."""
     for folder in folders:
         _call("mount", b"tmpfs", folder.encode(), b"tmpfs", os.ST_RDONLY, b"size=4k,mode=0")
+    _call("mount", 0, b"/etc", 0, _REMOUNT | _BIND | os.ST_RDONLY | os.ST_NOSUID | os.ST_NODEV, 0)
+    with suppress(OSError):
+        _call("mount", b"devpts", b"/dev/pts", b"devpts", os.ST_NOSUID, b"newinstance,ptmxmode=666")
     _call("mount", b"proc", b"/proc", b"proc", os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC, 0)
 
 
@@ -112,4 +119,8 @@ def _filter() -> bytes:
     ):
         steps += [(_IF_EQUAL, 0, 4, numbers[column]), (_LOAD, 0, 0, 16), (test, 0, 1, value)]
         steps += [(_RETURN, 0, 0, _FAIL | errno.EPERM), allow]
+    count = len(_PTRACE_REQUESTS)
+    steps += [(_IF_EQUAL, 0, count + 2, _PTRACE[column]), (_LOAD, 0, 0, 16)]
+    steps += [(_IF_EQUAL, count - at, 0, request) for at, request in enumerate(_PTRACE_REQUESTS)]
+    steps += [absent]
     return b"".join(struct.pack("HBBI", *step) for step in [*steps, allow])

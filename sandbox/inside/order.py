@@ -5,21 +5,32 @@ from typing import NamedTuple
 Files = dict[str, tuple[bytes, bool]]
 """Bytes, and whether they are executable, by relative path."""
 
-CANDIDATE_FOLDERS = ("/candidate", "/tmp", "/dev/shm")
+CANDIDATE_HOME = "/home/sandbox"
+CANDIDATE_FOLDERS = ("/candidate", CANDIDATE_HOME, "/tmp", "/var/tmp", "/dev/shm")
 CHECK_FOLDERS = ("/check",)
 CHECK_TEMP = "/check/tmp"
 CHECK_FILES = "/check/files"
 PACKAGES = "/opt/packages"
+DATA = "/data"
+ARCHIVES = "/archives"
+BUILD_ROOM = 2**32
+"""The bytes of files, and of memory, that a setup may use whatever the limits are."""
 
 
 class Order(NamedTuple):
+    base: str | None
     files: Files
+    removed: tuple[str, ...]
+    snapshot: str | None
+    take_snapshot: bool
+    data: tuple[str, ...]
     module: str | None
     setup: str | None
     check: bytes | None
     check_files: Files
     command: str | None
     overlay: Files
+    after_setup: bool
     measure: str | None
     one_process: bool
     timeout: float
@@ -31,5 +42,9 @@ class Order(NamedTuple):
 
 
 def check_memory(limit: int) -> int:
-    """A tight limit is meant for the candidate, not for its build or for the check's test data."""
+    """A tight limit is meant for the candidate, not for the check's test data."""
     return max(limit, 2**30)
+
+
+def build_memory(limit: int) -> int:
+    return max(limit, BUILD_ROOM)

@@ -6,35 +6,51 @@ import signal
 import sys
 from typing import Any
 
-from . import candidate, checking, folders, lending, suites
-from .order import CHECK_FILES, CHECK_TEMP, Files
+from . import archive, candidate, checking, folders, lending, suites
+from .order import CANDIDATE_HOME, CHECK_FILES, CHECK_TEMP
+
+_PROJECT_TOOLS = "/candidate/.tournament/bin"
 
 
 def play(parcel: dict[str, Any], files: list[int]) -> None:
-    apart = parcel["role"] == "check" and not parcel["one_process"]
-    if parcel["role"] == "source":
-        _lay_source(parcel["files"], parcel["root"])
-    home = "/check" if apart else "/candidate"
-    os.environ.update(HOME=home, TMPDIR=CHECK_TEMP if home == "/check" else "/tmp")
-    os.chdir(home)
-    if apart:
-        os.mkdir(CHECK_TEMP)
-        if parcel["files"]:
-            os.mkdir(CHECK_FILES)
-            folders.lay(parcel["files"], CHECK_FILES)
-            os.chdir(CHECK_FILES)
-            sys.path.append(CHECK_FILES)
+    role = parcel["role"]
+    if role == "source":
+        _lay_source(parcel, files)
+    elif role == "check" and not parcel["one_process"]:
+        _enter_checks_folder(parcel)
+    else:
+        _enter_candidates_folder(imports=role in ("check", "candidate"))
+    if role == "check":
         checking.main(parcel, files)
-    elif parcel["role"] == "check":
-        checking.main(parcel, files)
-    elif parcel["role"] == "suite":
+    elif role == "suite":
         _collect(parcel["command"], files[0])
-    elif parcel["role"] == "candidate":
+    elif role == "candidate":
         candidate.main(parcel["module"], files)
     elif "lend" in (request := _read(files[0]) if files else parcel):
         _carry()
     else:
         _execute(request)
+
+
+def _enter_checks_folder(parcel: dict[str, Any]) -> None:
+    os.environ.update(HOME="/check", TMPDIR=CHECK_TEMP)
+    os.chdir("/check")
+    os.mkdir(CHECK_TEMP)
+    if parcel["files"] or parcel["data"]:
+        os.mkdir(CHECK_FILES)
+        folders.lay(parcel["files"], CHECK_FILES)
+        folders.link_data(parcel["data"], CHECK_FILES)
+        os.chdir(CHECK_FILES)
+        sys.path.append(CHECK_FILES)
+
+
+def _enter_candidates_folder(imports: bool) -> None:
+    path = f"{_PROJECT_TOOLS}:{os.environ['PATH']}"
+    os.environ.update(HOME=CANDIDATE_HOME, TMPDIR="/tmp", PATH=path)
+    os.chdir("/candidate")
+    # This Python started before the project was installed, so it has yet to see it.
+    if imports and (site := sys.modules.get("_tournament_site")):
+        site.activate()
 
 
 def _carry() -> None:
@@ -43,10 +59,15 @@ def _carry() -> None:
     os._exit(0)
 
 
-def _lay_source(files: Files, root: str) -> None:
-    os.makedirs(root, exist_ok=True)
-    folders.lay(files, root)
-    folders.make_read_only(root)
+def _lay_source(parcel: dict[str, Any], base: list[int]) -> None:
+    root = parcel["root"]
+    if not os.path.exists(root):
+        os.mkdir(root)
+        if base:
+            archive.unpack(base[0], root)
+        folders.remove(parcel["removed"], root)
+        folders.lay(parcel["files"], root)
+        folders.make_read_only(root)
     os._exit(0)
 
 

@@ -2,16 +2,14 @@
 
 import importlib
 import io
-import json
 import os
-import pickle
 import site
 import sys
 from contextlib import suppress
 
-from . import folders, watchdog
+from . import folders, host, users, watchdog
 from .cell import Cell
-from .order import CANDIDATE_FOLDERS, CHECK_FOLDERS, PACKAGES, Order
+from .order import CANDIDATE_FOLDERS, CHECK_FOLDERS, PACKAGES
 from .side import Side
 
 # Imported once here, these cost no cell anything.
@@ -29,7 +27,7 @@ def _furnish() -> None:
         site.addsitedir(PACKAGES)
         os.environ["PYTHONPATH"] = PACKAGES
         os.environ["PATH"] = f"{PACKAGES}/bin:{os.environ['PATH']}"
-    os.environ["USER"] = "sandbox"
+    os.environ.update(USER=users.NAME, LOGNAME=users.NAME, SHELL="/bin/sh")
     # Numeric libraries start a thread for each core, which on a big host passes the process limit.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(name, str(min(len(os.sched_getaffinity(0)), 8)))
@@ -40,23 +38,16 @@ def _furnish() -> None:
         os.chmod("/dev/mqueue", 0o700)
 
 
-def _answer(message: object) -> None:
-    with open(1, "wb", closefd=False) as host:
-        host.write(json.dumps(message).encode() + b"\n")
-
-
 def main(walls: str) -> None:
     _furnish()
+    if walls == "namespaces":
+        users.register(users.ONLY_UID, users.ONLY_UID)
     check = Side("check", walls, CHECK_FOLDERS, hidden=CANDIDATE_FOLDERS)
     candidate = Side("candidate", walls, CANDIDATE_FOLDERS, hidden=CHECK_FOLDERS)
     check.hear()
     candidate.hear()
-    _answer("ready")
+    host.tell("ready")
     while True:
-        try:
-            order = Order(**pickle.load(sys.stdin.buffer))
-        except (EOFError, ConnectionError, pickle.UnpicklingError):
-            os._exit(0)
-        outcome = Cell(order, check, candidate).run()
+        answer = Cell(host.order(), check, candidate).run()
         clean = folders.wipe(CANDIDATE_FOLDERS + CHECK_FOLDERS) and watchdog.kernel_is_clean()
-        _answer({"outcome": outcome, "clean": clean})
+        host.tell({**answer, "clean": clean})

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from .side import Side
+from .users import acting_as
 
 _FIELDS = re.compile(rb"^(PPid|VmHWM|RssAnon|RssFile|RssShmem|Threads):\s+(\d+)", re.MULTILINE)
 _SHARES = re.compile(rb"^Pss_(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
@@ -21,6 +21,7 @@ class Process(NamedTuple):
     peak: int
     """The most it ever held, leaving out the code and files that it maps."""
     resident: int
+    most_resident: int
     running: bool
 
 
@@ -55,7 +56,7 @@ def look(pid: int) -> Process | None:
     )
     memory = anon + shared
     peak, running = max(most - mapped, memory), b"\nState:\tR" in status
-    return Process(pid, parent, threads, memory, peak, memory + mapped, running)
+    return Process(pid, parent, threads, memory, peak, memory + mapped, most, running)
 
 
 def census(sides: tuple[Side, ...]) -> list[list[Process]]:
@@ -75,7 +76,7 @@ def census(sides: tuple[Side, ...]) -> list[list[Process]]:
 
 def fair_share(side: Side, processes: list[Process]) -> int:
     """Their memory, with pages that forks share counted once. Slow, so kept for when it matters."""
-    with _acting_as(side.uid):
+    with acting_as(side.uid):
         shares = [_SHARES.findall(_read(f"/proc/{each.pid}/smaps_rollup")) for each in processes]
     return sum(
         sum(map(int, share)) * 1024 if share else now.memory if (now := look(each.pid)) else 0
@@ -86,25 +87,10 @@ def fair_share(side: Side, processes: list[Process]) -> int:
 def demote(side: Side, processes: list[Process]) -> None:
     """Make a crowd of busy processes give way, so that it cannot time out another worker's cell."""
     if sum(process.running for process in processes) > _CROWD:
-        with _acting_as(side.uid):
+        with acting_as(side.uid):
             for process in processes:
                 with suppress(OSError):
                     os.setpriority(os.PRIO_PROCESS, process.pid, 19)
-
-
-@contextmanager
-def _acting_as(uid: int | None) -> Iterator[None]:
-    # Only a process's own user may do these things, short of powers that we do not want.
-    if uid is None:
-        yield
-        return
-    os.setegid(uid)
-    os.seteuid(uid)
-    try:
-        yield
-    finally:
-        os.seteuid(0)
-        os.setegid(0)
 
 
 def detached_memory() -> int:

@@ -17,7 +17,7 @@ from tests.sandbox.cells import Cells
 
 # The launcher's imports come first, because this Python may live where only root can read.
 _AS_NOBODY = """
-import ctypes, fcntl, json, os, signal, socket, struct, sys, typing
+import ctypes, fcntl, json, os, shutil, signal, socket, struct, sys, typing
 source = open(sys.argv.pop(1)).read()
 os.setgroups([])
 os.setresgid(65534, 65534, 65534)

@@ -2,15 +2,30 @@
 
 import asyncio
 import json
+import shutil
 import socket
 import subprocess
 import sys
+import uuid
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 import tournament
-from sandbox import Environment, EnvironmentRefused, SandboxError, open_sandbox
+from sandbox import (
+    Command,
+    Environment,
+    EnvironmentRefused,
+    Job,
+    Program,
+    SandboxError,
+    host_paths,
+    open_sandbox,
+)
+from sandbox.environment import Mount
+from sandbox.environments import trees
+from sandbox.files import host_path
 from tests.sandbox.cells import job
 from tests.tournament.decisions import EXACTNESS, write_decision
 
@@ -95,6 +110,42 @@ def test_a_decision_gets_the_same_verdict_with_a_worker_killed(quickest_backend,
     )
     assert workers[0].wait(timeout=60) == -9
     assert (there.winner, there.scores) == ("fsum", here.scores)
+
+
+def test_workers_are_sent_the_base_and_the_data_that_they_lack(
+    quickest_backend, cluster, tmp_path, monkeypatch
+):
+    (base := tmp_path / "base").mkdir()
+    (base / "a").write_text(stamp := uuid.uuid4().hex)
+    (base / "link").symlink_to("a")
+    (rows := tmp_path / "rows").write_bytes(stamp.encode() * 2**18)
+    program = Program(files={}, base=host_path(base), setup="cp link built")
+    environment = Environment(data=(Mount(name="rows", source=host_path(rows)),))
+    one = Job(
+        program=program, test=Command(command="cat built; wc -c < rows"), environment=environment
+    )
+    # The workers are on this machine, so the files move to where only this process looks.
+    (moved := tmp_path / "moved").mkdir()
+    for path in (base, rows):
+        path.rename(moved / path.name)
+        path.touch()
+    sent, pieces = [], host_paths.pieces
+    monkeypatch.setattr(
+        host_paths, "pieces", lambda path: sent.append(path) or pieces(moved / Path(path).name)
+    )
+
+    async def run():
+        async with open_sandbox(quickest_backend, cluster=cluster[0]) as there:
+            return {each.output for each in await asyncio.gather(*map(there.run, [one] * 6))}
+
+    try:
+        assert asyncio.run(run()) == {f"{stamp}{2**23}\n"}
+        assert 2 <= len(sent) <= 4
+        sent.clear()
+        assert asyncio.run(run()) and not sent
+    finally:
+        for source in (program.base, environment.data[0].source):
+            shutil.rmtree(trees.cache() / "data" / source.sha256, ignore_errors=True)
 
 
 async def _open(address):
