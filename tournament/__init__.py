@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     )
     from tournament.evaluation.calibration import Calibration, calibrate
     from tournament.evaluation.scores import Evaluation
+    from tournament.library.comparisons import compare, compare_async, plan_comparison
     from tournament.library.decisions import (
         decide,
         decide_async,
@@ -51,10 +52,12 @@ if TYPE_CHECKING:
         resume_async,
     )
     from tournament.library.doctor import Finding, doctor
+    from tournament.library.results import Applied, Exported, apply, export
     from tournament.reports.rendering import report
     from tournament.skill.installing import Installation, install_skill
 
 __all__ = [
+    "Applied",
     "BudgetError",
     "Calibration",
     "Cell",
@@ -62,6 +65,7 @@ __all__ = [
     "Draft",
     "Evaluation",
     "EvaluationPlan",
+    "Exported",
     "Finding",
     "InputError",
     "Installation",
@@ -77,19 +81,24 @@ __all__ = [
     "Verdict",
     "WaitingForAnswers",
     "WaitingForRatification",
+    "apply",
     "calibrate",
     "check",
     "check_async",
+    "compare",
+    "compare_async",
     "decide",
     "decide_async",
     "doctor",
     "draft",
     "evaluate",
+    "export",
     "export_evaluation",
     "init",
     "install_skill",
     "judge",
     "plan",
+    "plan_comparison",
     "plan_evaluation",
     "ratify",
     "replay",
@@ -106,6 +115,8 @@ _HOMES = {
     "tournament.authoring.checkup": ("Checkup", "check", "check_async"),
     "tournament.authoring.editors": ("schema",),
     "tournament.authoring.scaffold": ("init",),
+    "tournament.library.comparisons": ("compare", "compare_async", "plan_comparison"),
+    "tournament.library.results": ("Applied", "Exported", "apply", "export"),
     "tournament.library.doctor": ("Finding", "doctor"),
     "tournament.evaluation.api": (
         "Evaluation",

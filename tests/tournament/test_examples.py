@@ -1,5 +1,8 @@
 """Every example, on both back ends, and the model-written records."""
 
+import glob
+import os
+import shutil
 import subprocess
 import sys
 
@@ -49,6 +52,47 @@ def test_durable_queue(example):
 def test_async_cache(example):
     verdict = example("async-cache")
     assert (verdict.winner, verdict.scores["stores-values"]["fills"].score) == ("stores-tasks", 1)
+
+
+def needs(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def smaller(name, folder, old, new):
+    """A copy of an example, with one figure cut down."""
+    shutil.copytree(EXAMPLES / name, folder, ignore=shutil.ignore_patterns("data"))
+    [file] = [one for one in folder.rglob("*.*") if old.encode() in one.read_bytes()]
+    file.write_text(file.read_text().replace(old, new))
+    return folder
+
+
+def test_rust_crate(tmp_path, quickest_backend):
+    needs(shutil.which("cargo"), "cargo")
+    folder = smaller("rust-crate", tmp_path / "example", "2_000_000", "2_000")
+    trials = tournament.check(folder, candidate="memchr", sandbox=quickest_backend).trials
+    assert [trial.kind for trial in trials] == ["passed", "passed"]
+
+
+def test_postgres_indexes(tmp_path, quickest_backend):
+    needs(glob.glob("/usr/lib/postgresql/*/bin/initdb"), "Debian's postgresql")
+    folder = smaller("postgres-indexes", tmp_path / "example", "1000000", "20000")
+    fast, small = tournament.check(folder, candidate="btree", sandbox=quickest_backend).trials
+    assert (fast.kind, small.kind) == ("passed", "passed")
+    assert small.value > 20_000
+
+
+def test_large_data(tmp_path, decide):
+    folder = smaller("large-data", tmp_path / "example", 'measure = "time"', "")
+    subprocess.run([sys.executable, folder / "make_data.py", "2"], check=True)
+    (folder / "candidates/whole.py").write_text("def count_errors(path):\n    return 0\n")
+    verdict = decide(folder)
+    assert verdict.eliminated == ["whole"]
+    assert sum(one.stat().st_size for one in verdict.record.rglob("*")) < 500_000
+    assert load(verdict.record).machine == load(folder).machine
+    (folder / "data/events.log").write_text("changed")
+    with pytest.raises(tournament.InputError, match="needs the data data/events"):
+        tournament.replay(verdict.record, rerun=True)
 
 
 def test_branches(repository, decide, backend):

@@ -13,13 +13,13 @@ from gate.frozen import Frozen
 from sandbox.jobs import Outcome
 from tournament.common.concurrency import run_sync
 from tournament.common.user_files import did_you_mean, missing, validate
-from tournament.decision.loading import load
 from tournament.domain.decision import Candidate, Decision
 from tournament.domain.options import Options, Progress, RuntimeSettings, SandboxKind
 from tournament.errors import InputError, SandboxError
 from tournament.evidence.caveats import blocker_note
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
+from tournament.repositories.projects import load_equipped
 
 N = TypeVar("N", Criterion, Candidate)
 
@@ -68,6 +68,7 @@ async def check_async(
     candidate: str | None = None,
     sandbox: SandboxKind = "auto",
     cache: bool = True,
+    trusted: bool = False,
     progress: Callable[[Progress], None] | None = None,
 ) -> Checkup:
     """Validate a decision file and run its controls, or, given a `candidate`, run that instead.
@@ -77,7 +78,7 @@ async def check_async(
     """
     if not os.path.exists(path := Path(os.path.expanduser(path))):
         raise InputError(missing(path))
-    decision = load(path)
+    decision = load_equipped(path, trusted)
     criteria = [one for one in decision.criteria if one.check]
     if criterion is not None:
         criteria = [_named(criterion, decision.criteria, "criterion", path)]
@@ -98,7 +99,8 @@ async def check_async(
         else:
             machine, names = decision.machine, decision.control_names
             held = await together(
-                admit(runner, ("admit", c.id), c, machine, names) for c in criteria
+                admit(runner, ("admit", c.id), c, machine, names, bool(decision.base))
+                for c in criteria
             )
             admissions = {one.id: result for one, result in zip(criteria, held, strict=True)}
     return Checkup(
@@ -118,6 +120,7 @@ def check(
     candidate: str | None = None,
     sandbox: SandboxKind = "auto",
     cache: bool = True,
+    trusted: bool = False,
     progress: Callable[[Progress], None] | None = None,
 ) -> Checkup:
     """`check_async`, for plain code."""
@@ -128,6 +131,7 @@ def check(
             candidate=candidate,
             sandbox=sandbox,
             cache=cache,
+            trusted=trusted,
             progress=progress,
         )
     )
@@ -146,6 +150,8 @@ def _require_something_to_run(
 ) -> None:
     if bare := [one.id for one in criteria if not one.check]:
         raise InputError(f"{path}: criteria[{bare[0]}] has nothing to run. Give it a 'check'.")
+    if subject and subject.patch and not subject.program:
+        raise InputError(f"{path}: candidates[{subject.id}]: {subject.invalid or subject.untried}")
     if subject and not subject.program:
         raise InputError(f"{path}: candidates[{subject.id}] has no code. Give it a 'path'.")
     if subject and not criteria:
@@ -180,9 +186,11 @@ async def _try(
 def _notes(decision: Decision) -> list[str]:
     """What `decide` would make of the file that its author may not expect."""
     own = [one for one in decision.criteria if one.id not in decision.to_forge]
-    notes = [note for one in own if (note := blocker_note(one))]
+    notes = [*decision.notes, *(note for one in own if (note := blocker_note(one)))]
+    notes += [f"{one.id}: {one.invalid}" for one in decision.candidates if one.invalid]
     for criterion in (one for one in own if one.kind == "estimate-only"):
-        if bare := [one.id for one in decision.candidates if criterion.id not in one.estimates]:
+        field = [one for one in decision.candidates if not one.reference]
+        if bare := [one.id for one in field if criterion.id not in one.estimates]:
             notes.append(
                 f"{criterion.id} has no check, and no estimate for {', '.join(bare)}: without "
                 "--council those cells are unknown."

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from tournament.decision.file import ControlTable, DecisionFile
+from tournament.decision.file import BaseTable, ControlTable, DecisionFile
 
 
 class _ForToml(GenerateJsonSchema):
@@ -35,6 +35,6 @@ def schema() -> dict[str, Any]:
         for key, entry in table.get("properties", {}).items():
             if key in hints:
                 entry["description"] = hints[key]
-    control = ControlTable.__name__
-    tables[control] = {"anyOf": [{"type": "string"}, tables[control]]}
+    for name in (BaseTable.__name__, ControlTable.__name__):
+        tables[name] = {"anyOf": [{"type": "string"}, tables[name]]}
     return {"$schema": _ForToml.schema_dialect, **root, "title": "tournament decision file"}

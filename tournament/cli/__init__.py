@@ -1,7 +1,6 @@
 """The `tournament` command. Its modules import the library late, so that `--help` is quick."""
 
 import gc
-import io
 import signal
 import sys
 from collections.abc import Callable
@@ -13,15 +12,18 @@ import typer
 from tournament.cli import (
     ask,
     authoring,
+    compare,
     decide,
     doctor,
     evaluation,
     providers,
     ratify,
     report,
+    results,
     skill,
     votes,
 )
+from tournament.cli.streams import guarded_streams
 from tournament.cli.waiting import print_wait
 from tournament.common.safe_text import plain
 from tournament.errors import TournamentError, WaitingForAnswers, WaitingForRatification
@@ -71,11 +73,14 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "decide": decide.decide,
+    "compare": compare.compare,
     "resume": decide.resume,
     "ratify": ratify.ratify,
     "replay": decide.replay,
     "gate": decide.gate,
     "report": report.report,
+    "apply": results.apply,
+    "export": results.export,
     "init": authoring.init,
     "check": authoring.check,
     "schema": authoring.schema,
@@ -96,13 +101,11 @@ app.add_typer(_skill, name="skill")
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     # CI ends a job with SIGTERM, which should clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     # httpx tries to import a command line of its own, which takes 50 ms, and does without it.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # Importing makes many objects and no garbage, so frequent collections only slow the start.
     gc.set_threshold(50_000)
-    app(prog_name="tournament")
+    with guarded_streams():
+        app(prog_name="tournament")

@@ -32,6 +32,7 @@ def check(
     ] = None,
     sandbox: flags.Sandbox = flags.SandboxChoice.auto,
     cache: Annotated[bool, Option(help="Reuse the results of unchanged controls.")] = True,
+    trusted: flags.Trusted = False,
     as_json: flags.Json = False,
 ) -> None:
     """Validate a decision file and run only its controls, or try one candidate."""
@@ -43,6 +44,7 @@ def check(
         candidate=candidate,
         sandbox=sandbox.value,
         cache=cache,
+        trusted=trusted,
         progress=tell,
     )
     if as_json:

@@ -1,20 +1,17 @@
 """The commands that give a verdict: decide, resume, replay and gate."""
 
-import json
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 import tournament
 from tournament.cli import flags
+from tournament.cli.verdicts import give, open_ticker
 from tournament.cli.votes import replay_if_votes, resume_if_votes
 from tournament.common.safe_text import plain
-
-if TYPE_CHECKING:
-    from tournament.terminal.progress import Ticker
 
 
 def decide(
@@ -31,13 +28,11 @@ def decide(
     constitution: Annotated[
         Path | None, Option(metavar="FILE", help="Reuse a frozen one on new candidates.")
     ] = None,
-    ratify: Annotated[
-        bool, Option("--ratify", help="Stop for approval before the freeze.")
-    ] = False,
+    ratify: flags.Ratify = False,
     council: flags.Council = None,
     config: flags.Config = None,
-    tiers: Annotated[bool, Option("--tiers", help="Mix each family's sizes.")] = False,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Default: .tournament/RUN.")] = None,
+    tiers: flags.Tiers = False,
+    out: flags.Out = None,
     electors: Annotated[int, Option(metavar="D", help="How many draft criteria.")] = 6,
     candidates: Annotated[
         int | None, Option(metavar="N", help="The field's size. Default: 6, or a file's own.")
@@ -48,11 +43,12 @@ def decide(
     tau_g: flags.TauG = None,
     tau_n: flags.TauN = None,
     allow_packages: flags.AllowPackages = None,
-    apt: Annotated[str | None, Option(metavar="NAMES", help="Debian packages to add: a,b.")] = None,
+    apt: flags.Apt = None,
+    trusted: flags.Trusted = False,
     budget: flags.Budget = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the calls and a cost bound.")] = False,
+    dry_run: flags.DryRun = False,
     sandbox: flags.Sandbox = flags.SandboxChoice.auto,
-    cache: Annotated[bool, Option(help="Reuse unchanged pass/fail cells of earlier runs.")] = True,
+    cache: flags.Cache = True,
     workers: flags.Workers = None,
     cluster: flags.Cluster = None,
     require: flags.Require = None,
@@ -80,7 +76,7 @@ def decide(
                 print(plain(f"{path}: would be {fate}"))
         print(plan.model_dump_json(indent=2) if as_json else plain(plan.render()))
         return
-    with _ticker() as ticker:
+    with open_ticker() as ticker:
         verdict = tournament.decide(
             question_or_path,
             context=paths,
@@ -98,6 +94,7 @@ def decide(
             tau_n=tau_n,
             allow_packages=flags.names(allow_packages),
             apt=flags.names(apt),
+            trusted=trusted,
             ratify=ratify,
             budget=budget,
             sandbox=sandbox.value,
@@ -108,7 +105,7 @@ def decide(
             consent=ticker.consent,
             ratifier=ticker.ratifier,
         )
-    _give(verdict, as_json, require, expect, baseline)
+    give(verdict, as_json, require, expect, baseline)
 
 
 def resume(
@@ -126,7 +123,7 @@ def resume(
     """Go on with a run, repeating no finished call."""
     if resume_if_votes(record, as_json=as_json, budget=budget):
         return
-    with _ticker() as ticker:
+    with open_ticker() as ticker:
         verdict = tournament.resume(
             record,
             allow_packages=flags.names(allow_packages) or None,
@@ -138,7 +135,7 @@ def resume(
             consent=ticker.consent,
             ratifier=ticker.ratifier,
         )
-    _give(verdict, as_json, require, expect, baseline)
+    give(verdict, as_json, require, expect, baseline)
 
 
 def replay(
@@ -155,7 +152,7 @@ def replay(
     """Check a record's hashes and recompute its verdict."""
     if replay_if_votes(record, as_json=as_json):
         return
-    with _ticker() as ticker:
+    with open_ticker() as ticker:
         result = tournament.replay(
             record,
             rerun=rerun,
@@ -164,7 +161,7 @@ def replay(
             cluster=cluster,
             progress=ticker,
         )
-    _give(result, as_json, require, expect, baseline)
+    give(result, as_json, require, expect, baseline)
     if not result.reproduced:
         raise Exit(1)
 
@@ -190,13 +187,7 @@ def gate(
         tau_g=tau_g,
         tau_n=tau_n,
     )
-    _give(ruling, as_json, require, expect, baseline)
-
-
-def _ticker() -> "Ticker":
-    from tournament.terminal.progress import Ticker
-
-    return Ticker()
+    give(ruling, as_json, require, expect, baseline)
 
 
 def _split(words: list[str], context: list[str]) -> tuple[str | None, list[str]]:
@@ -211,24 +202,3 @@ def _split(words: list[str], context: list[str]) -> tuple[str | None, list[str]]
 
     # The line break marks it as a question, whatever it looks like.
     return decode(sys.stdin.buffer.read(MAX_TEXT_BYTES), "stdin") + "\n", paths
-
-
-def _give(
-    ruling: "tournament.Ruling",
-    as_json: bool,
-    require: flags.Requirement | None,
-    expect: str | None,
-    baseline: str | None,
-) -> None:
-    if as_json:
-        report = ruling.model_dump(mode="json")
-        # What a caller needs most comes first, in case the output is cut.
-        first = {key: report[key] for key in ("mode", "winner", "record") if key in report}
-        print(json.dumps(first | report, indent=2))
-    else:
-        from tournament.terminal.report import print_ruling
-
-        print_ruling(ruling)
-    if unmet := ruling.unmet(single=bool(require), expect=expect, baseline=baseline):
-        print(plain("\n".join(unmet)), file=sys.stderr)
-        raise Exit(1 if baseline in (None, *ruling.scores, *ruling.invalid) else 2)

@@ -35,7 +35,7 @@ Workers = Annotated[int | None, Option(metavar="N", help="Cells at once. Default
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run cells on a Dask cluster.")]
 Budget = Annotated[float | None, Option(metavar="USD", help="Stop, resumable, before passing it.")]
 AllowPackages = Annotated[
-    str | None, Option(metavar="NAMES", help="Wheels that models may have installed: a,b or any.")
+    str | None, Option(metavar="NAMES", help="What models and candidates may install: a,b or any.")
 ]
 Require = Annotated[
     Requirement | None, Option(metavar="single", help="Exit 1 unless there is a single winner.")
@@ -53,6 +53,15 @@ WeightSlack = Annotated[
 ]
 TauG = Annotated[float | None, Option(help="classic: the grounded margin needed. Default: 0.6.")]
 TauN = Annotated[float | None, Option(help="classic: the n_eff for consensus. Default: 3.")]
+Ratify = Annotated[bool, Option("--ratify", help="Stop for approval before the freeze.")]
+Tiers = Annotated[bool, Option("--tiers", help="Mix each family's sizes.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Default: .tournament/RUN.")]
+Apt = Annotated[str | None, Option(metavar="NAMES", help="Debian packages to add: a,b.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and a cost bound.")]
+Cache = Annotated[bool, Option(help="Reuse unchanged pass/fail cells of earlier runs.")]
+Trusted = Annotated[
+    bool, Option("--trusted", help="The candidates do not cheat: judge in one process.")
+]
 
 
 def names(text: str | None) -> list[str]:

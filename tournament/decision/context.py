@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from forge.context import Context
 from sandbox.jobs import File
 from tournament.common.user_files import missing
 from tournament.council.providers.keys import holds_secret
 from tournament.council.providers.roster import built_in_key_names
-from tournament.decision.sources import is_tool_state, read_file, utf8_name
+from tournament.decision.ignoring import IgnoreRules
+from tournament.decision.limits import utf8_name
+from tournament.decision.sources import read_file
+from tournament.decision.tool_state import is_tool_state
 from tournament.errors import InputError
 
 MAX_FILES = 500
@@ -35,8 +36,6 @@ _SECRET_TEXT = re.compile(
     re.MULTILINE,
 )
 
-Rules = list[tuple[Path, GitIgnoreSpec]]
-
 
 def gather(paths: Sequence[str | os.PathLike[str]]) -> Context:
     files: dict[str, File] = {}
@@ -50,7 +49,7 @@ def gather(paths: Sequence[str | os.PathLike[str]]) -> Context:
         base = Path(os.path.commonpath([root if root.is_dir() else root.parent for root in roots]))
     size = 0
     for root in roots:
-        for path, why in _walk(root, _rules_above(root)):
+        for path, why in _walk(root, IgnoreRules.above(root, Path.cwd())):
             name = utf8_name(path.relative_to(base).as_posix())
             if not why and name not in files:
                 size += path.stat().st_size
@@ -68,11 +67,11 @@ def gather(paths: Sequence[str | os.PathLike[str]]) -> Context:
     return Context(files=dict(sorted(files.items())), withheld=withheld)
 
 
-def _walk(path: Path, rules: Rules, top: bool = True) -> Iterator[tuple[Path, str | None]]:
+def _walk(path: Path, rules: IgnoreRules, top: bool = True) -> Iterator[tuple[Path, str | None]]:
     """Each file, and each thing left out with the reason."""
     if any(fnmatch(path.name.lower(), pattern) for pattern in _SECRET_NAMES):
         yield path, "its name marks it as secret"
-    elif any(_ignored(one, rules) for one in ((path, *path.parents) if top else (path,))):
+    elif any(rules.ignore(one) for one in ((path, *path.parents) if top else (path,))):
         yield path, "git ignores it"
     elif path.is_symlink() and not top:
         yield path, "it is a link"
@@ -83,38 +82,9 @@ def _walk(path: Path, rules: Rules, top: bool = True) -> Iterator[tuple[Path, st
             entries = sorted(path.iterdir())
         except OSError as error:
             raise InputError(f"--context: {path} cannot be read: {error.strerror}.") from None
-        inner = rules + _rules_in(path)
+        inner = rules.within(path)
         for entry in entries:
             yield from _walk(entry, inner, top=False)
-
-
-def _rules_above(path: Path) -> Rules:
-    """Those of the folders above `path`, from its repository's root or the working folder down."""
-    above = list(path.parents)
-    root = next((one for one in (path, *above) if (one / ".git").exists()), Path.cwd())
-    return [rule for one in reversed(above) if one.is_relative_to(root) for rule in _rules_in(one)]
-
-
-def _rules_in(folder: Path) -> Rules:
-    files = [folder / ".git/info/exclude", folder / ".gitignore"]
-    try:
-        return [
-            (folder, GitIgnoreSpec.from_lines(read_file(file).text.splitlines()))
-            for file in files
-            if os.path.isfile(file)
-        ]
-    except ValueError as error:
-        raise InputError(f"--context: {folder / '.gitignore'}: {error}. Correct it.") from None
-
-
-def _ignored(path: Path, rules: Rules) -> bool:
-    for folder, spec in reversed(rules):
-        if folder not in path.parents:
-            continue
-        name = path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")
-        if (ruling := spec.check_file(name).include) is not None:
-            return ruling
-    return False
 
 
 def _within_limits(count: int, size: int, name: str) -> None:

@@ -16,12 +16,22 @@ from gate.scorecard import (
     refuse_repeats,
     refuse_strangers,
 )
-from sandbox.jobs import Environment
+from sandbox.jobs import Limits
+from tournament.domain.base import BASE
 from tournament.domain.decision import GateSettings
 from tournament.domain.options import Package
 
 MAX_QUESTION = 100_000
-_MIN_MEMORY = 32 * 2**20
+_MIN_SIZE = 32 * 2**20
+ROOMY = Limits(
+    timeout=3600,
+    memory=4 * 2**30,
+    disk=8 * 2**30,
+    processes=2048,
+    output=256 * 2**20,
+    setup_timeout=3600,
+)
+"""The limits of a decision with a base, in which a real project is built and tested."""
 
 
 def _filled(text: str) -> str:
@@ -36,11 +46,13 @@ def _one_line(text: str) -> str:
     return text
 
 
-def _size(value: Any) -> int:
+def _size(value: Any, least: int = _MIN_SIZE) -> int:
     match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", str(value).strip().lower())
     size = int(float(match[1]) * 1024 ** " kmg".index(match[2] or " ")) if match else 0
-    if size < _MIN_MEMORY:
-        raise ValueError(f'should be a size of 32m or more, such as "512m" or "2g", not {value!r}.')
+    if size < least:
+        raise ValueError(
+            f'should be a size of {least // 2**20}m or more, such as "512m" or "2g", not {value!r}.'
+        )
     return size
 
 
@@ -56,21 +68,53 @@ def _destinations(value: Any) -> Any:
 Text = Annotated[str, Field(max_length=MAX_QUESTION), AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_filled), AfterValidator(_one_line)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
+Seconds = Annotated[Positive, Field(le=86_400)]
+Size = Annotated[int, BeforeValidator(_size, json_schema_input_type=str | int)]
+Printed = Annotated[
+    int, BeforeValidator(lambda value: _size(value, 2**20), json_schema_input_type=str | int)
+]
+Placed = Annotated[
+    dict[str, Text],
+    BeforeValidator(_destinations, json_schema_input_type=list[str] | dict[str, str]),
+]
 
 
-class _Installs(Frozen):
+class Installs(Frozen):
     image: Name | None = None
     packages: tuple[Package, ...] = ()
     apt: tuple[Package, ...] = ()
-
-    def environment(self) -> Environment:
-        return Environment(**self.model_dump(include=set(Environment.model_fields)))
+    rust: StrictBool | Name = False
 
 
-class SandboxTable(_Installs):
-    timeout: Annotated[Positive, Field(le=86_400)] = 10
-    memory: Annotated[int, BeforeValidator(_size, json_schema_input_type=str | int)] = 512 * 2**20
+class SandboxTable(Installs):
+    timeout: Seconds | None = None
+    setup_timeout: Seconds | None = None
+    memory: Size | None = None
+    disk: Size | None = None
+    output: Printed | None = None
+    processes: Annotated[int, Field(ge=16, le=1_000_000, strict=True)] | None = None
     wheels_only: StrictBool = False
+    python: Text | None = None
+    install: Text | None = None
+    allow_packages: tuple[Package, ...] = ()
+    setup: Text | None = None
+    data: Placed = {}
+    trusted: StrictBool = False
+
+    def limits(self, defaults: Limits) -> Limits:
+        given = self.model_dump(include=set(Limits.model_fields), exclude_none=True)
+        return defaults.model_copy(update=given)
+
+
+class BaseTable(Frozen):
+    git: Name
+    path: Text | None = None
+    module: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_revision_will_do(cls, value: Any) -> Any:
+        return {"git": value} if isinstance(value, str) else value
 
 
 class ProgramTable(Frozen):
@@ -101,10 +145,7 @@ class CriterionTable(Frozen):
     check: Text | None = None
     extra_checks: tuple[Text, ...] = ()
     command: Text | None = None
-    files: Annotated[
-        dict[str, Text],
-        BeforeValidator(_destinations, json_schema_input_type=list[str] | dict[str, str]),
-    ] = {}
+    files: Placed = {}
     forge: StrictBool = False
     must_pass: tuple[ControlTable, ...] = Field((), max_length=50)
     must_fail: tuple[ControlTable, ...] = Field((), max_length=50)
@@ -113,6 +154,10 @@ class CriterionTable(Frozen):
     good_enough: Positive | None = None
     simulated: StrictBool = False
     missing_fact: Text | None = None
+    against_base: StrictBool = False
+    edited: dict[str, tuple[str, ...]] = {}
+    author: Name | None = None
+    new_tests: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -130,6 +175,10 @@ class CriterionTable(Frozen):
             ("good_enough", "'measure'", self.measure),
             ("forge", "'claim'", self.claim),
             ("missing_fact", "simulated = true", self.simulated),
+            ("against_base", "'command'", self.command),
+            ("edited", "'command'", self.command),
+            ("author", "'command'", self.command),
+            ("new_tests", "'command'", self.command),
         ):
             if getattr(self, key) and not present:
                 raise ValueError(f"{key!r} needs {needed}. Add that, or remove {key!r}.")
@@ -142,8 +191,10 @@ class CriterionTable(Frozen):
         return self
 
 
-class CandidateTable(ProgramTable, _Installs):
+class CandidateTable(ProgramTable, Installs):
     id: Name
+    patch: Text | None = None
+    worktree: Text | None = None
     approach: Name | None = None
     summary: Annotated[str, Field(max_length=MAX_QUESTION)] = ""
     estimates: dict[str, Share] = {}
@@ -152,9 +203,12 @@ class CandidateTable(ProgramTable, _Installs):
 
     @model_validator(mode="after")
     def _has_files_or_a_reason(self) -> Self:
-        if self.untried and (self.path or self.git):
+        given = [key for key in ("patch", "worktree", "path", "git") if getattr(self, key)]
+        if len(given) > 1 and given[0] != "path":
+            raise ValueError(f"has both {given[0]!r} and {given[1]!r}. Keep one.")
+        if self.untried and given:
             raise ValueError("'untried' is for a candidate with no files. Remove it.")
-        if not (self.path or self.git or self.untried):
+        if not (given or self.untried):
             raise ValueError(
                 "the key 'path' is missing. Add it or 'git', or untried = \"why\" for an option "
                 "that has no code."
@@ -166,6 +220,7 @@ class DecisionFile(Frozen):
     question: Text
     interface: Text | None = None
     assumptions: tuple[Text, ...] = ()
+    base: BaseTable | None = None
     sandbox: SandboxTable = SandboxTable()
     gate: GateSettings = GateSettings()
     criteria: tuple[CriterionTable, ...] = Field((), max_length=MAX_CRITERIA)
@@ -180,4 +235,21 @@ class DecisionFile(Frozen):
         known = [criterion.id for criterion in self.criteria]
         for candidate in self.candidates:
             refuse_strangers(f"candidates[{candidate.id}].estimates", candidate.estimates, known)
+        return self
+
+    @model_validator(mode="after")
+    def _has_the_base_that_it_needs(self) -> Self:
+        if self.base:
+            if any(candidate.id.casefold() == BASE for candidate in self.candidates):
+                raise ValueError(f"candidates[{BASE}]: that id is the base's. Choose another.")
+            return self
+        tables: list[tuple[str, Frozen]] = [("sandbox", self.sandbox)]
+        tables += [(f"criteria[{table.id}]", table) for table in self.criteria]
+        tables += [(f"candidates[{table.id}]", table) for table in self.candidates]
+        for where, table in tables:
+            for key in ("patch", "worktree", "install", "allow_packages", "against_base"):
+                if getattr(table, key, None):
+                    raise ValueError(
+                        f'{where}: {key!r} needs a base. Add base = "REVISION" at the top.'
+                    )
         return self

@@ -5,22 +5,33 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from forge.criteria import Check, Criterion, Machine, digest
+from forge.criteria import Check, Criterion, digest
 from forge.drafts import MODULE
+from sandbox.files import walk
 from sandbox.jobs import Command, File, Limits, Program, Script
-from tournament.common.user_files import did_you_mean, missing, read_toml, validate
+from tournament.common.user_files import missing, read_toml, validate
 from tournament.decision.file import (
+    ROOMY,
+    BaseTable,
     CandidateTable,
     ControlTable,
     CriterionTable,
     DecisionFile,
     ProgramTable,
 )
-from tournament.decision.sources import read_file, read_folder, read_revision
-from tournament.domain.decision import Candidate, Decision
+from tournament.decision.git.changes import Change, Changes
+from tournament.decision.git.repository import Repository, require_repository
+from tournament.decision.git.worktrees import checkout_at
+from tournament.decision.machines import environment_of, machine_of
+from tournament.decision.paths import find, inside, module_among, module_paths
+from tournament.decision.places import repository_with
+from tournament.decision.sources import Sources
+from tournament.decision.variants import Variants
+from tournament.domain.base import BASE
+from tournament.domain.decision import CHECK_KEYS, Candidate, Decision
 from tournament.errors import InputError
 
 FILE_NAME = "decision.toml"
@@ -60,23 +71,56 @@ def _is_path(text: str) -> bool:
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.source, self.home = path, path.parent
+        self.sources = Sources(self.home)
         self.control_names: dict[str, str] = {}
+        self.variants: Variants | None = None
 
     def decision(self, file: DecisionFile) -> Decision:
         box = file.sandbox
-        limits = Limits(timeout=box.timeout, memory=box.memory)
-        criteria = tuple(map(self._criterion, file.criteria))
+        with self._at("sandbox"):
+            machine = machine_of(box, self.home, ROOMY if file.base else Limits())
+        with ExitStack() as stack:
+            if file.base:
+                with self._at("base"):
+                    self.variants = self._variants(file, file.base, stack)
+            criteria = tuple(map(self._criterion, file.criteria))
+            candidates = tuple(map(self._candidate, file.candidates))
+            variants = self.variants
+            base = variants.base(box.install, box.setup, box.allow_packages) if variants else None
+        weighed = [table for table in file.criteria if not table.required]
         return Decision(
             question=file.question.strip(),
             interface=file.interface,
             assumptions=file.assumptions,
-            machine=Machine(environment=box.environment(), limits=limits),
+            base=base,
+            machine=machine,
             gate=file.gate,
             criteria=criteria,
             to_forge=tuple(table.id for table in file.criteria if table.forge),
-            candidates=tuple(map(self._candidate, file.candidates)),
+            candidates=(variants.reference(), *candidates) if variants else candidates,
             control_names=self.control_names,
+            # A weight of 0 takes a criterion out, and says nothing of how the others compare.
+            weights_given=not weighed
+            or any("weight" in table.model_fields_set and table.weight for table in weighed),
+            notes=(*self.sources.notes(), *(variants.changes.notes if variants else ())),
         )
+
+    def _variants(self, file: DecisionFile, table: BaseTable, stack: ExitStack) -> Variants:
+        if not file.candidates:
+            raise InputError("there is no candidate to hold against it. Add one.")
+        pinned = re.fullmatch(r"[0-9a-f]{40,64}", table.git)
+        repository = repository_with(table.git, self.home) if pinned else None
+        repository = repository or Repository.around(self.home) or Repository.around(Path())
+        repository = repository or require_repository(self.home, "Run this in a clone.")
+        folders = [find(self.home, one.worktree) for one in file.candidates if one.worktree]
+        others = [one for one in map(checkout_at, folders) if one]
+        scratch = stack.enter_context(repository.scratch(others))
+        changes = Changes(scratch, repository.commit(table.git))
+        folder = "" if table.path in (None, ".") else inside(table.path or "")
+        module = None
+        if table.module and (tree := changes.base_program(folder).base):
+            module = module_among(table.module, [name for name, _ in walk(tree.path)])
+        return Variants(changes, folder, module)
 
     def _criterion(self, table: CriterionTable) -> Criterion:
         where = f"criteria[{table.id}]"
@@ -97,64 +141,82 @@ class _Reader:
                 must_pass=tuple(self._control(f"{where}.must_pass", c) for c in table.must_pass),
                 must_fail=tuple(self._control(f"{where}.must_fail", c) for c in table.must_fail),
                 goal=table.goal or "min",
-                **table.model_dump(include={"measure", "good_enough", "simulated", "missing_fact"}),
+                **table.model_dump(include=CHECK_KEYS),
             )
         return Criterion(
             check=check, **table.model_dump(include={"id", "claim", "weight", "required"})
         )
 
     def _candidate(self, table: CandidateTable) -> Candidate:
-        with self._at(f"candidates[{table.id}].{'git' if table.git else 'path'}"):
-            program = None if table.untried else self._program(table)
-        kept = {"id", "approach", "summary", "estimates", "simulated", "untried"}
-        return Candidate(program=program, own=table.environment(), **table.model_dump(include=kept))
+        key = next((key for key in ("patch", "worktree", "git") if getattr(table, key)), "path")
+        with self._at(f"candidates[{table.id}].{key}"):
+            if self.variants and not (table.path or table.untried):
+                candidate = self._variant(self.variants, table)
+            else:
+                program = None if table.untried else self._program(table)
+                candidate = Candidate(id=table.id, program=program)
+        with self._at(f"candidates[{table.id}].packages"):
+            own = environment_of(table, self.home)
+        kept = {"approach", "summary", "estimates", "simulated", "untried"}
+        return candidate.model_copy(update={"own": own, **table.model_dump(include=kept)})
+
+    def _variant(self, variants: Variants, table: CandidateTable) -> Candidate:
+        candidate = variants.candidate(table.id, self._change(variants.changes, table))
+        if not (program := candidate.program):
+            return candidate
+        module = program.module
+        if table.module and program.base:
+            names = [*program.files, *(name for name, _ in walk(program.base.path))]
+            module = module_among(table.module, names)
+        program = program.model_copy(update={"module": module, "setup": table.setup})
+        return candidate.model_copy(update={"program": program})
+
+    def _change(self, changes: Changes, table: CandidateTable) -> Change:
+        if table.git:
+            return changes.of_revision(table.id, changes.scratch.commit(table.git))
+        path = find(self.home, table.patch or table.worktree or "")
+        if table.patch:
+            return changes.of_patch(path)
+        if not path.is_dir():
+            raise InputError(f"{path} is not a folder. Name a worktree or a copy of the project.")
+        return changes.of_folder(table.id, path, [self.source.resolve()])
 
     def _script(self, where: str, path: str, files: dict[str, File]) -> Script:
         with self._at(where):
-            return Script(source=File(data=read_file(self._find(path)).data), files=files)
+            return Script(
+                source=File(data=self.sources.file(find(self.home, path)).data), files=files
+            )
 
     def _control(self, where: str, table: ControlTable) -> Program:
         with self._at(where):
-            program = self._program(table)
+            is_base = table.path == BASE and not table.git
+            program = self.variants.program if self.variants and is_base else self._program(table)
         self.control_names[digest(program)] = table.git or table.path or ""
         return program
 
     def _program(self, table: ProgramTable) -> Program:
-        path = table.path or ""
-        found = read_revision(self.home, table.git, table.path) if table.git else self._read(path)
-        module = table.module and table.module.replace("\\", "/").removeprefix("./")
+        path, module = find(self.home, table.path or ""), table.module
+        if table.git:
+            found = self.sources.revision(table.git, table.path)
+        else:
+            found = self.sources.read(path)
         if isinstance(found, File):
             # Under one name, so that a check need not know what each candidate's file is called.
-            name = self._find(path).name
+            name = path.name
             if name.lower().endswith(".py") or module:
-                name = _inside(_module_paths(module)[0]) if module else MODULE
+                name = inside(module_paths(module)[0]) if module else MODULE
             found = {name: found}
-        if not module:
-            module = MODULE if MODULE in found else None
-        elif spelt := [one for one in _module_paths(module) if one in found]:
-            module = spelt[0]
-        else:
-            hint = did_you_mean(module, found) or " Give its path within the folder."
-            raise InputError(f"it has no module {module!r}.{hint}")
+        if module or MODULE in found:
+            module = module_among(module or MODULE, found)
         return Program(files=found, module=module, setup=table.setup)
 
     def _overlay(self, sources: dict[str, str]) -> dict[str, File]:
         files = {}
         for destination, source in sources.items():
-            found = self._read(source)
+            found = self.sources.read(find(self.home, source))
             for name, file in found.items() if isinstance(found, dict) else [("", found)]:
-                files[_inside(posixpath.join(destination, name))] = file
+                files[inside(posixpath.join(destination, name))] = file
         return files
-
-    def _read(self, typed: str) -> dict[str, File] | File:
-        path = self._find(typed)
-        return read_folder(path, self.home) if os.path.isdir(path) else read_file(path)
-
-    def _find(self, typed: str) -> Path:
-        """As typed on any system: with either slash, and accents in either Unicode form."""
-        forms = [unicodedata.normalize(form, typed.replace("\\", "/")) for form in ("NFC", "NFD")]
-        paths = [self.home / os.path.expanduser(form) for form in (typed, *forms)]
-        return next(filter(os.path.exists, paths), paths[1])
 
     @contextmanager
     def _at(self, where: str) -> Iterator[None]:
@@ -164,16 +226,3 @@ class _Reader:
             raise InputError(f"{self.source}: {where}: {error}") from None
         except OSError as error:
             raise InputError(f"{self.source}: {where}: {error.strerror}. Check the path.") from None
-
-
-def _module_paths(module: str) -> list[str]:
-    stem = module.replace(".", "/")
-    forms = [module] if module.endswith(".py") else [f"{stem}.py", f"{stem}/__init__.py"]
-    return [*forms, *(f"src/{form}" for form in forms)]
-
-
-def _inside(path: str) -> str:
-    path = posixpath.normpath(path)
-    if posixpath.isabs(path) or path.split("/")[0] in (".", ".."):
-        raise InputError(f"{path} would lie outside the sandbox's folder. Use a relative path.")
-    return path

@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 from tournament.common.hashing import canonical, sha256
+from tournament.common.host_paths import located
 from tournament.common.user_files import decode, parse_json, read_bytes, validate
+from tournament.decision.places import host_paths
 from tournament.domain.constitution import Constitution
 from tournament.domain.decision import Decision, GateSettings
 from tournament.domain.options import Options
@@ -13,8 +15,10 @@ from tournament.errors import InputError
 _MAX_BYTES = 512 * 2**20
 
 
-def under_constitution(path: Path, decision: Decision | None, options: Options) -> Decision:
-    """Of `decision`, only the candidates and assumptions are kept. So the hash stays the same."""
+def under_constitution(
+    path: Path, decision: Decision | None, options: Options, trusted: bool = False
+) -> Decision:
+    """Of `decision`, only the base, candidates and assumptions are kept, so the hash stays."""
     data = parse_json(decode(read_bytes(path, _MAX_BYTES), path), path)
     try:
         frozen = validate(Constitution, data, path)
@@ -28,7 +32,11 @@ def under_constitution(path: Path, decision: Decision | None, options: Options) 
             f"{path} does not match the hash in its name: it was changed. To alter a decision, "
             "edit the record's decision.toml instead."
         )
-    if options.gate.over(frozen.gate) != frozen.gate or options.apt:
+    if (
+        options.gate.over(frozen.gate) != frozen.gate
+        or options.apt
+        or trusted > frozen.machine.trusted
+    ):
         raise InputError(
             "--constitution fixes the gate's thresholds and the sandbox. Leave out those flags."
         )
@@ -39,7 +47,7 @@ def under_constitution(path: Path, decision: Decision | None, options: Options) 
                 f"candidates[{candidate.id}].estimates: the constitution has no criterion "
                 f"{strangers[0]!r}. Its criteria are: {', '.join(sorted(known))}."
             )
-    return Decision(
+    reused = Decision(
         question=frozen.question,
         interface=frozen.interface,
         machine=frozen.machine,
@@ -48,4 +56,10 @@ def under_constitution(path: Path, decision: Decision | None, options: Options) 
         frozen_probes=frozen.probes,
         assumptions=decision.assumptions if decision else (),
         candidates=decision.candidates if decision else (),
+        base=decision.base if decision else None,
+        notes=decision.notes if decision else (),
     )
+    install = frozen.machine.environment.install
+    if install and not (reused.base and reused.base.tree.sha256 == install.folder.sha256):
+        raise InputError(f"{path} installs from its own base. Name that one in the decision file.")
+    return located(reused, host_paths(reused, path.parent))

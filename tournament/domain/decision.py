@@ -14,6 +14,11 @@ from sandbox.jobs import Environment, File, Program
 from tournament.domain.base import Base
 
 Origin = Literal["user", "council"]
+CHECK_KEYS = {
+    *("measure", "good_enough", "simulated", "missing_fact"),
+    *("against_base", "edited", "author", "new_tests"),
+}
+"""The keys of a decision file's criterion that are fields of its check under the same name."""
 _NOT_FOR_READING = re.compile(
     r"^index \w+\.\.\w+.*\n|^(GIT binary patch\n)(?:(?!diff --git ).*\n)*", re.MULTILINE
 )

@@ -1,42 +1,37 @@
 """The library's functions. Each is written once, as a coroutine, and wrapped for plain code."""
 
-import functools
 import os
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import gate
 from gate import Ruling, Scorecard
 from gate.scorecard import Policy
-from tournament.common.concurrency import run_sync
 from tournament.common.user_files import Pathish, read_json, validate
 from tournament.council.budget import Plan
-from tournament.council.providers.roster import load_roster as convene
-from tournament.decision.api_keys import refuse_keys
-from tournament.decision.context import gather
-from tournament.decision.loading import load
+from tournament.decision.places import host_paths
 from tournament.decision.reuse import under_constitution
 from tournament.domain.constitution import Draft, Ratification, changes_to
-from tournament.domain.decision import GateSettings
-from tournament.domain.options import Options, Progress, RuntimeSettings, SandboxKind
+from tournament.domain.options import Options, RuntimeSettings, SandboxKind
 from tournament.domain.verdict import Replay, Verdict
-from tournament.errors import InputError, TournamentError, how_to_resume
+from tournament.errors import InputError, how_to_resume
 from tournament.library.planning import plan_of
-from tournament.loop.pipeline import run_pipeline
+from tournament.library.running import (
+    Consent,
+    Listener,
+    Ratifier,
+    blocking,
+    carry_out,
+    gate_settings,
+    options_of,
+    run_new,
+    start_of,
+)
 from tournament.loop.replay import recompute, rerun_record
-from tournament.phases.run import open_run
-from tournament.record.folder import Record, new_folder, require_journal, writing
+from tournament.record.folder import Record, require_journal, writing
 from tournament.record.start import Start
-
-P = ParamSpec("P")
-T = TypeVar("T")
-Listener = Callable[[Progress], None]
-Consent = Callable[[Sequence[str]], bool]
-Ratifier = Callable[[Draft], Ratification | None]
-
-# These change how a run is carried out, not what it decides.
-_CHANGEABLE = {"sandbox", "cache", "budget", "allow_packages"}
+from tournament.repositories.projects import load_equipped
 
 
 async def decide_async(
@@ -57,6 +52,7 @@ async def decide_async(
     tau_n: float | None = None,
     allow_packages: Sequence[str] = (),
     apt: Sequence[str] = (),
+    trusted: bool = False,
     ratify: bool = False,
     budget: float | None = None,
     sandbox: SandboxKind = "auto",
@@ -73,10 +69,10 @@ async def decide_async(
     decision, that run is resumed. Raises a `TournamentError`, whose `record` is the folder to
     resume, if there is one.
     """
-    settings = _gate_settings(
+    settings = gate_settings(
         policy=policy, eps=eps, weight_slack=weight_slack, tau_g=tau_g, tau_n=tau_n
     )
-    options = _options(
+    options = options_of(
         electors=electors,
         candidates=candidates,
         gate=settings,
@@ -88,15 +84,10 @@ async def decide_async(
         cache=cache,
     )
     runtime = RuntimeSettings(workers, cluster, progress, consent, ratifier)
-    start = _start(question_or_path, context, constitution, council, config, tiers, options)
-    with writing(new_folder(start.decision.question) if out is None else Path(out)) as record:
-        if new := not record.has("start"):
-            record.commit("start", start)
-        elif _gist(record.stage("start", Start)) != _gist(start):
-            raise InputError(
-                f"{out} holds the record of another decision. Give --out a new folder."
-            )
-        return await _carry_out(record, start, runtime, new)
+    start = _start(
+        question_or_path, context, constitution, council, config, tiers, options, trusted, consent
+    )
+    return await run_new(start, out, runtime)
 
 
 async def resume_async(
@@ -116,10 +107,13 @@ async def resume_async(
     require_journal(Path(record))
     with writing(Path(record)) as opened:
         start = opened.stage("start", Start)
+        _refuse_late_consent(opened, start, allow_packages or ())
+        if not opened.has("verdict"):
+            start = _locate(opened)
         given = {"allow_packages": allow_packages, "budget": budget, "sandbox": sandbox}
         changes = {key: value for key, value in given.items() if value is not None}
-        options = _options(**dict(start.options) | changes)
-        return await _carry_out(opened, start.model_copy(update={"options": options}), runtime)
+        options = options_of(**dict(start.options) | changes)
+        return await carry_out(opened, start.model_copy(update={"options": options}), runtime)
 
 
 async def replay_async(
@@ -138,7 +132,8 @@ async def replay_async(
     opened = Record.existing(Path(record))
     if not rerun:
         return Replay(**dict(recompute(opened)[0]))
-    options = _options(sandbox=sandbox, cache=False)
+    options = options_of(sandbox=sandbox, cache=False)
+    _locate(opened)
     return await rerun_record(opened, options, RuntimeSettings(workers, cluster, progress))
 
 
@@ -152,7 +147,7 @@ def judge(
     tau_n: float | None = None,
 ) -> Ruling:
     """Run the gate alone, on a scorecard or its JSON file. Arguments override its `gate`."""
-    settings = _gate_settings(
+    settings = gate_settings(
         policy=policy, eps=eps, weight_slack=weight_slack, tau_g=tau_g, tau_n=tau_n
     )
     if isinstance(scorecard, str | os.PathLike):
@@ -174,7 +169,7 @@ def plan(
     candidates: int | None = None,
 ) -> Plan:
     """The model calls that `decide` would make, and a bound on their cost. Nothing is run."""
-    options = _options(electors=electors, candidates=candidates)
+    options = options_of(electors=electors, candidates=candidates)
     return plan_of(_start(question_or_path, context, constitution, council, config, tiers, options))
 
 
@@ -208,6 +203,22 @@ def _awaiting_ratification(record: Record) -> Draft:
     return record.stage("draft", Draft)
 
 
+def _locate(record: Record) -> Start:
+    """Find the base and the data, which the record knows only by their hashes."""
+    record.host_paths = host_paths(record.stage("start", Start).decision, record.folder)
+    return record.stage("start", Start)
+
+
+def _refuse_late_consent(record: Record, start: Start, names: Sequence[str]) -> None:
+    settled = start.decision.base or record.has("packages")
+    allowed = {*start.options.allow_packages}
+    if settled and "any" not in allowed and set(names) - allowed:
+        raise InputError(
+            f"What {record.folder} installs is settled. To allow more, run the first command "
+            "again with --allow-packages and a new --out."
+        )
+
+
 def _start(
     source: Pathish | None,
     context: Sequence[Pathish],
@@ -216,65 +227,22 @@ def _start(
     config: Pathish | None,
     tiers: bool,
     options: Options,
+    trusted: bool = False,
+    consent: Consent | None = None,
 ) -> Start:
-    decision, roster = None if source is None else load(source), None
+    decision = None
+    if source is not None:
+        decision = load_equipped(source, trusted, options.allow_packages, consent)
     if constitution is not None:
-        decision = under_constitution(Path(constitution), decision, options)
+        decision = under_constitution(Path(constitution), decision, options, trusted)
     if decision is None:
         raise InputError("Give a question in quotes, or the path of a decision file.")
-    paths = [context] if isinstance(context, str | os.PathLike) else context
-    decision = decision.model_copy(update={"context": gather(paths)})
     more_wanted = (options.candidates or 0) > len(decision.candidates)
-    if council is not None or decision.needs_council or more_wanted:
-        roster = convene(council, config=None if config is None else Path(config), tiers=tiers)
-    elif context:
-        raise InputError("--context is for a council, and this decision needs none. Add --council.")
-    refuse_keys(decision, roster)
-    return Start(decision=decision, options=options, roster=roster)
+    if more_wanted and decision.base:
+        raise InputError("A council does not write changes to a base. Leave out --candidates.")
+    return start_of(decision, options, context, council, config, tiers, more_wanted)
 
 
-async def _carry_out(
-    record: Record, start: Start, runtime: RuntimeSettings, new: bool = False
-) -> Verdict:
-    if record.has("verdict"):
-        return recompute(record)[0]
-    try:
-        async with open_run(record, start, runtime) as run:
-            return (await run_pipeline(run))[0]
-    except TournamentError as error:
-        if isinstance(error, InputError) and new and not record.calls.made:
-            # The decision has to change, and nothing was paid for, so the folder is freed.
-            record.discard()
-        else:
-            error.at(record.folder)
-        raise
-    except BaseException as interruption:
-        interruption.add_note(how_to_resume(record.folder))
-        raise
-
-
-def _gist(start: Start) -> object:
-    members = start.roster.members if start.roster else ()
-    return start.decision, start.options.model_dump(exclude=_CHANGEABLE), members
-
-
-def _gate_settings(**values: object) -> GateSettings:
-    return validate(GateSettings, values, "options")
-
-
-def _options(**values: object) -> Options:
-    return validate(Options, values, "options")
-
-
-def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        return run_sync(function(*args, **kwargs))
-
-    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
-    return call
-
-
-decide = _blocking(decide_async)
-resume = _blocking(resume_async)
-replay = _blocking(replay_async)
+decide = blocking(decide_async)
+resume = blocking(resume_async)
+replay = blocking(replay_async)

@@ -23,7 +23,7 @@ from tournament.phases.estimates import estimate
 from tournament.phases.run import Run
 from tournament.phases.tiebreak import break_tie
 from tournament.record.export import export
-from tournament.record.folder import VERDICT, Record
+from tournament.record.folder import VERDICT
 
 
 async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
@@ -49,7 +49,7 @@ async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
     evidence = await confirm(run.runner, evidence)
     _refuse_unusable(run, evidence)
     verdict = conclude(run.record, run.start, evidence)
-    _seal(run.record, evidence.lineup, verdict)
+    _seal(run, evidence.lineup, verdict)
     return verdict.model_copy(update={"record": run.record.folder}), evidence
 
 
@@ -75,10 +75,10 @@ def _refuse_unusable(run: Run, evidence: Evidence) -> None:
     refuse_own({name: evidence.columns[name].admission for name in own})
 
 
-def _seal(record: Record, lineup: Lineup, verdict: Verdict) -> None:
-    decision_file, files = export(lineup, verdict)
+def _seal(run: Run, lineup: Lineup, verdict: Verdict) -> None:
+    decision_file, files = export(lineup, verdict, run.decision)
     files[VERDICT] = File.of(verdict.model_dump_json(indent=1, exclude={"record"}) + "\n")
     # Git must not convert line endings in what is hashed.
     files[".gitattributes"] = File.of("* -text\n")
-    write_whole(record.folder / FILE_NAME, decision_file)
-    record.commit("verdict", Frozen(), files=files)
+    write_whole(run.record.folder / FILE_NAME, decision_file)
+    run.record.commit("verdict", Frozen(), files=files)

@@ -4,16 +4,19 @@ from typing import Any
 
 import tomli_w
 
-from forge.criteria import Check, Criterion
+from forge.criteria import Check, Criterion, Machine
 from forge.drafts import MODULE
-from sandbox.jobs import Command, File, Program
+from sandbox.jobs import Command, File, Limits, Program
 from tournament.common.names import candidate_folder, file_name
-from tournament.domain.decision import Candidate
+from tournament.domain.base import BASE, Base
+from tournament.domain.decision import CHECK_KEYS, Candidate, Decision
 from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
 
 Table = dict[str, Any]
 
+_INSTALLS = {"image", "packages", "apt", "rust"}
+_SIZES = ("memory", "disk", "output")
 _HEADER = """\
 # Reruns this decision with no model: tournament decide THIS_FOLDER
 # Edit this file freely. Every other file here is sealed by the journal: to change one, copy it.
@@ -21,16 +24,15 @@ _HEADER = """\
 """
 
 
-def export(lineup: Lineup, verdict: Verdict) -> tuple[bytes, dict[str, File]]:
-    """The decision file, and the checks and controls to which it points."""
+def export(lineup: Lineup, verdict: Verdict, decision: Decision) -> tuple[bytes, dict[str, File]]:
+    """The decision file, and the checks, controls and patches to which it points."""
     constitution, files = lineup.frozen.constitution, dict[str, File]()
-    environment, limits = constitution.machine.environment, constitution.machine.limits
-    memory = limits.memory if limits.memory % 2**20 else f"{limits.memory // 2**20}m"
     head = {
         "question": constitution.question,
         "interface": constitution.interface,
         "assumptions": [line for line in lineup.frozen.assumptions if line.strip()],
-        "sandbox": _filled({"timeout": limits.timeout, "memory": memory, **dict(environment)}),
+        "base": decision.base and _base(decision.base, lineup),
+        "sandbox": _sandbox(constitution.machine, decision.base),
         "gate": constitution.gate.model_dump(),
     }
     parts = [_toml(head)]
@@ -38,8 +40,31 @@ def export(lineup: Lineup, verdict: Verdict) -> tuple[bytes, dict[str, File]]:
         table = _criterion(criterion, verdict.checks[criterion.id].admitted, files)
         parts.append(f"[[criteria]]\n{_toml(table, 'criteria')}")
     for candidate in lineup.candidates:
-        parts.append(f"[[candidates]]\n{_toml(_candidate(candidate, lineup), 'candidates')}")
+        if not (decision.base and candidate.id == BASE):
+            table = _candidate(candidate, lineup, files)
+            parts.append(f"[[candidates]]\n{_toml(table, 'candidates')}")
     return (_HEADER + "\n".join(parts)).encode(), files
+
+
+def _base(base: Base, lineup: Lineup) -> Table | str:
+    program = next(one.program for one in lineup.candidates if one.id == BASE)
+    table = _filled({"git": base.commit, "path": base.folder, "module": program and program.module})
+    return table if len(table) > 1 else base.commit
+
+
+def _sandbox(machine: Machine, base: Base | None) -> Table:
+    """Without what the base's manifests ask for, since they are read again."""
+    environment, usual = machine.environment, dict(Limits())
+    table = {
+        key: f"{value // 2**20}m" if key in _SIZES and not value % 2**20 else value
+        for key, value in machine.limits
+        if base or key in ("timeout", "memory") or value != usual[key]
+    }
+    table |= environment.model_dump(include={*_INSTALLS, "wheels_only", "python"})
+    table |= {"setup": machine.setup, "trusted": machine.trusted}
+    if base:
+        table |= {"setup": base.setup, "install": base.install, "allow_packages": base.allowed}
+    return _filled(table | {"data": {one.name: one.source.path for one in environment.data}})
 
 
 def _criterion(criterion: Criterion, admitted: bool, files: dict[str, File]) -> Table:
@@ -55,6 +80,8 @@ def _check(name: str, check: Check, files: dict[str, File]) -> Table:
         return path
 
     def control(side: str, number: int, program: Program) -> Table | str:
+        if program.base:
+            return BASE
         folder = f"checks/{name}/{side}-{number}"
         for path, file in program.files.items():
             put(f"{folder}/{path}", file)
@@ -75,16 +102,23 @@ def _check(name: str, check: Check, files: dict[str, File]) -> Table:
     ]
     for side, programs in (("must_pass", check.must_pass), ("must_fail", check.must_fail)):
         table[side] = [control(side, number, one) for number, one in enumerate(programs, 1)]
-    table |= check.model_dump(include={"measure", "good_enough", "simulated", "missing_fact"})
+    table |= check.model_dump(include=CHECK_KEYS)
     return table | {"goal": check.goal if check.measure == "value" else None}
 
 
-def _candidate(candidate: Candidate, lineup: Lineup) -> Table:
+def _candidate(candidate: Candidate, lineup: Lineup, files: dict[str, File]) -> Table:
     table: Table = {"id": candidate.id}
-    if candidate.program:
-        table |= _program(candidate_folder(candidate.id), candidate.program)
-    table |= candidate.model_dump(include={"untried", "approach", "summary", "simulated"})
-    table |= candidate.own.model_dump(exclude={"wheels_only"})
+    program = candidate.program
+    if candidate.patch:
+        table["patch"] = f"patches/{file_name(candidate.id)}.patch"
+        files[table["patch"]] = candidate.patch
+        table |= program.model_dump(include={"module", "setup"}) if program else {}
+    elif program:
+        table |= _program(candidate_folder(candidate.id), program)
+    else:
+        table["untried"] = candidate.untried
+    table |= candidate.model_dump(include={"approach", "summary", "simulated"})
+    table |= candidate.own.model_dump(include=_INSTALLS)
     estimated = lineup.estimates.cells.get(candidate.id, {})
     return table | {"estimates": candidate.estimates | {n: c.score for n, c in estimated.items()}}
 

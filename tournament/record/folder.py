@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from gate.frozen import Frozen
 from sandbox.jobs import File
 from tournament.common.hashing import sha256
+from tournament.common.host_paths import located
 from tournament.common.journal import NAME, Entry, Journal, write_whole
 from tournament.common.names import slug
 from tournament.common.user_files import missing
@@ -37,6 +38,8 @@ class Record:
         self.folder = folder
         self.journal = Journal(folder)
         self.calls, self.cells = CallLog(self.journal), CellLog(self.journal)
+        self.host_paths: dict[str, str] = {}
+        """By hash, where the base and the data are now. Stages are read with these filled in."""
         self._stages: dict[str, Entry] = {}
         self._hashes: dict[str, str] = {}
         if self.journal.path.exists():
@@ -67,7 +70,8 @@ class Record:
                 "eval each keep their own. Name another folder."
             )
         try:
-            return shape.model_validate(deserialise(shape, self._stages[name]["body"], self.read))
+            body = deserialise(shape, self._stages[name]["body"], self.read)
+            return located(shape.model_validate(body), self.host_paths)
         except (KeyError, TypeError, ValueError) as error:
             raise self._unreadable(error) from None
 

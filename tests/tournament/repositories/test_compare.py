@@ -1,0 +1,152 @@
+"""compare, and the ways out of its record, through a real sandbox."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import tournament
+from tests.tournament.decisions import run, write_decision
+from tests.tournament.projects import BAD, FILES, GOOD, MONEY, TESTS, Project
+from tests.tournament.scripted import EXACT, NAIVE
+from tournament import InputError
+from tournament.decision.places import host_paths
+from tournament.record.folder import Record
+from tournament.record.start import Start
+
+NEW_TEST = "\n\ndef test_none():\n    assert total([1, None]) == 1\n"
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory, quickest_backend):
+    """A good branch, a bad one and a patch that does not apply, as a user would compare them."""
+    project = Project(tmp_path_factory.mktemp("compared") / "shop")
+    project.branch("good", {"shop/money.py": GOOD, "tests/test_money.py": TESTS + NEW_TEST})
+    project.branch("bad", {"shop/money.py": BAD})
+    stale = project.git("diff", "main", "bad").replace(b"def total", b"def sum_up")
+    project.write({"../stale.patch": stale})
+    record, before = project.root.parent / "record", project.fingerprint()
+    flags = ["--json", "--out", record, "--sandbox", quickest_backend]
+    done = run("compare", "good", "bad", "../stale.patch", *flags, cwd=project.root)
+    assert done.returncode == 0, done.stderr
+    assert project.fingerprint() == before
+    return project, record, json.loads(done.stdout)
+
+
+@pytest.fixture
+def clone(compared, tmp_path, monkeypatch):
+    project = Project.__new__(Project)
+    project.root = shutil.copytree(compared[0].root, tmp_path / "clone")
+    monkeypatch.chdir(project.root)
+    return project
+
+
+def plain_pytest(folder, *arguments):
+    """In a Python that cannot import tournament."""
+    block = "import sys, pytest; sys.modules.update(tournament=None, sandbox=None)"
+    command = [sys.executable, "-c", f"{block}; sys.exit(pytest.main())", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def test_it_says_who_broke_what(compared):
+    _, record, verdict = compared
+    assert (verdict["mode"], verdict["winner"]) == ("SINGLE", "good")
+    assert (verdict["eliminated"], verdict["invalid"]) == (["bad"], ["stale"])
+    assert "tests/test_money.py::test_total" in verdict["scores"]["bad"]["tests"]["evidence"]
+    assert not list(record.rglob("pyproject.toml"))
+
+
+def test_its_decision_file_reruns_it_in_a_clone(compared, clone, decide):
+    _, record, first = compared
+    again = decide(record, cache=True)
+    assert (again.winner, again.invalid) == ("good", ["stale"])
+    assert again.constitution_sha256 == first["constitution_sha256"]
+
+
+def test_it_replays_anywhere_and_reruns_where_the_commit_is(
+    compared, clone, monkeypatch, tmp_path, quickest_backend
+):
+    record = compared[1]
+    assert tournament.replay(record, rerun=True, sandbox=quickest_backend).drift == []
+    monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path / "empty"))
+    monkeypatch.chdir(tmp_path)
+    assert tournament.replay(record).winner == "good"
+    with pytest.raises(InputError, match="needs the base commit"):
+        tournament.replay(record, rerun=True)
+    monkeypatch.chdir(clone.root)
+    decision = Record(record).stage("start", Start).decision
+    assert host_paths(decision, record)[decision.base.tree.sha256].startswith(str(tmp_path))
+
+
+def test_apply_merges_with_later_work_and_leaves_the_index(compared, clone):
+    later = MONEY + "\n\ndef later():\n    pass\n"
+    clone.write({"shop/money.py": later})
+    done = run("apply", compared[1])
+    assert "shop/money.py" in done.stdout
+    assert (clone.root / "shop/money.py").read_text() == later.replace(MONEY, GOOD)
+    assert not clone.git("diff", "--cached")
+    assert tournament.apply(compared[1]).files == []
+
+
+def test_apply_changes_nothing_on_a_conflict(compared, clone):
+    clone.write({"shop/money.py": BAD})
+    before = clone.fingerprint()
+    for name, message in [("good", "conflict in shop/money.py"), ("god", "mean"), ("base", "held")]:
+        with pytest.raises(InputError, match=message):
+            tournament.apply(compared[1], name)
+    assert clone.fingerprint() == before
+
+
+def test_exported_tests_pass_on_the_winner_and_fail_on_the_loser(compared, clone):
+    file = tournament.export(compared[1], tests="decided").file
+    for branch, summary in [("good", "2 passed"), ("bad", "2 failed")]:
+        clone.git("checkout", "-q", branch)
+        done = plain_pytest(clone.root, file.parent)
+        assert summary in done.stdout.splitlines()[-1], done.stdout
+    assert "test_total: failed" in done.stdout
+
+
+def test_an_ordinary_decision_is_applied_and_exported(decide, tmp_path, monkeypatch):
+    record = decide(write_decision(tmp_path / "decision")).record
+    (app := tmp_path / "app").mkdir()
+    monkeypatch.chdir(app)
+    (app / "money.py").write_text("mine")
+    with pytest.raises(InputError, match="no copy"):
+        tournament.apply(record, to="money.py")
+    assert (app / "money.py").read_text() == "mine"
+    (app / "money.py").write_text(NAIVE)
+    assert run("export", record, "--tests", "tests", "--module", "money.py").returncode == 0
+    assert "1 failed" in plain_pytest(app).stdout
+    assert tournament.apply(record, to="money.py").files == ["money.py"]
+    assert (app / "money.py").read_text() == EXACT
+    assert "1 passed" in plain_pytest(app).stdout
+
+
+def test_an_added_dependency_needs_consent_and_is_no_loss(project, quickest_backend, tmp_path):
+    manifest = FILES["pyproject.toml"] + 'dependencies = ["six"]\n'
+    project.branch("adds", {"pyproject.toml": manifest, "shop/__init__.py": "import six\n"})
+    project.branch("good", {"shop/money.py": GOOD})
+    asked = []
+    verdict = tournament.compare(
+        ["adds", "good"], sandbox=quickest_backend, out=tmp_path / "r", consent=asked.extend
+    )
+    assert (asked, verdict.winner, verdict.eliminated) == (["six"], None, [])
+    assert "--allow-packages six" in verdict.scores["adds"]["tests"].evidence
+    with pytest.raises(InputError, match="is settled"):
+        tournament.resume(verdict.record, allow_packages=["six"])
+    allowed = tournament.decide(verdict.record, allow_packages=["six"], sandbox=quickest_backend)
+    assert allowed.scores["adds"]["tests"].score == 1
+
+
+@pytest.mark.parametrize("redirect", [">/dev/full", ">&-", "| true"])
+def test_a_stdout_that_cannot_be_written_is_one_line_and_not_exit_1(compared, redirect):
+    if not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    script = f'set -o pipefail; "$0" -m tournament replay "$1" {redirect}'
+    done = subprocess.run(
+        ["bash", "-c", script, sys.executable, compared[1]], capture_output=True, text=True
+    )
+    assert (done.returncode, len(done.stderr.splitlines())) == (3, 1), done.stderr

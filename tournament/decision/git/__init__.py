@@ -1,0 +1,1 @@
+"""Programs that come from git: a base, and each candidate's difference from it."""

@@ -1,0 +1,89 @@
+"""The ways out of a finished record: `apply` and `export`."""
+
+import os
+from pathlib import Path
+
+from tournament.common.user_files import Pathish, did_you_mean
+from tournament.domain.decision import Candidate
+from tournament.domain.verdict import Verdict
+from tournament.errors import InputError
+from tournament.evidence.scorecard import Evidence
+from tournament.loop.replay import recompute
+from tournament.phases.candidates import EXISTING
+from tournament.record.folder import Record
+from tournament.record.start import Start
+from tournament.repositories.applying import Applied as Applied
+from tournament.repositories.applying import apply_files, apply_patch
+from tournament.repositories.exporting import Exported as Exported
+from tournament.repositories.exporting import export_tests
+
+
+def apply(record: Pathish, candidate: str | None = None, *, to: Pathish = ".") -> Applied:
+    """Put the winner, or `candidate`, in the working tree at `to`.
+
+    A change to a base is merged, and anything else is written as its files. A conflict raises
+    `InputError`, and changes nothing.
+    """
+    opened = Record.existing(Path(record))
+    verdict, evidence = recompute(opened)
+    decision, place = opened.stage("start", Start).decision, Path(os.path.expanduser(to))
+    if not (name := candidate or verdict.winner):
+        among = ", ".join(verdict.shortlist or [one.id for one in verdict.candidates])
+        raise InputError(f"{record} has no single winner. Name the one to apply, among: {among}.")
+    chosen = _named(name, evidence)
+    if chosen.reference:
+        raise InputError(f"{name} is what the others were held against. Name one of those.")
+    if chosen.patch and decision.base:
+        done = apply_patch(name, chosen.patch, decision.base, place)
+    elif not chosen.program:
+        raise InputError(f"{name} has no code to apply. {chosen.untried}")
+    elif name == EXISTING and chosen.origin == "council":
+        done = Applied(candidate=name, folder=place.resolve(), files=[])
+    else:
+        programs = [one.program for one in evidence.lineup.candidates if one.program]
+        kept = [decision.context.files, *(program.files for program in programs)]
+        known = {file.data for files in kept for file in files.values()}
+        done = apply_files(name, chosen.program, known, place)
+    return done.model_copy(update={"notes": _warnings(chosen, verdict)})
+
+
+def export(
+    record: Pathish, *, tests: Pathish, candidate: str | None = None, module: str | None = None
+) -> Exported:
+    """Write the checks that the winner, or `candidate`, passes as a pytest file in `tests`.
+
+    `module` is the path, in the user's project, of the module that the checks call. By default it
+    is where `apply` puts it.
+    """
+    verdict, evidence = recompute(Record.existing(Path(record)))
+    runnable = evidence.lineup.runnable
+    best = [verdict.winner, *verdict.shortlist, *(n for n, c in runnable.items() if c.reference)]
+    if not (name := candidate or next((one for one in best if one in runnable), None)):
+        raise InputError(f"{record} has no candidate that held. Name one with --candidate.")
+    chosen = _named(name, evidence)
+    if name not in runnable or not chosen.program:
+        raise InputError(f"{name} never ran. Name another with --candidate.")
+    done = export_tests(evidence, chosen, module or chosen.program.module, Path(tests))
+    if candidate or verdict.winner:
+        return done
+    note = f"There is no single winner, so these are the checks that {name} passes."
+    return done.model_copy(update={"notes": [note, *done.notes]})
+
+
+def _named(name: str, evidence: Evidence) -> Candidate:
+    field = {one.id: one for one in evidence.lineup.candidates}
+    if name not in field:
+        hint = did_you_mean(name, field) or f" It has: {', '.join(field)}."
+        raise InputError(f"The record has no candidate {name!r}.{hint}")
+    return field[name]
+
+
+def _warnings(chosen: Candidate, verdict: Verdict) -> list[str]:
+    notes = []
+    if chosen.id in verdict.eliminated:
+        notes.append(f"{chosen.id} failed a required check.")
+    if chosen.untried or chosen.invalid:
+        notes.append(f"{chosen.id} was never tested.")
+    if chosen.own.packages:
+        notes.append(f"It needs these packages: {', '.join(chosen.own.packages)}.")
+    return notes

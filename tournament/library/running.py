@@ -1,0 +1,108 @@
+"""What every way into the loop shares: a council, a record, and the run itself."""
+
+import functools
+import os
+from collections.abc import Callable, Coroutine, Sequence
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from tournament.common.concurrency import run_sync
+from tournament.common.user_files import Pathish, validate
+from tournament.council.providers.roster import load_roster
+from tournament.decision.api_keys import refuse_keys
+from tournament.decision.context import gather
+from tournament.decision.places import known_paths
+from tournament.domain.constitution import Draft, Ratification
+from tournament.domain.decision import Decision, GateSettings
+from tournament.domain.options import Options, Progress, RuntimeSettings
+from tournament.domain.verdict import Verdict
+from tournament.errors import InputError, TournamentError, how_to_resume
+from tournament.loop.pipeline import run_pipeline
+from tournament.loop.replay import recompute
+from tournament.phases.run import open_run
+from tournament.record.folder import Record, new_folder, writing
+from tournament.record.start import Start
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Listener = Callable[[Progress], None]
+Consent = Callable[[Sequence[str]], bool]
+Ratifier = Callable[[Draft], Ratification | None]
+
+# These change how a run is carried out, not what it decides.
+_CHANGEABLE = {"sandbox", "cache", "budget", "allow_packages"}
+
+
+def start_of(
+    decision: Decision,
+    options: Options,
+    context: Sequence[Pathish],
+    council: str | Sequence[str] | None,
+    config: Pathish | None,
+    tiers: bool,
+    wants_council: bool = False,
+) -> Start:
+    paths = [context] if isinstance(context, str | os.PathLike) else context
+    decision, roster = decision.model_copy(update={"context": gather(paths)}), None
+    if council is not None or decision.needs_council or wants_council:
+        roster = load_roster(council, config=None if config is None else Path(config), tiers=tiers)
+    elif context:
+        raise InputError("--context is for a council, and this decision needs none. Add --council.")
+    refuse_keys(decision, roster)
+    return Start(decision=decision, options=options, roster=roster)
+
+
+async def run_new(start: Start, out: Pathish | None, runtime: RuntimeSettings) -> Verdict:
+    """If `out` holds a record of this same decision, that run is resumed."""
+    with writing(new_folder(start.decision.question) if out is None else Path(out)) as record:
+        if new := not record.has("start"):
+            record.commit("start", start)
+        elif _gist(record.stage("start", Start)) != _gist(start):
+            raise InputError(
+                f"{out} holds the record of another decision. Give --out a new folder."
+            )
+        record.host_paths = known_paths(start.decision)
+        return await carry_out(record, start, runtime, new)
+
+
+async def carry_out(
+    record: Record, start: Start, runtime: RuntimeSettings, new: bool = False
+) -> Verdict:
+    if record.has("verdict"):
+        return recompute(record)[0]
+    try:
+        async with open_run(record, start, runtime) as run:
+            return (await run_pipeline(run))[0]
+    except TournamentError as error:
+        if isinstance(error, InputError) and new and not record.calls.made:
+            # The decision has to change, and nothing was paid for, so the folder is freed.
+            record.discard()
+        else:
+            error.at(record.folder)
+        raise
+    except BaseException as interruption:
+        interruption.add_note(how_to_resume(record.folder))
+        raise
+
+
+def _gist(start: Start) -> object:
+    members = start.roster.members if start.roster else ()
+    decision = start.decision.model_dump(exclude={"notes", "weights_given"})
+    return decision, start.options.model_dump(exclude=_CHANGEABLE), members
+
+
+def gate_settings(**values: object) -> GateSettings:
+    return validate(GateSettings, values, "options")
+
+
+def options_of(**values: object) -> Options:
+    return validate(Options, values, "options")
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return run_sync(function(*args, **kwargs))
+
+    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
+    return call

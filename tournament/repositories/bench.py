@@ -1,0 +1,42 @@
+"""`--bench`: a command as a time measure."""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from forge.criteria import Check, Criterion
+from sandbox.jobs import Command, File, Program
+from tournament.decision.ignoring import IgnoreRules
+from tournament.decision.sources import read_file
+from tournament.errors import InputError
+
+
+def bench_criterion(
+    command: str, base: Path, checkout: Path, programs: Mapping[str, Program]
+) -> tuple[Criterion, list[str]]:
+    """A benchmark is often newer than the base. Then all of them are given the same copy."""
+    files: dict[str, File] = {}
+    notes = []
+    for name in dict.fromkeys(map(posixpath.normpath, re.findall(r"[\w./-]+\.\w+", command))):
+        if name.startswith(("/", "../")):
+            continue
+        own = {id_: one.files[name] for id_, one in programs.items() if name in one.files}
+        if os.path.lexists(base / name):
+            if own:
+                notes.append(f"{', '.join(own)} changed {name}, which the benchmark runs.")
+        elif len({file.data for file in own.values()}) > 1:
+            raise InputError(
+                f"--bench: {', '.join(own)} each add their own {name}, so their times could not "
+                "be compared. Save one under another name, and run that."
+            )
+        elif own:
+            files[name] = next(iter(own.values()))
+        elif os.path.isfile(path := checkout / name):
+            rules = IgnoreRules.above(path, checkout)
+            # What git ignores is mostly built, and then each candidate builds its own.
+            if not any(map(rules.ignore, (path, *path.parents))):
+                files[name] = read_file(path)
+    check = Check(test=Command(command=command, files=files), measure="time")
+    return Criterion(id="bench", claim=f"`{command}` takes the least time.", check=check), notes
