@@ -1,5 +1,6 @@
 """No test that passes on the base may fail, vanish or be skipped."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from forge.criteria import Check
@@ -8,6 +9,9 @@ from forge.suites import results as say
 from forge.suites.names import containers, file_of, function_of, matches
 from forge.suites.results import JudgedSuite, Result, Run, count, listing, ran_to_its_end, some
 from sandbox.jobs import Outcome
+
+# A candidate's new code is not covered here, since its own tests are left out.
+_LOW_COVERAGE = re.compile(r"FAIL Required test coverage|Coverage failure")
 
 
 def why_base_cannot_run(outcome: Outcome) -> str | None:
@@ -133,7 +137,8 @@ class _Base:
         if broken:
             return say.unknown(outcome, listing(f"{name} could not be judged", broken.values()))
         exits_well = all(run.outcome.kind == "passed" for run in self._runs)
-        if outcome.kind == "failed" and exits_well and not run.report.failed:
+        explained = run.report.failed or _LOW_COVERAGE.search(outcome.output)
+        if outcome.kind == "failed" and exits_well and not explained:
             heading = f"{name} passes the tests, but fails a command that passes on the base"
             return say.failed(outcome, f"{heading}: {outcome.detail}")
         return say.passed(outcome, f"Passed all that pass on the base: {count(self.passing)}.")

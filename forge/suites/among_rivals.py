@@ -66,7 +66,8 @@ def _judge(check: Check, name: str, run: Run, rivals: Mapping[str, Run]) -> Outc
         why = f"all {len(report.skipped):,} were skipped" if report.skipped else "none was found"
         return say.unknown(outcome, f"No test ran on {name}: {why}.")
     skipped = [result for result in every if result.status == "skipped"]
-    if doubts := given or skipped or _dropped(run, rivals, missed):
+    on_given_tests = any(file_of(test) in check.test.files for test in run.statuses)
+    if doubts := given or skipped or ([] if on_given_tests else _dropped(run, rivals, missed)):
         reason = listing(f"{name} leaves out tests that others run", doubts)
         remedy = "To hold everyone to the same tests, give them as the criterion's `files`."
         return say.unknown(outcome, f"{reason}\n{remedy}")

@@ -30,11 +30,7 @@ def suite_criteria(
     runner = Runner(test) if test else find_runner(root)
     command, notes = runner.command, []
     if runner.can_select and not all_tests and (chosen := reaching_tests(root, trees.values())):
-        command = runner.without_the_rest(chosen)
-        notes.append(
-            f"Only the {len(chosen):,} of {len(root.test_modules):,} test files whose imports "
-            "can reach the changed files were run. --all-tests runs them all."
-        )
+        command, notes = runner.without_the_rest(chosen.files), [chosen.note]
     edited = {name: changed_tests(root, tree).patterns for name, tree in trees.items()}
     check = Check(
         test=with_tests_of(root, root, trees.values(), command),

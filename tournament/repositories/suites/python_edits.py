@@ -69,11 +69,11 @@ def _named(body: list[ast.stmt], owner: str = "") -> Iterator[tuple[str, ast.AST
                 name = (alias.asname or alias.name).partition(".")[0]
                 yield prefix + name, ast.Tuple([source, ast.Constant(alias.name)], ast.Load())
         elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-            for name in ({*bound(node)} - {"pytestmark"} if not owner else ()) or [owner]:
+            for name in ({*_bound(node)} - {"pytestmark"} if not owner else ()) or [owner]:
                 yield name, node
 
 
-def bound(node: ast.AST) -> Iterator[str]:
+def _bound(node: ast.AST) -> Iterator[str]:
     for each in ast.walk(node):
         if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
             yield each.id

@@ -96,7 +96,11 @@ class Listener:
         """`path::Class::test`, as pytest would call it."""
         name, kind = str(test.id()), type(test)
         if kind.__module__ == "unittest.loader":
-            return self._locate(test._testMethodName)
+            # Of a module that was asked for by name, it holds only the last part.
+            name = test._testMethodName
+            frame = rf'File "(.*/{re.escape(name)}\.py)", line \d+, in <module>'
+            found = re.search(frame, str(getattr(test, "_exception", "")))
+            return str(self._events.relative(found[1])) if found else self._locate(name)
         if fixture := re.fullmatch(r"(?:setUp|tearDown)(?:Class|Module) \((.+)\)", name):
             name = fixture[1]
         return self._locate(name)
