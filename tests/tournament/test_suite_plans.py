@@ -91,7 +91,7 @@ def test_each_gets_the_base_s_tests_and_settings_and_keeps_the_rest(tmp_path):
         "tests/test_b.py": PLAIN,
     }
     changes = {
-        "pyproject.toml": "[project]\ndependencies = ['b']\n[tool.pytest.ini_options]\naddopts = '-k x'",
+        "pyproject.toml": "project.dependencies = ['b']\ntool.pytest.ini_options.addopts = '-k x'",
         "setup.cfg": "[tool:pytest]\naddopts = -k x\n[metadata]\nname = b\n",
         "a/tests.py": "def test_odd(n): return n & 1\n",
         "a/test/client.py": "new",

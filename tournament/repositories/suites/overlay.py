@@ -13,6 +13,8 @@ from tournament.repositories.suites import rust
 from tournament.repositories.suites.tree import Tree
 
 _FOLDER = ".base-tests"
+# Any other command may run tests that the setup has built, so the setup must see them.
+_NEEDS_NO_BUILD = re.compile(r"\b(python3?|pytest|cargo)\b")
 _PYTEST_SECTION = re.compile(r"^\[(?:tool:)?pytest\].*\n?(?:(?!\[).*\n?)*", re.MULTILINE)
 
 
@@ -51,7 +53,7 @@ def with_tests_of(owner: Tree, base: Tree, trees: Collection[Tree], command: str
         lines = [f'swap() {{ [ ! -f "$1" ] || {swap}; }}', *script, ""]
         files[f"{_FOLDER}/restore.sh"] = File.of("\n".join(lines))
         command = f"sh {_FOLDER}/restore.sh; {command}"
-    return Command(command=command, files=files)
+    return Command(command=command, files=files, after_setup=bool(_NEEDS_NO_BUILD.search(command)))
 
 
 def _splicer(path: str, base: Tree) -> Callable[[str, str], str] | None:
