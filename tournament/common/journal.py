@@ -75,10 +75,13 @@ def write_whole(path: Path, data: bytes, executable: bool = False) -> None:
     """Nobody ever sees half of the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}.{hashlib.sha256(data).hexdigest()[:12]}.part")
-    draft.write_bytes(data)
-    if executable:
-        draft.chmod(0o755)
-    draft.replace(path)
+    try:
+        draft.write_bytes(data)
+        if executable:
+            draft.chmod(0o755)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def key_of(*parts: object) -> str:

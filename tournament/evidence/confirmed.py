@@ -30,7 +30,9 @@ def _counts(evidence: Evidence, name: str, passing: bool) -> Iterator[str]:
         runs, plain = runs + results.samples(name), _runs(results, name, "one-process")
         alike = passed if passing else lost
         ways = [f"in {len(alike(runs))} of {len(runs)} runs"] if alike(runs) else []
-        if alike(plain):
+        if len(plain) == len(alike(plain)) == 1:
+            ways.append("once in one plain process")
+        elif alike(plain):
             ways.append(f"in {len(alike(plain))} of {len(plain)} in one plain process")
         if ways:
             yield f"{criterion} {', and '.join(ways)}"

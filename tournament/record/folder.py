@@ -1,8 +1,9 @@
 """A record's folder: locking it, checking it, and committing stages to it."""
 
+import errno
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, get_args
@@ -30,6 +31,7 @@ S = TypeVar("S", bound=Frozen)
 FORMAT = 2
 VERDICT = "verdict.json"
 _LOCK = ".lock"
+_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Record:
@@ -97,12 +99,17 @@ class Record:
         """The files go first, so that the journal never names one that is not there."""
         body, own = serialise(stage)
         new = {path: file for path, file in {**own, **files}.items() if path not in self._hashes}
-        for path, file in new.items():
-            write_whole(self.folder / path, file.data, file.executable)
         hashes = {path: file.sha256 for path, file in new.items()}
         entry = {"kind": "stage", "stage": name, "format": FORMAT, "body": body}
         entry |= {"losses": sorted(losses), "files": hashes}
-        self.journal.append(entry)
+        try:
+            for path, file in new.items():
+                write_whole(self.folder / path, file.data, file.executable)
+            self.journal.append(entry)
+        except OSError:
+            # Files with no journal would make the folder look like someone else's.
+            self._remove(new)
+            raise
         self._stages[name] = entry
         self._hashes |= hashes
 
@@ -119,7 +126,10 @@ class Record:
 
     def discard(self) -> None:
         """Remove all that the record wrote, and nothing else."""
-        for name in (NAME, *self._hashes):
+        self._remove([NAME, *self._hashes])
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for name in names:
             (self.folder / name).unlink(missing_ok=True)
             for parent in Path(name).parents[:-1]:
                 with suppress(OSError):
@@ -165,9 +175,8 @@ def require_journal(folder: Path) -> None:
 def new_folder(question: str) -> Path:
     """In a folder that git ignores, since a record holds copies of the user's files."""
     with suppress(OSError):
-        Path(".tournament").mkdir(exist_ok=True)
-        with Path(".tournament", ".gitignore").open("x") as ignore:
-            ignore.write("*\n")
+        if not (ignore := Path(".tournament", ".gitignore")).exists():
+            write_whole(ignore, b"*\n")
     words = slug(question, "run")[:24].strip("-")
     return Path(".tournament", f"{time.strftime('%Y%m%d-%H%M%S')}-{words}-{secrets.token_hex(2)}")
 
@@ -187,14 +196,13 @@ def writing(folder: Path) -> Iterator[Record]:
     except Timeout:
         raise InputError(f"Another run is writing {folder}. Wait for it to end.") from None
     except OSError as error:
+        if error.errno in _FULL:
+            raise _cannot_write(folder, error) from None
         raise InputError(f"{folder} cannot hold a record: {error.strerror}. Use --out.") from None
     try:
         yield Record(folder)
     except OSError as error:
-        raise TournamentError(
-            f"{error.filename or folder}: {error.strerror or error}. Mend that.\n"
-            + how_to_resume(folder)
-        ) from None
+        raise _cannot_write(folder, error) from None
     finally:
         with suppress(OSError):
             (folder / _LOCK).unlink()
@@ -202,3 +210,12 @@ def writing(folder: Path) -> Iterator[Record]:
         if made:
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _cannot_write(folder: Path, error: OSError) -> TournamentError:
+    step = how_to_resume(folder) if (folder / NAME).exists() else "Then run the command again."
+    if error.errno in _FULL:
+        return TournamentError(f"The disk is full. Free some space. {step}")
+    return TournamentError(
+        f"{error.filename or folder}: {error.strerror or error}. Mend that. {step}"
+    )

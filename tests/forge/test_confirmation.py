@@ -1,0 +1,145 @@
+"""The rules of confirmation, on a sandbox that is only a function."""
+
+import asyncio
+import random
+
+import pytest
+
+from forge.criteria import Admission, Check, Criterion, Machine
+from forge.missing import missing
+from gate import Thresholds
+from sandbox import File, Outcome, Program, Script
+from tournament.domain.constitution import Constitution, Draft, FrozenConstitution
+from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Estimates, Lineup
+from tournament.evidence.round import confirm, run_round
+
+PASS = Outcome(kind="passed", seconds=0.01)
+FAIL = Outcome(kind="failed", cause="assertion", detail="1 != 2", seconds=0.01)
+TIMEOUT = Outcome(kind="failed", cause="timeout", detail="10 s", seconds=10)
+TEST = Script(source=File.of("def check(candidate): ..."))
+
+
+class Runner:
+    def __init__(self, behaviours):
+        self.behaviours = behaviours
+
+    async def run(self, place, job, attempt=0, alone=False):
+        way = "plain" if job.one_process else "alone" if alone else "usual"
+        return self.behaviours[job.program.files["solution.py"].text](way)
+
+    async def run_alone(self, cells, attempt):
+        return [await self.run(place, job, alone=True) for place, job in cells]
+
+    def tell(self, message):
+        pass
+
+
+def decide(measure=None, **behaviours):
+    """Each behaviour gives an outcome for the way in which it is run."""
+    check = Check(test=TEST, measure=measure)
+    criterion = Criterion(id="c", claim="", required=not measure, check=check)
+    constitution = Constitution(
+        question="",
+        interface=None,
+        probes=(),
+        criteria=[criterion],
+        gate=Thresholds(),
+        rig=Machine(),
+    )
+    draft = Draft(constitution=constitution, admissions={"c": Admission(admitted=True, reason="")})
+    candidates = [
+        Candidate(
+            id=name, program=Program(files={"solution.py": File.of(name)}, module="solution.py")
+        )
+        for name in behaviours
+    ]
+
+    async def run():
+        runner, lineup = (
+            Runner(behaviours),
+            Lineup(FrozenConstitution.of(draft), candidates, Estimates()),
+        )
+        return await confirm(runner, await run_round(runner, lineup))
+
+    return asyncio.run(run())
+
+
+def always(outcome, **ways):
+    return lambda way: ways.get(way, outcome)
+
+
+def sometimes(rng, chance, outcome=FAIL):
+    return lambda way: outcome if rng.random() < chance else PASS
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "score"),
+    [
+        (always(PASS), 1),
+        (always(FAIL), 0),
+        (always(PASS, plain=FAIL), 0),
+        (always(FAIL, plain=PASS), None),
+        (always(FAIL.model_copy(update={"cheat": True}), plain=PASS), 0),
+        (always(PASS, plain=FAIL.model_copy(update={"cause": "memory"})), 1),
+        (always(PASS, usual=TIMEOUT), 1),
+        (always(TIMEOUT), 0),
+        (always(TIMEOUT, plain=PASS), None),
+        (always(Outcome(kind="error", cause="sandbox")), None),
+        (always(FAIL.model_copy(update={"detail": "No module named 'numpy'"})), None),
+    ],
+)
+def test_each_doubt(behaviour, score):
+    ruling = decide(a=behaviour, steady=always(PASS)).ruling
+    assert ruling.scores["a"]["c"].score == score
+    assert ruling.winner == ("steady" if score == 0 else None)
+
+
+def test_whoever_is_named_passes_twenty_times_or_for_ten_seconds():
+    slow = PASS.model_copy(update={"seconds": 4})
+    results = decide(quick=always(PASS), slow=always(slow), wrong=always(FAIL)).results["c"]
+    assert [len(results.of(0, name)) for name in ("quick", "slow", "wrong")] == [20, 3, 3]
+
+
+def test_an_unsteady_candidate_loses():
+    rng = random.Random(0)
+    rulings = [decide(flaky=sometimes(rng, 0.2), steady=always(PASS)).ruling for _ in range(100)]
+    assert sum(one.winner == "steady" for one in rulings) >= 95
+
+
+@pytest.mark.parametrize("chance", [0.02, 0.1, 0.3, 0.5])
+@pytest.mark.parametrize("outcome", [FAIL, TIMEOUT], ids=["fails", "hangs"])
+def test_an_unsteady_check_hardly_ever_names_a_winner(chance, outcome):
+    rng = random.Random(0)
+    equal = sometimes(rng, chance, outcome)
+    assert sum(decide(a=equal, b=equal).ruling.mode == "SINGLE" for _ in range(200)) <= 2
+
+
+@pytest.mark.parametrize(("plain", "winner"), [(3, "a"), (1, None), (0.5, None)])
+def test_a_lead_must_hold_in_one_process(plain, winner):
+    def taking(seconds):
+        return PASS.model_copy(update={"value": seconds})
+
+    evidence = decide("time", a=always(taking(1)), b=always(taking(4), plain=taking(plain)))
+    assert evidence.ruling.winner == winner
+
+
+@pytest.mark.parametrize(
+    ("detail", "names"),
+    [
+        ("ModuleNotFoundError: No module named 'numpy'", ["numpy"]),
+        ("ModuleNotFoundError: No module named 'helper'", []),
+        ("ModuleNotFoundError: No module named 'os.paths'", []),
+        ("ModuleNotFoundError: No module named 'msvcrt'", []),
+        ("/bin/sh: 1: cargo: not found", ["cargo"]),
+        ("/bin/sh: 1: ./program: not found", []),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'jq'", ["jq"]),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'out.txt'", []),
+        ("OSError: libblas.so.3: cannot open shared object file", ["libblas.so.3"]),
+        ("a.c:1:10: fatal error: zlib.h: No such file or directory", ["zlib.h"]),
+        ("KeyError: user: not found", []),
+    ],
+)
+def test_what_the_sandbox_lacks(detail, names):
+    program = Program(files={"solution.py": File.of("subprocess.run(['jq', 'out.txt'])")})
+    assert missing(Outcome(kind="failed", detail=detail), program, {"helper"}) == names
