@@ -65,8 +65,8 @@ def _refuse_unusable(run: Run, evidence: Evidence) -> None:
     """A check of the user's that the runs have discredited ends the run, as does a broken base."""
     own = {one.id: one.check for one in run.decision.criteria if one.check}
     for base in (one for one in evidence.lineup.candidates if one.reference):
-        if base.invalid:
-            raise InputError(f"The base does not build. {base.invalid}")
+        if why := base.invalid or base.untried:
+            raise InputError(f"The base does not build. {why}")
         for name in (name for name, check in own.items() if check.against_base):
             results = evidence.results_of(name)
             runs = results.of(0, base.id) + results.of(0, base.id, "alone")

@@ -22,6 +22,7 @@ from tournament.domain.options import DEFAULT_CANDIDATES
 from tournament.phases.run import Run
 
 EXISTING = "existing"
+_LIMITS = ("timeout", "memory", "disk", "processes", "output")
 # The lengths are coprime, so no two seats share all three.
 PERSONAS = (
     "a pragmatic product engineer",
@@ -201,6 +202,9 @@ async def _load(
     if outcome.kind not in ("invalid", "failed"):
         return candidate
     # Where the fault may be ours, it stays in the field, and its cells say so.
+    if job.program.setup and outcome.cause in _LIMITS:
+        why = f"Building it passed a limit of the sandbox. {explain(outcome)}"
+        return candidate.model_copy(update={"program": None, "untried": why})
     if candidate.origin == "user" and missing(outcome, program, own_names([program])):
         return candidate
     if loaded.module and outcome.cause != "setup":

@@ -144,7 +144,11 @@ async def cell_runner(
     def opener() -> AbstractAsyncContextManager[sandbox.Sandbox]:
         workers, cluster = runtime.workers, runtime.cluster
         return sandbox.open_sandbox(
-            options.sandbox, workers=workers, cluster=cluster, notify=reporter.tell
+            options.sandbox,
+            workers=workers,
+            cluster=cluster,
+            notify=reporter.tell,
+            cache=options.cache,
         )
 
     try:

@@ -115,6 +115,8 @@ def _content(job: Job) -> str:
         test = job.test.command if isinstance(job.test, Command) else job.test.source.sha256
         if files := job.test.files:
             test = [test, {path: (file.sha256, file.executable) for path, file in files.items()}]
+        if isinstance(job.test, Command) and job.test.after_setup:
+            test = [test, "after setup"]
     # Canonical and without defaults, so that no trip through JSON or new field changes it.
     rest = canonical(job.model_dump(exclude={"program", "test"}, exclude_defaults=True))
     return key_of(digest(job.program), test, rest.decode())
