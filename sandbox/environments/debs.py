@@ -30,9 +30,13 @@ def wanted(names: Sequence[str]) -> list[str]:
     return sorted({*names, *headers})
 
 
+def available() -> bool:
+    return bool(shutil.which("apt-get") and shutil.which("dpkg-deb"))
+
+
 def install(names: Sequence[str], root: Path, state: Path) -> str:
     """Returns what was unpacked, with versions."""
-    if not (shutil.which("apt-get") and shutil.which("dpkg-deb")):
+    if not available():
         raise EnvironmentRefused(
             f"`apt` ({', '.join(names)}) needs a Debian or Ubuntu host. "
             "With Docker, name an `image` that has apt, such as python:3.12-slim."

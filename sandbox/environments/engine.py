@@ -22,11 +22,6 @@ class StepFailed(Exception):
     """Holds the end of what the step printed."""
 
 
-def markers() -> Path:
-    """A file for each image that was built from this cache: named by its tag, holding its size."""
-    return leases.cache() / "images"
-
-
 @contextmanager
 def _archive(members: Mapping[str, Path]) -> Iterator[IO[bytes]]:
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
@@ -65,7 +60,8 @@ class Engine:
     def once(self, recipe: str, below: str | None, make: Callable[[str], object]) -> str:
         """The id of the image for `recipe`. If there is none, `make` is given its name."""
         tag = hashlib.sha256(f"{_FORMAT} {below} {recipe}".encode()).hexdigest()[:24]
-        name, marker = f"{REPOSITORY}:{tag}", markers() / tag
+        # The marker holds the image's size. It tells `tournament cache` that the image is ours.
+        name, marker = f"{REPOSITORY}:{tag}", leases.cache() / "images" / tag
         leases.hold(marker)
         with leases.lock(f"image-{tag}"):
             if found := self.find(name):

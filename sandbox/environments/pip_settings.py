@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 
@@ -40,3 +41,31 @@ def read() -> dict[str, str]:
             if key.startswith(section) and name not in ignored:
                 settings[f"PIP_{name.upper().replace('-', '_')}"] = ast.literal_eval(value)
     return settings | {"PIP_CONFIG_FILE": os.devnull}
+
+
+def obstacles(settings: dict[str, str], in_a_container: bool) -> list[str]:
+    """The remedy for each of `settings` that is honoured, and stops every install."""
+
+    def on(name: str) -> bool:
+        return settings.get(f"PIP_{name}", "").lower() in ("1", "true", "yes", "on", "y", "t")
+
+    found = []
+    if on("REQUIRE_HASHES"):
+        found.append(
+            "pip is set to require hashes, which `packages` cannot give. "
+            "Run tournament with PIP_REQUIRE_HASHES=0."
+        )
+    if on("NO_INDEX") and not settings.get("PIP_FIND_LINKS"):
+        found.append("pip is set to use no index. Set PIP_FIND_LINKS, or PIP_NO_INDEX=0.")
+    if in_a_container and settings.get("PIP_KEYRING_PROVIDER") in ("import", "subprocess"):
+        found.append(
+            "Packages are installed in a container, which cannot read your keyring. "
+            "Put the index's password in ~/.netrc."
+        )
+    addresses = f"{settings.get('PIP_INDEX_URL')} {settings.get('PIP_PROXY')}"
+    if in_a_container and re.search(r"[/@](localhost|127\.0\.0\.1)\b", addresses):
+        found.append(
+            "Packages are installed in a container, where localhost is not this machine. "
+            "Name pip's index or proxy as host.docker.internal."
+        )
+    return found

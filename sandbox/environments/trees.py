@@ -102,6 +102,7 @@ def portable_layers(environment: Environment) -> Iterator[Layer]:
 
 
 def _apt(names: tuple[str, ...], root: Path) -> str:
+    hold(cache() / "apt")
     with lock("apt"):
         return debs.install(names, root, cache() / "apt")
 

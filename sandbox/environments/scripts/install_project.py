@@ -7,6 +7,7 @@ import configparser
 import importlib
 import importlib.util
 import os
+import py_compile
 import re
 import shutil
 import site
@@ -14,7 +15,9 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import warnings
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +30,7 @@ _VERSION_VARIABLES = """
     POETRY_DYNAMIC_VERSIONING_BYPASS UV_DYNAMIC_VERSIONING_BYPASS
 """
 _READ_PKG_INFO = ("versioningit", "setuptools_git_versioning")
+_NOT_THE_LIBRARY = re.compile(r"\..*|tests?|docs?|examples?|benchmarks?|build|node_modules")
 _SCRIPT = """#!{python}
 import sys
 from {module} import {first}
@@ -105,7 +109,17 @@ def _write_scripts() -> None:
 def install(folder: str, version: str) -> None:
     with tempfile.TemporaryDirectory() as output:
         command = [sys.executable, __file__, "--version", version, "--wheel-in", output]
-        if subprocess.run(command, cwd=folder, env=_variables(version), check=False).returncode:
+        # Into a file, since a build may print more than a cell is allowed to.
+        with open(Path(output, "log"), "w+", errors="replace") as log:
+            code = subprocess.call(
+                command, cwd=folder, env=_variables(version), stdout=log, stderr=log
+            )
+            log.seek(0)
+            printed = log.read()
+        if code:
+            # A compiler's complaint comes long before the traceback that ends the log.
+            errors = re.findall(r"^.*\berror\b.*", printed, re.MULTILINE)[:4]
+            print(printed[-4000:], *errors, sep="\n", flush=True)
             sys.exit(f"The project in {folder} could not be built.")
         for wheel in Path(output).glob("*.whl"):
             _unpack(wheel)
@@ -116,6 +130,21 @@ def _describe(name: str, version: str) -> None:
     info = SITE / f"{re.sub(r'[-_.]+', '_', name)}-{version}.dist-info"
     info.mkdir(exist_ok=True)
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+
+
+def _compile_packages() -> None:
+    """Cells write no bytecode, so each would compile again all that it imports."""
+    for at, folders, names in os.walk("."):
+        folders[:] = [name for name in folders if not _NOT_THE_LIBRARY.fullmatch(name)]
+        for name in names if "__init__.py" in names else ():
+            if name.endswith(".py"):
+                # Checked by content: a file that is laid over this one may have its time and size.
+                mode = py_compile.PycInvalidationMode.CHECKED_HASH
+                with suppress(py_compile.PyCompileError, OSError), warnings.catch_warnings():
+                    # A file that warns is left for the tests to meet, which may not allow it.
+                    warnings.simplefilter("error")
+                    path = os.path.abspath(os.path.join(at, name))
+                    py_compile.compile(path, doraise=True, invalidation_mode=mode)
 
 
 def main() -> None:
@@ -138,6 +167,7 @@ def main() -> None:
     if options.name:
         _describe(options.name, options.version)
     _write_scripts()
+    _compile_packages()
 
 
 if __name__ == "__main__":

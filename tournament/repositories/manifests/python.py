@@ -125,6 +125,10 @@ def read_python(
             )
         notes.append("setup.py computes its dependencies. If one is missing, pass --install CMD.")
     required, optional = needs.required, needs.optional
+    # Without it no test runs. Its failure also tells a bad index from one missing package.
+    if "pytest" not in needs.names:
+        required = [*required, "pytest"]
+        optional = [each for each in optional if each != "pytest"]
     project = PythonProject(
         names=tuple(needs.names),
         required=() if installed else tuple(dict.fromkeys(required)),
