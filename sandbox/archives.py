@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from sandbox.environments import trees
+from sandbox.environments import leases
 from sandbox.files import HostPath, walk
 from sandbox.host_paths import existing
 from sandbox.inside import archive
@@ -56,7 +56,7 @@ def store(chunks: Iterable[bytes]) -> Archive:
     """Name the bytes by their hash. An error in reading them is passed on as it is."""
     digest = hashlib.sha256()
     with _writing():
-        file = tempfile.TemporaryFile(dir=trees.cache())  # noqa: SIM115 (the archive holds it)
+        file = tempfile.TemporaryFile(dir=leases.cache())  # noqa: SIM115 (the archive holds it)
     try:
         for chunk in chunks:
             digest.update(chunk)
@@ -92,7 +92,7 @@ def _entry(name: str, found: os.DirEntry[str]) -> archive.Entry:
 
 
 def _cached(key: str) -> Path:
-    return trees.cache() / "snapshots" / key
+    return leases.cache() / "snapshots" / key
 
 
 def recall(key: str) -> Archive | None:

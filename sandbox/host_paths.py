@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from sandbox.environment import Mount
-from sandbox.environments import trees
+from sandbox.environments import leases
 from sandbox.files import HostPath, host_path, is_relative, walk
 from sandbox.jobs import SandboxError
 
@@ -99,14 +99,14 @@ def _file_pieces(name: str, path: str) -> Iterator[Piece]:
 
 def _copies() -> Path:
     # All may read a copy, so that cells can. Its folder keeps the host's other users out.
-    folder = trees.cache() / "data"
+    folder = leases.cache() / "data"
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
 def copy_of(sha256: str) -> str | None:
     with suppress(OSError):
-        os.utime(folder := _copies() / sha256)
+        leases.hold(folder := _copies() / sha256)
         return str((folder / "copy").resolve(strict=True))
     return None
 
@@ -117,6 +117,7 @@ class Draft:
     def __init__(self, sha256: str) -> None:
         self._sha256 = sha256
         self._folder = Path(tempfile.mkdtemp(dir=_copies()))
+        leases.hold(self._folder)
 
     def add(self, more: Iterable[Piece]) -> None:
         for kind, name, data in more:

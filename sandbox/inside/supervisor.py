@@ -3,7 +3,6 @@
 import importlib
 import io
 import os
-import site
 import sys
 from contextlib import suppress
 
@@ -24,8 +23,6 @@ def _furnish() -> None:
     for name in _COMMON:
         importlib.import_module(name)
     if os.path.isdir(PACKAGES):
-        site.addsitedir(PACKAGES)
-        os.environ["PYTHONPATH"] = PACKAGES
         os.environ["PATH"] = f"{PACKAGES}/bin:{os.environ['PATH']}"
     os.environ.update(USER=users.NAME, LOGNAME=users.NAME, SHELL="/bin/sh")
     # Numeric libraries start a thread for each core, which on a big host passes the process limit.

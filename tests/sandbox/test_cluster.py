@@ -24,7 +24,7 @@ from sandbox import (
     open_sandbox,
 )
 from sandbox.environment import Mount
-from sandbox.environments import trees
+from sandbox.environments import leases
 from sandbox.files import host_path
 from tests.sandbox.cells import job
 from tests.tournament.decisions import EXACTNESS, write_decision
@@ -145,7 +145,7 @@ def test_workers_are_sent_the_base_and_the_data_that_they_lack(
         assert asyncio.run(run()) and not sent
     finally:
         for source in (program.base, environment.data[0].source):
-            shutil.rmtree(trees.cache() / "data" / source.sha256, ignore_errors=True)
+            shutil.rmtree(leases.cache() / "data" / source.sha256, ignore_errors=True)
 
 
 async def _open(address):
