@@ -17,7 +17,7 @@ from docker.errors import DockerException
 from docker.types import Mount
 
 from sandbox import container_cleanup
-from sandbox.environments import images
+from sandbox.environments import images, network
 from sandbox.inside.order import ARCHIVES, DATA, check_memory
 from sandbox.jobs import Environment, SandboxError
 from sandbox.orders import Shape
@@ -25,7 +25,7 @@ from sandbox.worker import BOOT, VARIABLES, WorkerLost
 
 LABEL = "tournament.owner"
 """On every container: the pid of the process that made it."""
-_RUN = "tournament.phases.run"
+_RUN = "tournament.run"
 
 # requests' errors are `OSError`s, and docker-py lets some of them through.
 _TROUBLE = (DockerException, OSError)
@@ -44,13 +44,8 @@ class Docker:
         try:
             self._client = docker.from_env(timeout=10, max_pool_size=32)
             self._client.ping()
-        except _TROUBLE as error:
-            denied = "Permission denied" in str(error)
-            raise SandboxError(
-                "Docker's engine refused this user. Join the `docker` group, or use `local`."
-                if denied
-                else "No Docker engine answers. Start Docker, or point DOCKER_HOST at it."
-            ) from error
+        except Exception as error:  # Over SSH they are paramiko's, which may not be installed.
+            raise SandboxError(_why_no_engine(error)) from error
         self._client.api.timeout = 600
         self._labels = {LABEL: str(os.getpid()), _RUN: uuid.uuid4().hex}
         self._ours = f"{_RUN}={self._labels[_RUN]}"
@@ -97,6 +92,19 @@ class Docker:
         self._client.close()
 
 
+def _why_no_engine(error: Exception) -> str:
+    if "paramiko" in str(error) and "Install" in str(error):
+        return "Reaching Docker over ssh:// needs paramiko. Run `pip install 'docker[ssh]'`."
+    if os.environ.get("DOCKER_HOST", "").startswith("ssh://"):
+        return (
+            "No Docker engine answers over SSH. See that `ssh` reaches the machine in DOCKER_HOST "
+            "with no password, that its key is in known_hosts, and that Docker runs there."
+        )
+    if "Permission denied" in str(error):
+        return "Docker's engine refused this user. Join the `docker` group, or use `local`."
+    return "No Docker engine answers. Start Docker, or point DOCKER_HOST at it."
+
+
 def _volumes(shape: Shape) -> list[str]:
     """Folders that only the supervisor can write, and that go with the container.
 
@@ -112,6 +120,7 @@ def _confinement(api: Any, shape: Shape) -> Any:
     return api.create_host_config(
         auto_remove=True,
         network_mode="none",
+        extra_hosts={"sandbox": "127.0.0.1"},
         read_only=True,
         cap_drop=["ALL"],
         cap_add=["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID"],
@@ -141,7 +150,8 @@ class _Container:
             user="0:0",
             working_dir="/",
             hostname="sandbox",
-            environment=VARIABLES,
+            # Podman would fill these with its own proxies, passwords and all.
+            environment=VARIABLES | dict.fromkeys(network.PROXIES, ""),
             volumes=_volumes(shape),
             stdin_open=True,
             detach=False,

@@ -30,9 +30,12 @@ def _furnish() -> None:
         os.environ.setdefault(name, str(min(len(os.sched_getaffinity(0)), 8)))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
-    # Docker leaves this open to all, and what is put there outlives a cell.
-    with suppress(OSError):
-        os.chmod("/dev/mqueue", 0o700)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        del os.environ[name]
+    # Docker or Podman leaves these open to all, and what is put there outlives a cell.
+    for folder in ("/dev/mqueue", "/run"):
+        with suppress(OSError):
+            os.chmod(folder, 0o700)
 
 
 def main(walls: str) -> None:

@@ -208,6 +208,15 @@ def test_a_path_that_is_not_there_is_named(cells, path, words):
         cells.run("", None, environment=Environment(data=(Mount(name="rows", source=lost),)))
 
 
+def test_an_engine_on_another_machine_refuses_data(cells, folder, monkeypatch):
+    if cells.sandbox.name != "docker":
+        pytest.skip("only Docker has an engine")
+    cells.passes("", None)
+    monkeypatch.setattr("sandbox.containers._THIS_MACHINE", ())
+    with pytest.raises(SandboxError, match="cannot see this machine's files"):
+        cells.run("", None, environment=with_data(remote=folder))
+
+
 @pytest.mark.parametrize("names", [["../up"], ["/root"], ["a", "a/b"]])
 def test_data_needs_a_place_of_its_own(cells, folder, names):
     with pytest.raises(SandboxError, match="The data"):

@@ -167,6 +167,19 @@ def test_with_neither_the_remedies_are_named(tmp_path, monkeypatch):
         assert "sysctl" in str(caught.value)
 
 
+def test_docker_over_ssh_without_paramiko_names_it():
+    code = """
+import asyncio, sys
+sys.modules["paramiko"] = None
+import sandbox
+try: asyncio.run(sandbox.open_sandbox("docker").__aenter__())
+except sandbox.SandboxError as error: print(error)
+"""
+    variables = {**os.environ, "DOCKER_HOST": "ssh://nobody@127.0.0.1:1"}
+    said = subprocess.check_output([sys.executable, "-c", code], env=variables, text=True)
+    assert "pip install 'docker[ssh]'" in said and "Start Docker" not in said
+
+
 @pytest.mark.parametrize("options", [{"kind": "none"}, {"workers": 0}])
 def test_bad_options_are_refused(options):
     with pytest.raises(SandboxError):

@@ -10,6 +10,7 @@ import uuid
 import pytest
 
 from sandbox import Command, Environment, Job, Limits, Program, open_sandbox
+from sandbox.inside.order import CANDIDATE_FOLDERS
 from tests.sandbox.cells import MIB, WHEELS, files
 from tests.sandbox.test_lifetime import eventually, named, supervisor_of
 
@@ -35,7 +36,8 @@ def f():
 
 def test_terminals_shared_memory_and_the_usual_folders_work(cells):
     probe = """
-        import locale, mmap, multiprocessing, os, pty
+        import locale, mmap, multiprocessing, os, pty, socket
+        assert socket.gethostbyname(socket.gethostname()) == socket.gethostbyname("localhost")
         assert pty.spawn(["sh", "-c", "test -t 0 && echo é > /dev/tty"]) == 0
         with multiprocessing.Pool(2) as pool: assert pool.map(abs, [-1]) == [1]
         for folder in ("/tmp", "/var/tmp", "/dev/shm", os.environ["HOME"]):
@@ -47,6 +49,16 @@ def test_terminals_shared_memory_and_the_usual_folders_work(cells):
     """
     for _ in range(2):
         assert "é" in cells.passes(shell("python probe.py", {"probe.py": probe})).output
+
+
+def test_no_folder_but_those_that_are_wiped_can_be_written(cells):
+    probe = """
+        import os
+        points = {line.split()[1] for line in open("/proc/mounts")}
+        print(*[each for each in points if os.path.isdir(each) and os.access(each, os.W_OK)])
+    """
+    found = cells.passes(shell("python probe.py", {"probe.py": probe})).output
+    assert set(found.split()) == set(CANDIDATE_FOLDERS)
 
 
 def test_pythonpath_hides_no_installed_package(cells):
