@@ -6,10 +6,10 @@ jobs:
   design:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # so that a candidate can be git = "origin/main"
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install "git+$SOURCE"
@@ -22,7 +22,7 @@ jobs:
           tournament report record --format junit --candidate proposed --out reports/junit.xml
           tournament report record --format html --out reports/report.html
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: design-review
           path: |

@@ -11,7 +11,7 @@ from forge.criteria import Criterion
 from forge.measures import Reading, show
 from gate import Ruling, Shift
 from sandbox.jobs import Measure
-from tournament.reports.cells import ShownCell
+from tournament.domain.display import ShownCell, weights_matter
 from tournament.reports.data import CandidateRow, ReportData
 
 _LOG_FROM = 30
@@ -119,7 +119,7 @@ def _position(share: float) -> float:
 
 
 def weight_ranges(ruling: Ruling) -> list[WeightRange]:
-    if len(ruling.weights) < 2 or len(ruling.ranking) < 2:
+    if not weights_matter(ruling):
         return []
     found = []
     for name, weight in sorted(ruling.weights.items(), key=lambda item: -item[1]):

@@ -9,15 +9,17 @@ from forge.admission import control_outcomes
 from forge.criteria import Criterion
 from sandbox.jobs import Outcome
 from tournament.domain.decision import Candidate
+from tournament.domain.display import ShownCell, percent, shown_cell
 from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
 from tournament.evidence.scorecard import Evidence
 from tournament.loop.replay import recompute
 from tournament.record.folder import Record
 from tournament.record.start import Start
-from tournament.reports.cells import ShownCell, percent, shown_cell
 
-Standing = Literal["winner", "twin", "shortlisted", "beaten", "eliminated", "invalid", "unranked"]
+Standing = Literal[
+    "winner", "twin", "shortlisted", "reference", "beaten", "eliminated", "invalid", "unranked"
+]
 
 
 @dataclass(frozen=True)
@@ -89,16 +91,6 @@ class ReportData:
         """Of the cells in the matrix, so that a legend explains only those."""
         return {cell.kind for one in self.candidates for cell in one.cells.values()}
 
-    @property
-    def failures(self) -> list[tuple[str, str, ShownCell]]:
-        """The cells in which something that ran went wrong, with candidate and criterion."""
-        return [
-            (one.id, name, cell)
-            for one in self.candidates
-            for name, cell in one.cells.items()
-            if name in self.verdict.scores[one.id] and cell.kind != "estimated" and not cell.score
-        ]
-
     def role(self, criterion: Criterion) -> str:
         if criterion.required:
             return "required"
@@ -117,6 +109,7 @@ class ReportData:
             "winner": [verdict.winner] if verdict.winner else [],
             "twin": verdict.twins,
             "shortlisted": verdict.shortlist,
+            "reference": verdict.references,
             "beaten": verdict.ranking,
             "eliminated": verdict.eliminated,
             "invalid": verdict.invalid,
@@ -126,11 +119,4 @@ class ReportData:
     def _cells(self, name: str) -> dict[str, ShownCell]:
         if name not in self.verdict.scores:
             return {}
-        return {
-            one.id: shown_cell(
-                self.verdict.scores[name].get(one.id),
-                self.verdict.measures.get(one.id, {}).get(name),
-                one.check.measure if one.check else None,
-            )
-            for one in self.columns
-        }
+        return {one.id: shown_cell(self.verdict, name, one.id) for one in self.columns}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tournament.reports.cells import ShownCell
+from tournament.domain.display import ShownCell, difference_title, is_rivals_tests
 from tournament.reports.data import CandidateRow, ReportData
 
 
@@ -29,7 +29,12 @@ def suites(data: ReportData, only: str | None) -> list[Suite]:
         "shortlist": ", ".join(verdict.shortlist),
         "constitution_sha256": verdict.constitution_sha256,
     }
-    text = "\n".join([f"{verdict.mode}: {verdict.summary}", *verdict.next_steps])
+    lines = [f"{verdict.mode}: {verdict.summary}"]
+    for one in verdict.differences:
+        lines.append(f"They differ on {difference_title(one)} ({one.id})")
+        lines += [f"  {', '.join(group.candidates)}: {group.outcome}" for group in one.groups]
+    lines += [f"Confirmed: {line}" for line in verdict.confirmation]
+    text = "\n".join([*lines, *verdict.next_steps])
     ruling = Case("verdict", "failure" if verdict.mode == "ABSTAIN" else None, text)
     return [
         Suite("tournament", properties, [ruling]),
@@ -44,7 +49,8 @@ def suites(data: ReportData, only: str | None) -> list[Suite]:
 def _cases(data: ReportData, row: CandidateRow) -> list[Case]:
     if row.candidate.invalid is not None:
         return [Case("loads", "error", row.candidate.invalid)]
-    attempted = data.verdict.scores[row.id]
+    verdict = data.verdict
+    attempted = [name for name in verdict.scores[row.id] if not is_rivals_tests(verdict, name)]
     return [_case(name, cell, name in attempted) for name, cell in row.cells.items()]
 
 

@@ -6,6 +6,7 @@ from forge import admission
 from forge.criteria import Criterion, digest
 from forge.results import explain
 from sandbox.jobs import Command, File, Program, Script
+from tournament.domain.decision import Candidate
 from tournament.reports.data import ReportData
 
 # A candidate can be a whole repository, which nobody means to paste into a report.
@@ -39,6 +40,15 @@ def listing(source: Program | Script | Command) -> Listing:
     few = len(source.files) <= MOST_FILES
     shown = {path: _text(file) for path, file in source.files.items() if few or path == main}
     return Listing(lead | shown, len(source.files) - len(shown))
+
+
+def diff(candidate: Candidate, most: int = MOST_CHARACTERS) -> str:
+    """Its changes to the base, from the record alone. Empty if it is no variant of one."""
+    text = candidate.diff.replace("\r\n", "\n").rstrip("\n")
+    if len(text) <= most:
+        return text
+    kept = text[:most].rpartition("\n")[0]
+    return f"{kept}\n(cut here: the record holds the rest)"
 
 
 def controls(data: ReportData, criterion: Criterion) -> list[Control]:

@@ -15,10 +15,10 @@ from forge.measures import show
 from tournament.common import journal
 from tournament.common.user_files import did_you_mean
 from tournament.decision.loading import FILE_NAME
+from tournament.domain import display
 from tournament.errors import InputError
 from tournament.record.folder import VERDICT
 from tournament.reports import bracket, charts, escaping, junit, listings, tradeoff
-from tournament.reports.cells import percent
 from tournament.reports.data import ReportData
 
 Format = Literal["html", "markdown", "adr", "junit"]
@@ -93,9 +93,16 @@ def _environment(markdown: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(clip=escaping.clip, fenced=escaping.fenced, percent=percent)
+    environment.filters.update(
+        clip=escaping.clip, fenced=escaping.fenced, percent=display.percent, thousands="{:,}".format
+    )
     environment.globals.update(
         controls=listings.controls,
+        diff=listings.diff,
+        difference_title=display.difference_title,
+        figure_lines=display.figures,
+        problems=display.problems,
+        test_tables=suite_tables.tables,
         final=bracket.final,
         measure_charts=charts.measure_charts,
         guard_command=guard_command,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from tournament.reports.cells import ShownCell
+from tournament.domain.display import ShownCell
 from tournament.reports.data import CandidateRow, ReportData
 
 MOST_POINTS = 12

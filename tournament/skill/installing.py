@@ -1,6 +1,7 @@
 """Putting the skill where Claude Code finds it, and never losing someone's edits to it."""
 
 import hashlib
+import json
 import os
 import re
 import shlex
@@ -14,6 +15,7 @@ from tournament.common.names import fresh
 from tournament.errors import InputError
 
 NAME = "SKILL.md"
+_ALLOWED = "Bash(tournament:*) Edit(.tournament/**)"
 # It lets a later release tell its predecessor's untouched copy from an edited one.
 _SEAL = re.compile(rb"\n<!-- Installed by tournament: ([0-9a-f]{16}) -->\s*\Z")
 
@@ -73,6 +75,10 @@ def _text(portable: bool) -> bytes:
         # -P keeps a project's own `sandbox` or `gate` module from shadowing ours.
         command = shlex.join([sys.executable, "-P", "-m", "tournament"])
         text += f"\nIf the shell does not find `tournament`, use `{command}` in its place.\n"
+        # A rule cannot quote these, and would then allow other commands, or none.
+        if not re.search(r"[*(),]", command):
+            rules = f"{_ALLOWED} Bash({command}:*)"
+            text = text.replace(_ALLOWED, json.dumps(rules, ensure_ascii=False), 1)
     return text.encode(errors="surrogateescape")
 
 

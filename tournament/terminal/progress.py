@@ -43,12 +43,12 @@ class Ticker:
             self._console.print(Text(f"  {plain(progress.message)}", "dim"))
         if self._status:
             counts = ((progress.calls, "replies"), (progress.cells, "cells"))
-            self._status.update(", ".join(f"{n} {what}" for n, what in counts if n) or "working")
+            self._status.update(", ".join(f"{n:,} {what}" for n, what in counts if n) or "working")
             self._status.start()
 
     def consent(self, packages: Sequence[str]) -> bool:
         """With nobody at a terminal to ask, the answer is no."""
-        question = f"A model asks for these PyPI wheels: {', '.join(packages)}. Install? [y/N] "
+        question = f"These packages are asked for: {', '.join(packages)}. Install? [y/N] "
         return (self._ask(question) or "").lower() in ("y", "yes")
 
     def ratifier(self, draft: Draft) -> Ratification | None:

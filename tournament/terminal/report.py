@@ -11,11 +11,13 @@ from rich.text import Text
 from gate import Ruling
 from tournament.common.names import candidate_folder
 from tournament.common.safe_text import plain
+from tournament.domain.display import difference_title, figures, problems
 from tournament.domain.verdict import Replay, Verdict
 from tournament.terminal.scoreboard import scoreboard
 
 _COLOURS = {"SINGLE": "green", "PARETO": "yellow", "ABSTAIN": "red"}
-_EVIDENCE_LINES = 6
+_EVIDENCE_LINES = 7
+_MOST_DIFFERENCES = 8
 _WIDEST = 120
 
 
@@ -57,8 +59,11 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
     yield Text(plain(ruling.summary) + "\n")
     yield from scoreboard(ruling, width)
     if verdict:
+        yield from _entries("Where they differ", "yellow", _differences(verdict))
         yield from _section("What they are", _summaries(verdict, width))
     yield from _failures(ruling)
+    if verdict:
+        yield from _section("Confirmed", verdict.confirmation)
     yield from _section("Assumed", ruling.assumptions)
     if verdict:
         yield from _section("Notes", _notes(verdict))
@@ -88,23 +93,47 @@ def _summaries(verdict: Verdict, width: int) -> Iterator[str]:
         )
 
 
+def _differences(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    for one in verdict.differences[:_MOST_DIFFERENCES]:
+        groups = [f"{', '.join(group.candidates)}: {group.outcome}" for group in one.groups]
+        outcomes = "\n".join(line.replace("\n", " ") for line in groups)
+        yield f"{difference_title(one)} ({one.id})", outcomes
+    if more := verdict.differences[_MOST_DIFFERENCES:]:
+        yield f"and {len(more):,} more", "The report and --json list them all."
+
+
 def _failures(ruling: Ruling) -> Iterator[RenderableType]:
-    found = [
-        (f"{name} on {criterion}", cell.evidence)
-        for name, row in ruling.scores.items()
-        for criterion, cell in row.items()
-        if cell.evidence and cell.status != "ESTIMATED" and not cell.score
-    ]
-    if isinstance(ruling, Verdict):
-        found += [(f"{c.id} is invalid", c.invalid) for c in ruling.candidates if c.invalid]
-    if found:
-        yield Text("\nWhat failed", "bold")
-    for title, evidence in found:
-        lines = [line if len(line) < 400 else f"{line[:400]}..." for line in evidence.split("\n")]
-        if len(lines) > _EVIDENCE_LINES:
-            lines[_EVIDENCE_LINES - 1 : -1] = ["..."]
-        yield Text(f"- {plain(title)}", "red")
-        yield Padding(Text(plain("\n".join(lines)), overflow="fold"), (0, 0, 0, 4))
+    failed: list[tuple[str, str]] = []
+    unknown: list[tuple[str, str]] = []
+    for name, criterion, cell in problems(ruling):
+        if cell.evidence:
+            entry = f"{name} on {criterion}", _shortened(cell.evidence)
+            (unknown if cell.kind == "unknown" else failed).append(entry)
+    for one in ruling.candidates if isinstance(ruling, Verdict) else ():
+        failed += [(f"{one.id} is invalid", _shortened(one.invalid))] if one.invalid else []
+    yield from _entries("What failed", "red", failed)
+    yield from _entries("What gave no result", "magenta", unknown)
+
+
+def _shortened(evidence: str) -> str:
+    lines = evidence.split("\n")
+    if len(lines) > _EVIDENCE_LINES:
+        lines[_EVIDENCE_LINES - 1 : -1] = ["..."]
+    return "\n".join(lines)
+
+
+def _entries(
+    heading: str, colour: str, entries: Iterable[tuple[str, str]]
+) -> Iterator[RenderableType]:
+    def clipped(text: str) -> str:
+        lines = plain(text).split("\n")
+        return "\n".join(line if len(line) < 400 else f"{line[:400]}..." for line in lines)
+
+    for number, (title, body) in enumerate(entries):
+        if not number:
+            yield Text(f"\n{heading}", "bold")
+        yield Text(f"- {clipped(title)}", colour)
+        yield Padding(Text(clipped(body), overflow="fold"), (0, 0, 0, 4))
 
 
 def _notes(verdict: Verdict) -> Iterator[str]:
@@ -126,30 +155,11 @@ def _notes(verdict: Verdict) -> Iterator[str]:
 
 
 def _figures(ruling: Ruling) -> Iterator[str]:
-    if ruling.ranking:
-        statuses = {cell.status for row in ruling.scores.values() for cell in row.values()}
-        yield (
-            "Every score here comes from running code; none is an estimate."
-            if statuses == {"EXECUTED"}
-            else f"Running code accounts for {ruling.grounding_ratio:.0%} of the leader's score, "
-            f"and {ruling.grounded_margin:.0%} of its lead over the runner-up."
-        )
-    voices = {"candidates": ruling.n_eff, "electors": ruling.n_eff_electors}
-    if counts := [f"{count:.1f} among the {who}" for who, count in voices.items() if count]:
-        yield f"Independent opinions, counting alike answers once: {', '.join(counts)}."
-    if ruling.sensitivity:
-        shift = ruling.sensitivity[0]
-        yield (
-            f"{shift.leader} would lead if the weight of {shift.criterion} went from "
-            f"{shift.weight:.0%} past {shift.to:.0%}."
-        )
-    elif len(ruling.weights) > 1 and len(ruling.ranking) > 1:
-        yield "The leader stays the same however any one weight is changed."
+    yield from figures(ruling)
     if isinstance(ruling, Verdict):
         if ruling.manifest.calls:
-            families = ", ".join(ruling.families) or "none"
-            yield f"Model families: {families}. {ruling.manifest.summary()}."
+            yield f"{ruling.manifest.summary()}."
         work = ruling.work
-        reused = f", {work.cells_reused} reused" if work.cells_reused else ""
-        cells = f" {work.cells_run} cells run{reused} ({work.sandbox})." if work.sandbox else ""
+        reused = f", {work.cells_reused:,} reused" if work.cells_reused else ""
+        cells = f" {work.cells_run:,} cells run{reused} ({work.sandbox})." if work.sandbox else ""
         yield f"Constitution {ruling.constitution_sha256[:12]}.{cells}"

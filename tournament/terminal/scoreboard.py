@@ -8,17 +8,18 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from forge.measures import show
 from gate import Ruling
 from tournament.common.safe_text import plain
+from tournament.domain.display import percent, shown_cell
 from tournament.domain.verdict import Verdict
 
 _GAP = 3
+_STYLES = {"unknown": "magenta", "estimated": "yellow", "simulated": "yellow", "fail": "bold red"}
 _LEGEND = {
-    "EXECUTED": "pass, FAIL and measurements were executed",
-    "ESTIMATED": "~ is an estimate",
-    "SIMULATED": "sim is a simulation, which counts as an estimate",
-    "ERROR": "? is unknown",
+    "EXECUTED": "pass, FAIL and measurements come from running code",
+    "ESTIMATED": "est. is an estimate",
+    "SIMULATED": "sim. is a simulation, which counts as an estimate",
+    "ERROR": "? is no result, which counts against nobody",
 }
 
 
@@ -63,32 +64,20 @@ def _criteria(ruling: Ruling) -> dict[str, str]:
             for one in sorted(ruling.criteria, key=lambda one: not one.required)
             if one.kind != "unverifiable" or one.id in scored
         }
-    return roles | {name: f"{weight:.0%}" for name, weight in ruling.weights.items()}
+    return roles | {name: percent(weight) for name, weight in ruling.weights.items()}
 
 
 def _name(ruling: Ruling, name: str) -> Text:
     if name in ruling.shortlist:
         return Text(f"{'*' if name == ruling.winner else '+'} {plain(name)}", "bold")
-    return Text(f"{'x' if name in ruling.eliminated else ' '} {plain(name)}")
+    role = " (reference)" if name in ruling.references else ""
+    return Text(f"{'x' if name in ruling.eliminated else ' '} {plain(name)}{role}")
 
 
 def _cell(ruling: Ruling, name: str, criterion: str) -> Text:
-    cell = ruling.scores[name].get(criterion)
-    if cell is None or cell.score is None or cell.status == "ERROR":
-        return Text("?", "magenta")
-    if cell.status == "ESTIMATED":
-        return Text(f"~{cell.score:.2f}", "yellow")
-    shown = {0.0: "FAIL", 1.0: "pass"}.get(cell.score, f"{cell.score:.2f}")
-    if isinstance(ruling, Verdict) and (reading := ruling.measures.get(criterion, {}).get(name)):
-        measure = next(one.measure for one in ruling.criteria if one.id == criterion) or "value"
-        # At the meter's resolution, all that is known is the upper end.
-        shown = (
-            f"<{show(reading.high, measure)}" if not reading.low else show(reading.value, measure)
-        )
-        shown += "" if cell.score else " FAIL"
-    if cell.status == "SIMULATED":
-        return Text(f"sim {shown}", "yellow")
-    return Text(shown, "green" if cell.score == 1 else "" if cell.score else "bold red")
+    cell = shown_cell(ruling, name, criterion)
+    text = "?" if cell.kind == "unknown" else cell.text.replace("fail", "FAIL")
+    return Text(text, _STYLES.get(cell.kind, "green" if cell.score == 1 else ""))
 
 
 def _width(column: list[Text]) -> int:

@@ -5,8 +5,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import tournament
+from tournament.domain.display import percent
 from tournament.reports.bracket import final
-from tournament.reports.cells import percent
 from tournament.reports.charts import axis, weight_ranges
 
 

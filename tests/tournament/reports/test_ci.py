@@ -16,6 +16,7 @@ from tests.tournament.reports.samples import need
 
 PAGE = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
 WORKFLOW = EXAMPLES / "ci/workflow.yml"
+REGRESSION = EXAMPLES / "ci/regression.yml"
 
 
 @pytest.fixture
@@ -32,13 +33,18 @@ def project(tmp_path):
 
 
 def test_the_page_shows_the_example_as_it_is():
-    assert re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL) == [WORKFLOW.read_text()]
+    assert re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL) == [
+        WORKFLOW.read_text(),
+        REGRESSION.read_text(),
+    ]
     (snippet,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     assert snippet in (EXAMPLES / "ci/test_design.py").read_text()
 
 
 def test_actionlint_accepts_the_workflow():
-    done = subprocess.run([need("actionlint"), WORKFLOW], capture_output=True, text=True)
+    done = subprocess.run(
+        [need("actionlint"), WORKFLOW, REGRESSION], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout
 
 

@@ -72,7 +72,7 @@ def test_markdown_leads_with_the_verdict_and_marks_what_was_not_executed(record)
     assert text.startswith("## PARETO: ")
     assert "| latency (weight 50%, lower is better) |" in text
     assert "| **quick** (shortlisted) | 2 | 100 | _est. 0.75_ |" in text
-    assert "| _sim. 1_ | _sim. 40000_ | _est. 0.75_ |" in text
+    assert "| _sim. 1_ | _sim. 40,000_ | _est. 0.75_ |" in text
     assert "broken does not load" in text and "SyntaxError" in text
 
 
@@ -121,7 +121,9 @@ def outcomes(xml):
     for element in (root, *root):
         for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             assert int(element.get(count)) == len(element.findall(f".//{tag}"))
-        assert int(element.get("skipped")) == len(element.findall(".//skipped"))
+    assert all(int(one.get("skipped")) == len(one.findall(".//skipped")) for one in root)
+    # All that junit-10.xsd, of Jenkins's xUnit plugin, allows on the root.
+    assert set(root.keys()) <= {"name", "time", "tests", "failures", "errors"}
     return {(c.get("classname"), c.get("name")): c[0].tag for c in root.iter("testcase")}
 
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 import tournament
 from tests.tournament.decisions import run
@@ -18,6 +19,18 @@ def test_the_users_copy_names_a_command_that_works_off_the_path(home, tmp_path):
     (tmp_path / "sandbox.py").write_text("")
     printed = subprocess.check_output(f"{command} --version", shell=True, cwd=tmp_path, env={})
     assert printed.startswith(b"tournament ")
+
+
+@pytest.mark.parametrize(
+    ("python", "allowed"),
+    [("/opt/py/python", True), ("/o'p t/#: é\\/python", True), ("/*/python", False)],
+)
+def test_that_command_is_allowed_as_it_is_written(monkeypatch, python, allowed):
+    monkeypatch.setattr(sys, "executable", python)
+    text = tournament.install_skill().path.read_text(encoding="utf-8")
+    rules = re.findall(r"Bash\((.*?):\*\)", yaml.safe_load(text.split("---\n")[1])["allowed-tools"])
+    command = re.search(r"use `(.*)` in its place", text)[1]
+    assert rules == ["tournament", command][: 1 + allowed]
 
 
 def test_a_projects_copy_names_no_machine(home, tmp_path):

@@ -1,11 +1,13 @@
 <?xml version="1.0" encoding="utf-8"?>
-{% macro counts(cases) %}
-tests="{{ cases | length }}" {% for attribute, outcome in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")) %}{{ attribute }}="{{ cases | selectattr("outcome", "eq", outcome) | list | length }}" {% endfor %}time="0"
+{% macro counts(cases, outcomes) %}
+tests="{{ cases | length }}" {% for attribute, outcome in outcomes %}{{ attribute }}="{{ cases | selectattr("outcome", "eq", outcome) | list | length }}" {% endfor %}time="0"
 {%- endmacro %}
+{# The schema of Jenkins's xUnit plugin allows `skipped` on a suite, but not on the root. #}
+{% set bad = [("failures", "failure"), ("errors", "error")] %}
 {% set all = suites(d, only) %}
-<testsuites name="tournament" {{ counts(all | sum("cases", start=[])) }}>
+<testsuites name="tournament" {{ counts(all | sum("cases", start=[]), bad) }}>
   {% for suite in all %}
-  <testsuite name="{{ suite.name }}" {{ counts(suite.cases) }}>
+  <testsuite name="{{ suite.name }}" {{ counts(suite.cases, bad + [("skipped", "skipped")]) }}>
     <properties>
       {% for name, value in suite.properties.items() %}
       <property name="{{ name }}" value="{{ value }}"/>

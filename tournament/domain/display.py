@@ -1,0 +1,119 @@
+"""How a verdict's cells and figures read, in the terminal and in every report."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from forge.differences import Difference
+from forge.measures import show
+from gate import Ruling
+from gate.table import Span
+from tournament.domain.verdict import Verdict
+
+Kind = Literal["pass", "fail", "measured", "estimated", "simulated", "unknown"]
+
+_PROVENANCE = {
+    "estimated": "Estimated, not executed",
+    "simulated": "Simulated, which counts as an estimate",
+    "unknown": "No result, which never counts against a candidate",
+}
+
+
+@dataclass(frozen=True)
+class ShownCell:
+    """Only an executed one gets a bare word or number."""
+
+    kind: Kind
+    text: str
+    evidence: str
+    score: float
+    low: float
+    high: float
+    """The span that the gate gives the score."""
+
+    @property
+    def executed(self) -> bool:
+        return self.kind not in _PROVENANCE
+
+    @property
+    def provenance(self) -> str:
+        return _PROVENANCE.get(self.kind, "Executed in the sandbox")
+
+
+def shown_cell(ruling: Ruling, name: str, criterion: str) -> ShownCell:
+    span = Span.of(cell := ruling.scores[name].get(criterion))
+    evidence = cell.evidence if cell else "Nothing was run or estimated."
+    numbers = float(span.score), float(span.low), float(span.high)
+    if span.unknown:
+        return ShownCell("unknown", "unknown", evidence, *numbers)
+    if span.status == "ESTIMATED":
+        return ShownCell("estimated", f"est. {numbers[0]:.2f}", evidence, *numbers)
+    kind: Kind = "fail" if not span.score else "pass" if span.score == 1 else "measured"
+    text = f"{numbers[0]:.2f}" if kind == "measured" else kind
+    if isinstance(ruling, Verdict) and (reading := ruling.measures.get(criterion, {}).get(name)):
+        measure = next(one.measure for one in ruling.criteria if one.id == criterion) or "value"
+        # At the meter's resolution, all that is known is the upper end.
+        below = reading.high and not reading.low
+        text = f"<{show(reading.high, measure)}" if below else show(reading.value, measure)
+        kind, text = ("measured", text) if span.score else ("fail", f"{text}, fail")
+    if span.status == "SIMULATED":
+        return ShownCell("simulated", f"sim. {text}", evidence, *numbers)
+    return ShownCell(kind, text, evidence, *numbers)
+
+
+def problems(ruling: Ruling) -> list[tuple[str, str, ShownCell]]:
+    """The cells that ran and failed or gave no result, each with its candidate and criterion."""
+    return [
+        (name, criterion, shown_cell(ruling, name, criterion))
+        for name, row in ruling.scores.items()
+        for criterion, cell in row.items()
+        if cell.status != "ESTIMATED" and not cell.score
+        if cell.status != "ERROR" or not is_rivals_tests(ruling, criterion)
+    ]
+
+
+def is_rivals_tests(ruling: Ruling, criterion: str) -> bool:
+    """Not to pass another candidate's new tests is a difference, and is shown as one."""
+    return criterion.startswith("new-tests-") and criterion not in ruling.weights
+
+
+def difference_title(difference: Difference) -> str:
+    others = f", and {difference.count - 1:,} more like it" if difference.count > 1 else ""
+    return f"{difference.input}{others}"
+
+
+def figures(ruling: Ruling) -> Iterator[str]:
+    """How firm the verdict is."""
+    statuses = {cell.status for row in ruling.scores.values() for cell in row.values()}
+    if ruling.ranking and statuses <= {"EXECUTED", "ERROR"} and "EXECUTED" in statuses:
+        yield "Every score here comes from running code; none is an estimate."
+    elif ruling.ranking:
+        yield (
+            f"Running code accounts for {percent(ruling.grounding_ratio)} of the leader's score, "
+            f"and {percent(ruling.grounded_margin)} of its lead over the runner-up."
+        )
+    if ruling.sensitivity:
+        shift = ruling.sensitivity[0]
+        yield (
+            f"{shift.leader} would lead if the weight of {shift.criterion} went from "
+            f"{percent(shift.weight)} past {percent(shift.to)}."
+        )
+    elif weights_matter(ruling):
+        yield "The leader stays the same however any one weight is changed."
+    voices = {"candidates": ruling.n_eff, "electors": ruling.n_eff_electors}
+    if counts := [f"{count:.1f} among the {who}" for who, count in voices.items() if count]:
+        yield f"Independent opinions, counting alike answers once: {', '.join(counts)}."
+    if isinstance(ruling, Verdict) and ruling.manifest.calls:
+        yield f"Model families that answered: {', '.join(ruling.families) or 'none'}."
+
+
+def weights_matter(ruling: Ruling) -> bool:
+    return len(ruling.weights) > 1 and len({*ruling.ranking} - {*ruling.references}) > 1
+
+
+def percent(share: float) -> str:
+    """Rounding never turns "nearly all" into "all", or "some" into "none"."""
+    text = f"{share:.0%}"
+    if 0 < share < 1:
+        return {"0%": "<1%", "100%": ">99%"}.get(text, text)
+    return text
