@@ -18,7 +18,7 @@ from tournament.decision.loading import FILE_NAME
 from tournament.domain import display
 from tournament.errors import InputError
 from tournament.record.folder import VERDICT
-from tournament.reports import bracket, charts, escaping, junit, listings, tradeoff
+from tournament.reports import bracket, charts, escaping, junit, listings, suite_tables, tradeoff
 from tournament.reports.data import ReportData
 
 Format = Literal["html", "markdown", "adr", "junit"]

@@ -1,5 +1,6 @@
 """A verdict for a person: the answer first, then the evidence, then what to do."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from textwrap import shorten
 
@@ -31,7 +32,13 @@ def print_ruling(ruling: Ruling) -> None:
     if isinstance(ruling, Verdict) and ruling.record:
         # Never wrapped, so that it can be copied.
         lines[-1] = f"Record: {plain(str(ruling.record))}\n"
-        if ruling.winner:
+        if ruling.references and ruling.shortlist:
+            # The record holds only each candidate's changes to the base.
+            who = "it" if len(ruling.shortlist) == 1 or ruling.winner else "one"
+            names = [] if ruling.winner else ruling.shortlist if who == "it" else ["ID"]
+            command = shlex.join(["tournament", "apply", str(ruling.record), *names])
+            lines.insert(-1, f"To put {who} in your working tree: {plain(command)}")
+        elif ruling.winner:
             code = ruling.record / candidate_folder(ruling.winner)
             lines.insert(-1, f"The winner's code: {plain(str(code))}")
     if isinstance(ruling, Replay):

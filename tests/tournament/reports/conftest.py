@@ -24,7 +24,7 @@ def record(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=["hostile", "single", "pareto", "abstain", "council"])
+@pytest.fixture(params=["hostile", "single", "pareto", "abstain", "council", "compared"])
 def hostile(request, record):
     """A record with hostile text from a real run, then each other with it in every field."""
     data = ReportData.read(record(request.param))

@@ -1,9 +1,11 @@
 """Decisions with each kind of verdict and cell, and text that tries to become markup."""
 
+import contextlib
 import dataclasses
 import itertools
 import os
 import shutil
+import subprocess
 
 import pytest
 from pydantic import BaseModel
@@ -36,13 +38,13 @@ def need(program):
     return path
 
 
-def _decide(source, folder, **settings):
+def _decide(source, folder, way=tournament.decide, **settings):
     """A report does not depend on the back end, and the local one starts sooner."""
     settings |= {"out": folder / "record", "cache": False}
     try:
-        return tournament.decide(source, sandbox="local", **settings)
+        return way(source, sandbox="local", **settings)
     except tournament.SandboxError:
-        return tournament.decide(source, sandbox="docker", **settings)
+        return way(source, sandbox="docker", **settings)
 
 
 def single(folder):
@@ -108,6 +110,51 @@ def hostile(folder):
         ],
     )
     return _decide(source, folder)
+
+
+def git(folder, *words):
+    settings = ["-c", "user.name=t", "-c", "user.email=t@t.invalid", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *settings, *words], cwd=folder, check=True, capture_output=True)
+
+
+def repository(folder, files, **branches):
+    """`files` on main, and each branch's own laid over them."""
+    folder.mkdir(exist_ok=True)
+    git(folder, "init", "-b", "main")
+    for name, changes in {"main": files, **branches}.items():
+        if name != "main":
+            git(folder, "switch", "-c", name, "main")
+        for path, text in changes.items():
+            (folder / path).write_text(text)
+        git(folder, "add", *changes)
+        git(folder, "commit", "-m", name)
+    git(folder, "switch", "main")
+    return folder
+
+
+def unit_test(name, claim):
+    return (
+        "import unittest\nfrom halves import half\n\n\nclass Half(unittest.TestCase):\n"
+        f"    def test_{name}(self):\n        self.assertEqual({claim})\n"
+    )
+
+
+def compared(folder):
+    """Two fixes that differ on a new test, and one that breaks a test. The repository is gone."""
+    files = {
+        "halves.py": "def half(n):\n    return n // 2\n",
+        "test_even.py": unit_test("even", "half(4), 2, '\\x1b[31mred\\x1b[0m'"),
+    }
+    up = {
+        "halves.py": "def half(n):\n    return (n + 1) // 2\n",
+        "test_odd.py": unit_test("odd", "half(3), 2"),
+    }
+    shift = {"halves.py": "def half(n):\n    return n >> 1\n"}
+    broken = {"halves.py": "def half(n):\n    return n\n"}
+    project = repository(folder / "in", files, up=up, shift=shift, broken=broken)
+    with contextlib.chdir(project):
+        _decide(["up", "shift", "broken"], folder, tournament.compare, test="python -m unittest")
+    shutil.rmtree(project)
 
 
 def eventful(data):

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.tournament.decisions import EXAMPLES, ROOT
-from tests.tournament.reports.samples import need
+from tests.tournament.reports.samples import git, need, repository, unit_test
 
 PAGE = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
 WORKFLOW = EXAMPLES / "ci/workflow.yml"
@@ -64,3 +64,21 @@ def test_the_workflows_steps_fail_a_regression_and_still_report_it(project, tmp_
     assert "proposed on capped (fail)" in (tmp_path / "summary.md").read_text()
     assert int(ElementTree.parse(tmp_path / "reports/junit.xml").getroot().get("failures")) > 0
     assert (tmp_path / "reports/report.html").is_file()
+
+
+def test_the_regression_gate_fails_a_slower_pull_request(project, tmp_path):
+    files = {
+        "halves.py": "def half(n):\n    return n // 2\n",
+        "test_halves.py": unit_test("even", "half(4), 2"),
+        "bench.py": "import halves\n",
+    }
+    slow = {"halves.py": f"import time\ntime.sleep(0.3)\n{files['halves.py']}"}
+    repository(tmp_path, files, slow=slow)
+    git(tmp_path, "switch", "--detach")
+    git(tmp_path, "merge", "--no-ff", "slow", "-m", "As GitHub merges a pull request")
+    *_, name, compare, write_up = yaml.safe_load(REGRESSION.read_text())["jobs"]["compare"]["steps"]
+    done = project(f"{name['run']}\n{compare['run']}")
+    assert done.returncode == 1 and "The baseline base beats proposed" in done.stderr, done.stderr
+    assert project(write_up["run"]).returncode == 0
+    summary = (tmp_path / "summary.md").read_text()
+    assert re.search(r"base beats proposed. proposed is [\d.]+ times slower than base", summary)
