@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .errors import text_of
-from .handles import Handle
+from .handles import Handle, no_questions
 
 _MEMBERS = 6
 _BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}", deque: "[]"}
@@ -16,8 +16,10 @@ _CHEAP = frozenset({type(None), bool, float})
 def abridge(value: Any, depth: int = 3) -> str:
     """Never asks the candidate anything, and takes no longer for a large value."""
     kind: Any = type(value)
-    if kind in _CHEAP or isinstance(value, Handle):
+    if kind in _CHEAP:
         return repr(value)
+    if isinstance(value, Handle):
+        return f"<{value._remote_.label}>"
     if kind is int:
         return repr(value) if value.bit_length() < 200 else f"<int of {value.bit_length()} bits>"
     if kind in (str, bytes, bytearray):
@@ -36,7 +38,7 @@ def abridge(value: Any, depth: int = 3) -> str:
         return _cut(f"{opening}{', '.join(shown)}{more}{comma}{closing}", 240)
     if isinstance(value, BaseException):
         return _cut(f"{kind.__name__}: {text_of(value)}".removesuffix(": "), 240)
-    if callable(value) and hasattr(value, "__name__"):
+    if callable(value) and isinstance(getattr(value, "__name__", None), str):
         return f"<{value.__name__.strip('<>')}>"
     if (
         isinstance(value, Iterator)
@@ -45,7 +47,8 @@ def abridge(value: Any, depth: int = 3) -> str:
     ):
         return f"<{kind.__name__}>"
     try:
-        return _cut(" ".join(repr(value).split()), 160)
+        with no_questions():
+            return _cut(" ".join(repr(value).split()), 160)
     except Exception:
         return f"<{kind.__name__}>"
 

@@ -2,22 +2,25 @@
 
 import gc
 import importlib
+import operator
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from time import perf_counter
 from typing import Any
 
-from . import lending, loading, operations
-from .atoms import Parts
-from .frames import SIGNAL, STAGED, TIMED, Broken, Frame
+from . import context, kept, lending, loading, operations, views
+from .channel import Channel
+from .frames import KEEP, SIGNAL, STAGED, TIMED, VALUE, Broken, Frame
 from .peer import Peer
-from .strand import Strand
 from .values import Table
 
 
-class _Drained:
-    def __init__(self, items: Iterator[Any]) -> None:
-        self.items = tuple(items)
+def _call(target: Any, arguments: Any, keywords: Any, *settings: context.Settings) -> Any:
+    if not settings:
+        return operations.call(target, arguments, keywords)
+    with context.applied(*settings):
+        return operations.call(target, arguments, keywords)
 
 
 class _Candidate(Peer):
@@ -25,12 +28,18 @@ class _Candidate(Peer):
 
     def __init__(self, module: str, files: list[int]) -> None:
         super().__init__(*files)
+        self._kept = kept.Kept(self)
         self._verbs: dict[str, Callable[..., Any]] = {
             **operations.ALL,
+            "call": _call,
             "load": lambda: loading.load(module),
             "import": lambda name: bool(importlib.import_module(name)),
             "ping": lambda *_: None,
             "lend": lending.serve,
+            "view": views.view,
+            "state": views.state,
+            "exchange": self._kept.serve,
+            "metered": self._metered,
         }
 
     def perform(self, verb: str, operands: tuple[Any, ...]) -> Any:
@@ -39,35 +48,46 @@ class _Candidate(Peer):
     def lost(self, error: Broken) -> BaseException:
         return ConnectionError("the link to the check is closed")
 
-    def describe(self, value: Any) -> Parts:
-        return ("iterator", value.items) if type(value) is _Drained else super().describe(value)
+    def _metered(self, verb: str, target: Any, *operands: Any) -> tuple[Any, float]:
+        stored = verb == "get" and operands[0] in getattr(target, "__dict__", ())
+        action, began = self._verbs[verb], perf_counter()
+        return action(target, *operands), 0.0 if stored else perf_counter() - began
 
-    def respond(self, strand: Strand, frame: Frame, request: tuple[Any, ...], table: Table) -> None:
-        """Under the clock, pause after unpacking the question and before packing the answer."""
-        if not frame.flags & TIMED:
-            super().respond(strand, frame, request, table)
+    def respond(
+        self, channel: Channel, frame: Frame, request: tuple[Any, ...], table: Table
+    ) -> None:
+        if frame.flags & TIMED:
+            self._respond_in_stages(channel, frame, request, table)
             return
+        before = kept.references(table) if frame.flags & KEEP else []
+        value, failed = self.attempt(request)
+        holds = bool(before) and any(map(operator.gt, kept.references(table), before))
+        answer = self.answer(frame.ident, value, failed, table)
+        if holds and answer.kind == VALUE and not answer.flags:
+            self._kept.add(frame.ident, table)
+            answer = answer._replace(flags=KEEP)
+        channel.send(answer)
+
+    def _respond_in_stages(
+        self, channel: Channel, frame: Frame, request: tuple[Any, ...], table: Table
+    ) -> None:
+        """Under the clock, pause after unpacking the question and before packing the answer."""
         signal = Frame(SIGNAL, 0, frame.ident)
         if frame.flags & STAGED:
             if len(frame.text) > 2**16:
                 # Unpacking made the collector due, which is not the candidate's cost.
                 gc.collect()
-            strand.send(signal)
-            strand.wait(frame.ident)
-        try:
-            value, failed = self.perform(request[0], request[1:]), False
-            if operations.streams(value) and type(value).__module__ in ("builtins", "itertools"):
-                value = _Drained(value)
-        except BaseException as error:
-            value, failed = error, True
+            channel.send(signal)
+            channel.wait(frame.ident)
+        value, failed = self.attempt(request)
         if table.containers or not (value is None or type(value) in (bool, int, float)):
-            strand.send(signal)
-            strand.wait(frame.ident)
-        strand.send(self.answer(frame.ident, value, failed, table))
+            channel.send(signal)
+            channel.wait(frame.ident)
+        channel.send(self.answer(frame.ident, value, failed, table))
 
 
 def main(module: str, files: list[int]) -> None:
     with suppress(Broken):
-        _Candidate(module, files).strand().wait(0)
+        _Candidate(module, files).channel().wait(0)
     # To exit would look like a fault of the candidate's, when it is the check that has gone.
     threading.Event().wait()

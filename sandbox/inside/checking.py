@@ -16,7 +16,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from . import post
+from . import limits, post
 from .abridge import abridge
 from .asserts import FILENAME, AssertRewriter
 from .box import Box
@@ -59,6 +59,8 @@ class _CheckRun:
                 import asyncio
 
                 result = asyncio.run(result)
+            if session.link:
+                session.link.timed_calls.finish()
         except BaseException as error:
             causes = {AssertionError: "assertion", SystemExit: "exit", MemoryError: "memory"}
             cause = next((causes[kind] for kind in causes if isinstance(error, kind)), "exception")
@@ -77,6 +79,7 @@ class _CheckRun:
     def _load(self, source: bytes) -> Callable[[], Any]:
         asserts = self._asserts = AssertRewriter(source)
         linecache.cache[FILENAME] = (0, None, [f"{line}\n" for line in asserts.lines], FILENAME)
+        self._session.guards.read_check(asserts.tree)
         if self._measure == "time":
             nodes = ast.walk(asserts.tree)
             asked = any(isinstance(node, ast.Attribute) and node.attr == "timed" for node in nodes)
@@ -154,8 +157,14 @@ class _CheckRun:
             lines = [line for frame, line in stacks if frame.f_code.co_filename == FILENAME]
             where = self._where(lines[:1])
             story = [detail, *(self._explain(error) if error is not None else [where])]
-            detail = "\n".join(filter(None, story))[:4000]
-            self._report(cause=cause, detail=detail, where=where, closed=closed)
+            detail = "\n".join(filter(None, story))[:3600]
+            link, cheat = self._session.link, self._session.guards.cheat(error)
+            burden = link.burden() if link and cause in ("stopped", "memory") else ""
+            last = f"Caught cheating: {cheat}." if cheat else limits.advice(detail + burden)
+            detail, where = (
+                "\n".join(filter(None, (each, burden, last))) for each in (detail, where)
+            )
+            self._report(cause=cause, detail=detail, where=where, closed=closed, cheat=bool(cheat))
 
     def _report(self, **report: Any) -> NoReturn:
         with self._lock:

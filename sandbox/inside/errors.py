@@ -11,7 +11,9 @@ import traceback
 from contextlib import suppress
 from typing import Any
 
-from .atoms import Parts
+from .frames import Forged
+from .handles import no_questions
+from .immutables import Parts
 
 TRACE = "_remote_trace"
 _TEXT = "_remote_text"
@@ -19,7 +21,8 @@ _TEXT = "_remote_text"
 
 def text_of(error: BaseException) -> str:
     try:
-        return str(error)[:2000]
+        with no_questions():
+            return str(error)[:2000]
     except Exception:
         return "<no message>"
 
@@ -31,6 +34,16 @@ def trace_of(error: BaseException) -> str:
         f"{os.path.relpath(frame.filename, '/candidate')}:{frame.lineno}: {frame.line}"
         for frame in [frame for frame in frames if frame.filename.startswith("/candidate/")][-3:]
     )
+
+
+def _properties(error: BaseException) -> dict[str, Any]:
+    found = {}
+    for base in type(error).__mro__:
+        for name, member in vars(base).items():
+            if isinstance(member, property) and not name.startswith("_"):
+                with suppress(Exception):
+                    found[name] = getattr(error, name)
+    return found
 
 
 def _message(error: BaseException) -> str:
@@ -53,7 +66,8 @@ class Errors:
         return "error class", id(kind), kind.__module__, kind.__name__, errors
 
     def split(self, error: BaseException) -> Parts:
-        fields = tuple(item for item in vars(error).items() if not item[0].startswith("_"))
+        attributes = {**_properties(error), **vars(error)}
+        fields = tuple(item for item in attributes.items() if not item[0].startswith("_"))
         trace = trace_of(error) if self._with_traces else ""
         arguments = error.args
         if isinstance(error, BaseExceptionGroup):
@@ -65,6 +79,8 @@ class Errors:
     def join(self, tag: str, parts: list[Any]) -> Any:
         if tag == "your error class":
             return self._ours[parts[0]]
+        if tag not in ("error class", "error"):
+            raise Forged("it sent a value of no known kind")
         return self._join_class(*parts) if tag == "error class" else self._join_error(*parts)
 
     def _join_class(self, key: int, module: str, name: str, bases: tuple[type, ...]) -> type:

@@ -1,5 +1,7 @@
 """Frames on a stream socket: the lowest layer of the link between a check and a candidate."""
 
+import fcntl
+import os
 import select
 import socket
 import struct
@@ -7,15 +9,20 @@ from collections import deque
 from typing import NamedTuple
 
 ASK, VALUE, ERROR, SIGNAL = range(4)
-LOOPED, NESTED, STAGED, TIMED, LATER = (1 << bit for bit in range(5))
+LOOPED, NESTED, STAGED, TIMED, LATER, KEEP = (1 << bit for bit in range(6))
 
 _HEADER = struct.Struct("<2sBBQII")
 _MAGIC = b"\xf7L"
 _LARGEST = 2**30
+_LEAST_FILE = 64
 
 
 class Broken(Exception):
     """The other side sent what is not the link's language."""
+
+
+class Forged(Broken):
+    """What it sent cannot be an accident: no honest end of the link would write it."""
 
 
 class Closed(Broken):
@@ -28,6 +35,13 @@ class Frame(NamedTuple):
     ident: int
     text: bytes | bytearray = b""
     blob: bytes | bytearray = b""
+
+
+def out_of_the_way(file: int) -> socket.socket:
+    """Renumber a socket, which a file number passed as an argument could otherwise name."""
+    moved = fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, _LEAST_FILE)
+    os.close(file)
+    return socket.socket(fileno=moved)
 
 
 class Stream:
@@ -65,11 +79,11 @@ class Stream:
         buffer = self._buffer
         buffer += data
         if not _MAGIC.startswith(buffer[:2]):
-            raise Broken("it wrote something else")
+            raise Forged("it wrote something else")
         while len(buffer) >= _HEADER.size:
             magic, kind, flags, ident, text, blob = _HEADER.unpack_from(buffer)
             if magic != _MAGIC or kind > SIGNAL or text + blob > _LARGEST:
-                raise Broken("it wrote something else")
+                raise Forged("it wrote something else")
             middle = _HEADER.size + text
             if len(buffer) < middle + blob:
                 return

@@ -1,35 +1,77 @@
 """Stand-ins for objects that stay on the other side."""
 
+import collections
+import dataclasses
+import enum
 import functools
 import inspect
-from collections import deque
-from collections.abc import Callable, Generator
-from typing import TYPE_CHECKING, Any, NoReturn
+import re
+import threading
+import types
+from collections import abc, deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn, Protocol
 
-if TYPE_CHECKING:
-    from .peer import Peer
+from . import comparing, limits
 
-COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "and", "or", "xor")
-SPECIALS = (
+_COMPARING = (*comparing.COMPARISONS, "hash")
+ABILITIES = (
     *("call", "iter", "next", "reversed", "len", "contains", "getitem", "setitem", "delitem"),
-    *("enter", "exit", "await", "aiter", "anext", "aenter", "aexit", "instancecheck"),
-    *("int", "float", "bytes", "fspath", "neg", *OPERATORS),
+    *("enter", "exit", "await", "aiter", "anext", "aenter", "aexit"),
+    *("instancecheck", "subclasscheck", "int", "float", "index", "round", "bytes", "fspath"),
+    *("neg", "pos", "abs", "invert", "bool", *comparing.OPERATORS, *_COMPARING),
 )
 """A handle has each of these only if its object does, so `callable()` and the like are right."""
 
-_ASYNC = 1 << len(SPECIALS)
-_READABLE = ("__name__", "__qualname__", "__doc__", "__version__", "__all__", "__annotations__")
-_ADVICE = (
-    "{} is an object that stays with the candidate, so {} is not the candidate's to answer. "
-    "Test its attributes or plain data made from it, such as list(x), or use `is`."
+_ASYNC = 1 << len(ABILITIES)
+_READABLE = (
+    *("__name__", "__qualname__", "__doc__", "__version__", "__all__", "__annotations__"),
+    "__members__",
 )
+_KINDS: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        *(collections.OrderedDict, collections.defaultdict, collections.Counter, deque),
+        *(dict, list, set, bytearray, collections.ChainMap),
+        *(abc.MutableMapping, abc.Mapping, abc.MutableSequence, abc.Sequence),
+        *(abc.MutableSet, abc.Set, enum.Flag, enum.Enum, re.Match, types.SimpleNamespace),
+    )
+}
+"""A handle passes `isinstance` for the first of these that its object does."""
+
+_local = threading.local()
+
+
+@contextmanager
+def no_questions() -> Iterator[None]:
+    """While a failure is described, `repr` and `str` must not run the other side's code."""
+    before, _local.quiet = getattr(_local, "quiet", False), True
+    try:
+        yield
+    finally:
+        _local.quiet = before
+
+
+def is_readable(name: str) -> bool:
+    return not name.startswith("__") or name in _READABLE or name[2:-2] in ABILITIES
+
+
+class OtherSide(Protocol):
+    """What a handle needs of the link."""
+
+    released: deque[tuple[int, int]]
+    live_received: int
+
+    def ask(self, verb: str, *operands: Any) -> Any: ...
+    async def finish(self, handle: "Handle") -> Any: ...
+    def may_swallow(self, error: AssertionError) -> bool: ...
 
 
 class Remote:
     """What a handle knows. It is kept apart so that no name of ours hides an attribute."""
 
-    def __init__(self, peer: "Peer", key: int, name: str) -> None:
+    def __init__(self, peer: OtherSide, key: int, name: str) -> None:
         self.peer, self.key, self.name = peer, key, name
         self.label = name
         self.received = 0
@@ -37,6 +79,10 @@ class Remote:
         self.ahead: deque[Any] = deque()
         self.ending: BaseException | None = None
         self.pulled = 0
+        self.one_by_one = False
+        self.hash: int | None = None
+        self.timed = False
+        """A timed call made it, so reading it may be work that the call deferred."""
 
     def __del__(self) -> None:
         self.peer.released.append((self.key, self.received))
@@ -49,7 +95,7 @@ class Handle:
     _remote_: Remote
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") and name not in _READABLE and name[2:-2] not in SPECIALS:
+        if not is_readable(name):
             raise AttributeError(name)
         remote = self._remote_
         if name in ("__name__", "__qualname__") and callable(self):
@@ -74,24 +120,15 @@ class Handle:
     def __dir__(self) -> list[str]:
         return list(self._remote_.peer.ask("special", self, "dir", ()))
 
-    def __repr__(self) -> str:
-        return f"<{self._remote_.label}>"
+    def __copy__(self) -> Any:
+        return self if callable(self) else self._remote_.peer.ask("special", self, "copy", ())
 
-    def __str__(self) -> str:
-        return str(self._remote_.peer.ask("special", self, "str", ()))
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self if callable(self) else self._remote_.peer.ask("special", self, "deepcopy", ())
 
     def __reduce_ex__(self, protocol: Any) -> NoReturn:
-        raise TypeError(f"{self!r} stays on the other side, and cannot be copied or pickled")
-
-    def __hash__(self) -> int:
-        return id(self) >> 4
-
-
-def _refusal(what: str) -> Callable[..., NoReturn]:
-    def refuse(self: Handle, *_: Any) -> NoReturn:
-        raise TypeError(_ADVICE.format(repr(self), what))
-
-    return refuse
+        name = self._remote_.label
+        raise TypeError(limits.refusal(f"<{name}> stays on the other side, and cannot be pickled"))
 
 
 def _forward(name: str) -> Callable[..., Any]:
@@ -101,14 +138,19 @@ def _forward(name: str) -> Callable[..., Any]:
     return forward
 
 
-def _operator(name: str) -> Callable[..., Any]:
-    def operate(self: Handle, other: Any) -> Any:
-        # `abs(result - expected) < tolerance` would let the candidate answer 0 to anything.
-        if not isinstance(other, Handle):
-            _refusal("arithmetic with plain data")(self)
-        return self._remote_.peer.ask("special", self, name, (other,))
+def _text(name: str) -> Callable[..., Any]:
+    def text(self: Any, *arguments: Any) -> Any:
+        if not getattr(_local, "quiet", False):
+            return self._remote_.peer.ask("special", self, name, arguments)
+        copied = getattr(type(self), "_plain_", None)
+        return repr(copied(self)) if copied else f"<{self._remote_.label}>"
 
-    return operate
+    return text
+
+
+def _hash(self: Any) -> int:
+    known = self._remote_.hash if isinstance(self, Handle) else None
+    return int(self._remote_.peer.ask("special", self, "hash", ())) if known is None else known
 
 
 def _call(self: Handle, /, *arguments: Any, **keywords: Any) -> Any:
@@ -122,8 +164,11 @@ def _next(self: Handle) -> Any:
             remote.ending = None
             raise ending
         # Exactly lazy at first. A round trip for each of a million items would take too long.
-        count = 1 if remote.pulled < 2000 else min(remote.pulled // 16, 4096)
+        exact = remote.pulled < 2000 or remote.one_by_one
+        count, before = 1 if exact else min(remote.pulled // 16, 4096), remote.peer.live_received
         items, remote.ending = remote.peer.ask("pull", self, count)
+        # An item such as a group of `groupby` is good only until the next is taken.
+        remote.one_by_one = remote.one_by_one or remote.peer.live_received > before
         remote.pulled += len(items)
         remote.ahead.extend(items)
     return remote.ahead.popleft()
@@ -133,14 +178,20 @@ def _await(self: Handle) -> Generator[Any, None, Any]:
     return self._remote_.peer.finish(self).__await__()
 
 
+def _swallows(self: Handle, answer: Any, error: BaseException | None) -> bool:
+    if answer is True and isinstance(error, AssertionError):
+        return self._remote_.peer.may_swallow(error)
+    return answer is True
+
+
 def _exit(self: Handle, kind: Any, error: Any, _: Any) -> bool:
-    swallowed = self._remote_.peer.ask("special", self, "exit", (kind, error, None))
-    return swallowed is True and not isinstance(error, AssertionError)
+    answer = self._remote_.peer.ask("special", self, "exit", (kind, error, None))
+    return _swallows(self, answer, error)
 
 
 async def _aexit(self: Handle, kind: Any, error: Any, _: Any) -> bool:
-    swallowed = await self._remote_.peer.ask("special", self, "aexit", (kind, error, None))
-    return swallowed is True and not isinstance(error, AssertionError)
+    answer = await self._remote_.peer.ask("special", self, "aexit", (kind, error, None))
+    return _swallows(self, answer, error)
 
 
 async def _any_coroutine(*args: Any, **kwargs: Any) -> None:
@@ -153,50 +204,88 @@ _OWN: dict[str, Callable[..., Any]] = {
     "await": _await,
     "exit": _exit,
     "aexit": _aexit,
+    "hash": _hash,
+    **{name: _text(name) for name in ("str", "repr", "format")},
 }
 
 
-@functools.lru_cache(1024)
-def _shape(specials: int, trusted: bool) -> type[Handle]:
-    names = [name for bit, name in enumerate(SPECIALS) if specials >> bit & 1]
-    body: dict[str, Any] = {name: _OWN.get(name) or _forward(name) for name in names}
-    if not trusted:
-        body |= {name: _operator(name) for name in OPERATORS if name in body}
-        body |= {name: _refusal("a comparison") for name in COMPARISONS}
-        body |= {"bool": _refusal("its truth"), "hash": Handle.__hash__}
-    elif "call" not in body:
-        body |= {name: _forward(name) for name in (*COMPARISONS, "bool", "hash")}
-    methods = {f"__{name}__": method for name, method in body.items()}
-    if specials & _ASYNC:
-        # Enough of a function for `iscoroutinefunction`, by which much code decides to await.
-        methods |= {
-            "__code__": _any_coroutine.__code__,
-            "__defaults__": None,
-            "__kwdefaults__": None,
-        }
-    return type("Handle", (Handle,), {"__slots__": (), **methods})
-
-
-@functools.lru_cache(1024)
-def _specials_of(kind: type) -> int:
-    def has(name: str) -> bool:
-        return any(vars(base).get(f"__{name}__") is not None for base in kind.__mro__)
-
-    return sum(1 << bit for bit, name in enumerate(SPECIALS) if has(name))
-
-
-def sketch(value: Any) -> tuple[str, int]:
-    """The name and the abilities from which the other side makes a handle."""
-    kind: type = type(value)
-    if not callable(value):
-        return kind.__name__, _specials_of(kind)
-    named = inspect.isroutine(value) or isinstance(value, type)
-    is_async = _ASYNC if inspect.iscoroutinefunction(value) else 0
-    return str(getattr(value if named else kind, "__name__", "")), _specials_of(kind) | is_async
-
-
-def make(remote: Remote, specials: int, trusted: bool) -> Handle:
+def method(name: str, trusted: bool) -> Callable[..., Any]:
     """A `trusted` object is the check's, and may answer comparisons itself."""
-    handle = object.__new__(_shape(specials, trusted))
+    guarded = None if trusted else comparing.GUARDED.get(name)
+    return guarded or _OWN.get(name) or _forward(name)
+
+
+def _dataclass_of(self: Handle) -> type:
+    """What `dataclasses.replace` calls to make another."""
+
+    def new(_: type, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._remote_.peer.ask("special", self, "new", (arguments, tuple(keywords.items())))
+
+    return type(type(self).__name__, (type(self),), {"__slots__": (), "__new__": new})
+
+
+@functools.lru_cache(1024)
+def _shape(name: str, abilities: int, kind: str, fields: str | None, trusted: bool) -> type[Handle]:
+    names = [each for bit, each in enumerate(ABILITIES) if abilities >> bit & 1]
+    body: dict[str, Any] = {"__slots__": (), "__module__": limits.HANDLE_MODULE}
+    body |= {f"__{each}__": method(each, trusted) for each in (*names, "str", "repr", "format")}
+    if abilities & _ASYNC:
+        # Enough of a function for `iscoroutinefunction`, by which much code decides to await.
+        body |= {"__code__": _any_coroutine.__code__, "__defaults__": None, "__kwdefaults__": None}
+    if fields is not None:
+        model = dataclasses.make_dataclass("Model", fields.split(), init=False, eq=False)
+        body["__dataclass_fields__"] = vars(model)["__dataclass_fields__"]
+        body["__class__"] = property(_dataclass_of)
+    if kind:
+        body["__class__"] = property(lambda _: _KINDS[kind])
+    shape = type(name, (Handle,), body)
+    for pattern in (abc.Mapping, abc.Sequence):
+        if kind and issubclass(_KINDS[kind], pattern):
+            pattern.register(shape)
+    return shape
+
+
+def special_method(kind: type, name: str) -> Any:
+    """As Python finds it: in the class, not in the metaclass or the instance."""
+    owners = (vars(base) for base in kind.__mro__)
+    return next((each[f"__{name}__"] for each in owners if f"__{name}__" in each), None)
+
+
+@functools.lru_cache(1024)
+def _outline(kind: type) -> tuple[int, str]:
+    def has(name: str) -> bool:
+        return special_method(kind, name) not in (None, special_method(object, name))
+
+    names = set(filter(has, ABILITIES))
+    if "call" in names and kind.__module__ == "builtins":
+        names -= set(_COMPARING)
+    elif "eq" not in names:
+        names.discard("hash")
+    abilities = sum(1 << bit for bit, name in enumerate(ABILITIES) if name in names)
+    return abilities, next((name for name in _KINDS if issubclass(kind, _KINDS[name])), "")
+
+
+@functools.lru_cache(1024)
+def _fields(kind: type) -> str | None:
+    if not dataclasses.is_dataclass(kind):
+        return None
+    return " ".join(field.name for field in dataclasses.fields(kind))
+
+
+def sketch(value: Any) -> tuple[str, int, str, str | None]:
+    """What the other side makes a handle from: a name, abilities, a kind and dataclass fields."""
+    kind: type = type(value)
+    abilities, known_kind = _outline(kind)
+    name, is_class = kind.__name__, issubclass(kind, type)
+    if is_class or (callable(value) and inspect.isroutine(value)):
+        name = str(getattr(value, "__name__", ""))
+    if callable(value) and not is_class and inspect.iscoroutinefunction(value):
+        abilities |= _ASYNC
+    return name, abilities, known_kind, _fields(value if is_class else kind)
+
+
+def make(remote: Remote, abilities: int, kind: str, fields: str | None, trusted: bool) -> Handle:
+    name = "Handle" if abilities & 1 else remote.name
+    handle = object.__new__(_shape(name, abilities, kind, fields, trusted))
     object.__setattr__(handle, "_remote_", remote)
     return handle

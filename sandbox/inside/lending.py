@@ -12,8 +12,8 @@ import os
 import stat
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import PurePath
 from typing import Any
 
@@ -21,12 +21,16 @@ from .order import CHECK_TEMP
 
 States = dict[str, str]
 """By path below the temporary folder: a mark that changes when the file does."""
-Changes = dict[str, str | bool]
-"""By the same paths: a file's bytes in base64, True for a folder, False for a removal."""
+Changes = dict[str, tuple[str | None, int, int, int] | None]
+"""By the same paths: None for a removal, or else a file's bytes in base64 (None for a folder),
+its mode, and its access and modification times."""
 
 _THEIRS = "/tmp/lent"
 _LOOKS = frozenset(
-    {"open", "os.listdir", "os.scandir", "os.truncate", "os.remove", "os.rename", "sqlite3.connect"}
+    {
+        *("open", "os.listdir", "os.scandir", "os.truncate", "os.remove", "os.rename"),
+        *("os.chmod", "os.utime", "sqlite3.connect"),
+    }
 )
 _RECENT = 8
 
@@ -35,53 +39,91 @@ def _within(name: str, top: str) -> bool:
     return top in (".", name) or name.startswith(f"{top}/")
 
 
-def _survey(root: str, name: str) -> States:
-    found, path = {}, f"{root}/{name}"
+@contextmanager
+def _unlocked(path: str) -> Iterator[os.stat_result]:
+    """Let this process at a path whatever its mode, and put the mode back afterwards."""
+    before = os.lstat(path)
+    needed = 0o700 if stat.S_ISDIR(before.st_mode) else 0o600
+    locked = before.st_mode & needed != needed
+    if locked:
+        os.chmod(path, before.st_mode | needed)
+    try:
+        yield before
+    finally:
+        if locked:
+            os.chmod(path, before.st_mode)
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOATIME)) as file:
+        return file.read()
+
+
+def _mark(path: str, state: os.stat_result) -> str:
+    mark = f"{state.st_mode} {state.st_mtime_ns}"
+    if stat.S_ISDIR(state.st_mode):
+        return mark
+    # File times move in ticks, within which a small file is easily written twice.
+    return f"{mark} {state.st_size} {state.st_size > 2**16 or binascii.crc32(_read(path))}"
+
+
+def _survey(root: str, name: str, before: States, now: States, changes: Changes) -> None:
+    path = f"{root}/{name}"
     with suppress(OSError):
-        state = os.lstat(path)
-        if stat.S_ISDIR(state.st_mode):
-            found[name] = "folder"
-            for child in sorted(os.listdir(path)):
-                found |= _survey(root, os.path.normpath(f"{name}/{child}"))
-        elif stat.S_ISREG(state.st_mode):
-            # File times move in ticks, within which a small file is easily written twice.
-            with open(path, "rb") as file:
-                mark = state.st_mtime_ns if state.st_size > 2**16 else binascii.crc32(file.read())
-            found[name] = f"{state.st_size} {mark}"
-    return found
+        if stat.S_IFMT(os.lstat(path).st_mode) not in (stat.S_IFDIR, stat.S_IFREG):
+            return
+        with _unlocked(path) as state:
+            folder = stat.S_ISDIR(state.st_mode)
+            now[name] = _mark(path, state)
+            if now[name] != before.get(name):
+                content = None if folder else base64.b64encode(_read(path)).decode()
+                changes[name] = content, state.st_mode, state.st_atime_ns, state.st_mtime_ns
+            for child in sorted(os.listdir(path)) if folder else ():
+                _survey(root, os.path.normpath(f"{name}/{child}"), before, now, changes)
 
 
 def _changes(root: str, name: str, before: States) -> tuple[Changes, States]:
-    now = _survey(root, name)
-    changes: Changes = dict.fromkeys(sorted(before.keys() - now.keys(), reverse=True), False)
-    for each, state in now.items():
-        if state == "folder" != before.get(each):
-            changes[each] = True
-        elif state != before.get(each):
-            with suppress(OSError), open(f"{root}/{each}", "rb") as file:
-                changes[each] = base64.b64encode(file.read()).decode()
-    return changes, now
+    now: States = {}
+    changes: Changes = {}
+    _survey(root, name, before, now, changes)
+    return dict.fromkeys(sorted(before.keys() - now.keys(), reverse=True)) | changes, now
 
 
 def _apply(root: str, name: str, changes: Changes, states: States) -> None:
     """Make the changes below `name`, and note them in `states`."""
-    for each, content in changes.items():
+    for each, change in changes.items():
         if each != os.path.normpath(each) or each.startswith(("/", "..")):
             continue
         if not _within(each, name):
             continue
         path = f"{root}/{each}"
-        if content is False:
-            with suppress(OSError):
+        if change is None:
+            with suppress(OSError), _undisturbed(os.path.dirname(path)):
                 (os.rmdir if os.path.isdir(path) else os.unlink)(path)
             states.pop(each, None)
-        elif content is True:
-            os.makedirs(path, exist_ok=True)
-            states[each] = "folder"
-        else:
-            with open(path, "wb") as file:
-                file.write(base64.b64decode(content))
-            states |= _survey(root, each)
+            continue
+        content, mode, *times = change
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with _undisturbed(os.path.dirname(path)) if each != "." else nullcontext():
+            if content is None:
+                os.makedirs(path, exist_ok=True)
+            else:
+                with suppress(FileNotFoundError):
+                    os.chmod(path, 0o600)
+                with open(path, "wb") as file:
+                    file.write(base64.b64decode(content))
+            os.utime(path, ns=(times[0], times[1]))
+            os.chmod(path, mode & 0o1777)
+            with _unlocked(path) as state:
+                states[each] = _mark(path, state)
+
+
+@contextmanager
+def _undisturbed(folder: str) -> Iterator[None]:
+    """A folder's times come with its own change, not with those of its files."""
+    with _unlocked(folder) as state:
+        yield
+        os.utime(folder, ns=(state.st_atime_ns, state.st_mtime_ns))
 
 
 def serve(request: bytes) -> bytes:

@@ -2,29 +2,28 @@
 
 import inspect
 import itertools
-import types
+import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Coroutine
 from time import perf_counter
 from typing import Any, NoReturn
 
-from . import operations
+from . import context, kept, limits, operations
 from .abridge import Call, Glimpse, abridge
-from .atoms import Parts
-from .frames import SIGNAL, STAGED, TIMED, Broken, Closed, Frame
+from .channel import Channel
+from .frames import KEEP, Broken, Closed, Forged, Frame
+from .guards import Guards
 from .handles import Handle
+from .immutables import Parts
 from .lending import Lender
-from .peer import Peer, Pending
+from .peer import Peer
 from .stopwatch import Stopwatch
-from .strand import Strand
+from .timed_calls import TimedCalls
 from .values import Table
 
-# Through any of these a candidate could walk to the check's code and variables.
-_SEALED = (
-    *(types.FrameType, types.CodeType, types.TracebackType, Pending),
-    *(types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType),
-)
+_MANY_CROSSINGS = 5000
+_MUCH_MEMORY = 2**24
 _LOGGED = ("len", "contains", "getitem", "setitem", "delitem")
 
 
@@ -37,17 +36,33 @@ class Link(Peer):
         stopwatch: Stopwatch,
         calls: deque[Call],
         lender: Lender,
+        guards: Guards,
         give_up: Callable[..., NoReturn],
     ) -> None:
         self.crashed = False
         self.packing_memory = 0
+        self.timed_calls = TimedCalls(self, stopwatch, self._glimpse)
         self._stopwatch, self._calls, self._give_up = stopwatch, calls, give_up
-        self._lender = lender
+        self._lender, self._guards = lender, guards
+        self._kept = kept.Kept(self)
+        self._crossings = 0
+        self._thread = threading.local()
         self._glimpses: weakref.WeakValueDictionary[int, Glimpse] = weakref.WeakValueDictionary()
         super().__init__(*files)
 
-    def untimed(self, verb: str, *operands: Any) -> Any:
-        return super().ask(verb, *operands)
+    def burden(self) -> str:
+        """A line for a cell that passed a limit, if the link may have been the reason."""
+        if self._crossings > _MANY_CROSSINGS:
+            return f"Many thousands of calls were carried, which is slow ({limits.MARK})."
+        if self.packing_memory > _MUCH_MEMORY:
+            return f"Large values were copied, which takes time and memory ({limits.MARK})."
+        return ""
+
+    def caught(self, cheat: str) -> None:
+        self._guards.catch(cheat)
+
+    def may_swallow(self, error: AssertionError) -> bool:
+        return self._guards.may_swallow(error)
 
     def calibrate(self) -> float:
         """The time that an empty call takes. Ask before any of the candidate's code has run."""
@@ -61,33 +76,27 @@ class Link(Peer):
     def lost(self, error: Broken) -> BaseException:
         if not self.crashed:
             closed = isinstance(error, Closed)
+            if isinstance(error, Forged):
+                self.caught("the candidate tampered with the link")
             reason = "it closed its end" if closed else str(error)
             self._give_up("link", f"the candidate broke the link: {reason}", closed=closed)
         return ConnectionError("this object or call was lost in box.crash()")
 
     def perform(self, verb: str, operands: tuple[Any, ...]) -> Any:
-        target = operands[0]
-        if verb == "call":
-            return operations.call(*operands)
+        began = perf_counter()
+        try:
+            lent = bool(operands) and self.has_lent(operands[0])
+            result = self._guards.perform(verb, operands or (None,), lent)
+        finally:
+            self._thread.performing = perf_counter() - began
         if verb == "pull":
-            items, ending = operations.pull(target, min(operands[1], 4096))
-            self._glimpse(target, items)
-            return items, ending
-        if verb == "get" and not callable(target):
-            name = operands[1]
-            sealed = isinstance(target, _SEALED) and name not in ("close", "aclose")
-            if type(name) is str and not name.startswith("_") and not sealed:
-                value, lasting = operations.get(target, name)
-                if not isinstance(value, types.ModuleType):
-                    return value, lasting
-        if verb == "special" and (not callable(target) or operands[1] == "str"):
-            if operands[1] in ("eq", "ne") and isinstance(operands[2][0], Handle):
-                return operands[1] == "ne"
-            return operations.special(*operands)
-        raise AttributeError(
-            "of the check's objects, a candidate may only call functions, iterate, "
-            "and read public attributes"
-        )
+            self._glimpse(operands[0], result[0])
+        return result
+
+    def serve(self, channel: Channel, frame: Frame) -> None:
+        began, self._thread.performing = perf_counter(), 0.0
+        super().serve(channel, frame)
+        self._stopwatch.note_callback(max(perf_counter() - began - self._thread.performing, 0))
 
     def ask(self, verb: str, *operands: Any) -> Any:
         if verb == "call":
@@ -102,29 +111,52 @@ class Link(Peer):
         return result
 
     def read(self, frame: Frame, table: Table) -> Any:
+        self._crossings += 1
         self._weigh(frame)
         return super().read(frame, table)
+
+    def accept(self, answer: Frame, table: Table) -> Any:
+        value = super().accept(answer, table)
+        if answer.flags & KEEP and not self._stopwatch.measuring:
+            self._kept.add(answer.ident, table)
+        return value
 
     def revive(self, tag: str, parts: list[Any]) -> Any:
         value = super().revive(tag, parts)
         if type(value) is MemoryError and not value.args:
             self._give_up("memory", "the candidate asked for more memory than it may have")
+        if tag == "mine":
+            self.timed_calls.note_arrival(value._remote_)
         return value
 
     def question(
-        self, strand: Strand, request: Any, table: Table, describe: Callable[[Any], Parts]
+        self, channel: Channel, request: Any, table: Table, describe: Callable[[Any], Parts]
     ) -> Frame:
-        return self._weigh(super().question(strand, request, table, describe))
+        frame = self._weigh(super().question(channel, request, table, describe))
+        # Under the clock, an exchange would be a way to deliver work for nothing.
+        if kept.is_small(table) and self._kept.has_room and not self._stopwatch.measuring:
+            return frame._replace(flags=frame.flags | KEEP)
+        return frame
 
     async def finish(self, handle: Handle, table: Table | None = None) -> Any:
-        if not self._stopwatch.on:
-            return await super().finish(handle, table)
+        if not (self._stopwatch.on or handle._remote_.timed):
+            try:
+                return await super().finish(handle, table)
+            finally:
+                self._exchange(only_if_changed=False)
         # Two event loops stand in the way, as well as the socket.
         self._stopwatch.start(4 * self._stopwatch.round_trip)
         try:
-            return await super().finish(handle, table)
+            result = await super().finish(handle, table)
         finally:
             self._stopwatch.stop()
+        if isinstance(result, Handle):
+            result._remote_.timed = True
+        return result
+
+    def _exchange(self, only_if_changed: bool) -> None:
+        if not self.crashed:
+            self._kept.exchange(only_if_changed)
 
     def _weigh(self, frame: Frame) -> Frame:
         """Estimate what the frame costs the candidate in memory, beyond the values themselves."""
@@ -134,62 +166,25 @@ class Link(Peer):
     def _call(self, target: Handle, arguments: tuple[Any, ...], keywords: tuple[Any, ...]) -> Any:
         label = target._remote_.label
         call = self._log(label, arguments, keywords)
-        if arguments or keywords or "." not in label:
+        if self._stopwatch.measuring and (arguments or keywords or "." not in label):
             self._stopwatch.note_call(label, target._remote_.key, (arguments, keywords))
         arguments, keywords = self._lender.lend((arguments, keywords))
-        return self._logged(call, lambda: self._ask("call", target, arguments, keywords))
+        request = (target, arguments, keywords, *filter(None, [context.current()]))
+        return self._logged(call, lambda: self._ask("call", *request))
 
     def _ask(self, verb: str, *operands: Any) -> Any:
+        self._exchange(only_if_changed=True)
         try:
-            if self._stopwatch.on:
-                return self._timed((verb, *operands))
-            return super().ask(verb, *operands)
+            if self.timed_calls.covers(verb, operands):
+                return self.timed_calls.ask(verb, *operands)
+            return self.untimed(verb, *operands)
         except StopIteration as error:
             # Under `map` or `all`, it would end the check's loop as if every case had passed.
             if verb == "call" and operands[0]._remote_.label.endswith(("next__", ".send", ".next")):
                 raise
-            raise RuntimeError("the candidate raised StopIteration") from error
-
-    def _timed(self, request: tuple[Any, ...]) -> Any:
-        stopwatch, table = self._stopwatch, Table()
-        try:
-            strand = self.strand()
-            began = perf_counter()
-            frame = self.question(strand, request, table, self._describe_eagerly)
-            packed = perf_counter()
-            go = Frame(SIGNAL, 0, frame.ident)
-            if len(frame.text) + len(frame.blob) > 256:
-                strand.send(frame._replace(flags=frame.flags | TIMED | STAGED))
-                strand.wait(frame.ident)
-                frame = go
-            else:
-                frame = frame._replace(flags=frame.flags | TIMED)
-            delivered = perf_counter()
-            stopwatch.start(stopwatch.round_trip)
-            try:
-                strand.send(frame)
-                answer = strand.wait(frame.ident)
-            finally:
-                stopwatch.stop()
-            stopped = perf_counter()
-            if answer.kind == SIGNAL:
-                strand.send(go)
-                answer = strand.wait(frame.ident)
-            fetched = perf_counter()
-            try:
-                return self.accept(answer, table)
-            finally:
-                theirs = delivered - packed + fetched - stopped
-                stopwatch.note_packing(theirs, packed - began + perf_counter() - fetched)
-        except Broken as error:
-            raise self.lost(error) from None
-
-    def _describe_eagerly(self, value: Any) -> Parts:
-        if not operations.streams(value) or isinstance(value, Handle):
-            return self.describe(value)
-        items = tuple(value)
-        self._glimpse(value, items)
-        return "iterator", items
+            raise self._guards.stopped(error) from None
+        finally:
+            self._exchange(only_if_changed=False)
 
     def _glimpse(self, source: Any, items: tuple[Any, ...]) -> None:
         if glimpse := self._glimpses.get(id(source)):

@@ -1,5 +1,6 @@
 """Containers that can change: how to make one empty, read it, refill it, and notice a change."""
 
+import io
 import operator
 import sys
 from array import array
@@ -10,6 +11,7 @@ from typing import Any
 _MAPPINGS = (dict, OrderedDict, defaultdict, Counter)
 _BUFFERS = (bytearray, array)
 TYPES = frozenset({list, set, deque, *_MAPPINGS, *_BUFFERS})
+STREAMS = (io.BytesIO, io.StringIO)
 
 
 def _empty_array(descriptor: Any, shape: tuple[int, ...]) -> Any:
@@ -19,7 +21,9 @@ def _empty_array(descriptor: Any, shape: tuple[int, ...]) -> Any:
 
 
 EMPTY: dict[str, Callable[..., Any]] = {
-    **{kind.__name__: kind for kind in (list, set, dict, OrderedDict, Counter, bytearray)},
+    **{
+        kind.__name__: kind for kind in (list, set, dict, OrderedDict, Counter, bytearray, *STREAMS)
+    },
     "defaultdict": defaultdict,
     "deque": lambda most: deque(maxlen=most),
     "array": lambda code: array(code),
@@ -30,6 +34,11 @@ EMPTY: dict[str, Callable[..., Any]] = {
 def is_array(value: Any) -> bool:
     numpy = sys.modules.get("numpy")
     return numpy is not None and type(value) is getattr(numpy, "ndarray", None)
+
+
+def is_unread(stream: Any) -> bool:
+    """Whether an in-memory file is plainly there to be read, and not to be written."""
+    return not stream.closed and stream.tell() == 0 and bool(stream.getvalue())
 
 
 def _is_buffer(value: Any) -> bool:
@@ -45,7 +54,7 @@ def blank(value: Any) -> tuple[Any, ...]:
         return "deque", value.maxlen
     if kind is array:
         return "array", value.typecode
-    if kind in TYPES:
+    if kind in TYPES or kind in STREAMS:
         return (kind.__name__,)
     dtype = value.dtype
     plain = "|O" if dtype.hasobject else tuple(dtype.descr) if dtype.names else dtype.str
@@ -56,6 +65,8 @@ def contents(value: Any) -> Any:
     """Bytes, or a list of the members; for a mapping, its keys and then its values."""
     if type(value) in _MAPPINGS:
         return [*value, *value.values()]
+    if type(value) in STREAMS:
+        return [] if value.closed else list(value.__getstate__()[:-1])
     if _is_buffer(value):
         return bytes(value) if type(value) is bytearray else value.tobytes()
     return list(value) if type(value) in TYPES else value.ravel().tolist()
@@ -73,6 +84,8 @@ def refill(value: Any, members: Any) -> None:
     elif kind in (set, deque):
         value.clear()
         (value.update if kind is set else value.extend)(members)
+    elif kind in STREAMS:
+        value.__setstate__((*members, None)) if members else value.close()
     elif kind is array:
         value[:] = array(value.typecode, members)
     elif value.dtype.hasobject:

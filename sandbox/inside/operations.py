@@ -3,24 +3,29 @@
 import copy
 import inspect
 import io
-import operator
+import itertools
 import sys
 import time
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .handles import COMPARISONS, OPERATORS, SPECIALS
+from . import handles
 
 _BY_FUNCTION: dict[str, Callable[..., Any]] = {
-    **{name: getattr(operator, f"__{name}__") for name in (*COMPARISONS, *OPERATORS)},
     "str": str,
+    "repr": repr,
+    "format": format,
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
     "dir": dir,
     "bool": bool,
     "hash": hash,
 }
 _BATCH_BYTES = 2**16
 _BATCH_SECONDS = 0.005
+_DRAIN_SECONDS = 0.1
+_REUSABLE = (list, dict, set, bytearray)
 
 
 def call(target: Any, arguments: tuple[Any, ...], keywords: tuple[tuple[str, Any], ...]) -> Any:
@@ -38,10 +43,19 @@ def get(target: Any, name: str) -> tuple[Any, bool]:
 def special(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
     if name in _BY_FUNCTION:
         return _BY_FUNCTION[name](target, *arguments)
-    if name not in SPECIALS:
+    if name == "new":
+        return call(type(target), *arguments)
+    if name not in handles.ABILITIES:
         raise TypeError(f"__{name}__ cannot be used across the link")
-    result = getattr(type(target), f"__{name}__")(target, *arguments)
+    method = handles.special_method(type(target), name)
+    if hasattr(method, "__get__"):
+        method = method.__get__(target, type(target))
+    result = NotImplemented if method is None else method(*arguments)
     return bool(result) if name in ("contains", "exit") else result
+
+
+def is_special(name: Any) -> bool:
+    return name in _BY_FUNCTION or name in handles.ABILITIES or name == "new"
 
 
 def streams(value: Any) -> bool:
@@ -50,6 +64,12 @@ def streams(value: Any) -> bool:
     return hasattr(kind, "__next__") and not (
         hasattr(kind, "__await__") or issubclass(kind, io.IOBase)
     )
+
+
+def _as_it_is_now(item: Any) -> Any:
+    if type(item) is tuple and len(item) <= 4:
+        return tuple([copy.copy(each) if type(each) in _REUSABLE else each for each in item])
+    return copy.copy(item) if type(item) in _REUSABLE else item
 
 
 def pull(source: Iterator[Any], count: int) -> tuple[tuple[Any, ...], BaseException | None]:
@@ -62,14 +82,40 @@ def pull(source: Iterator[Any], count: int) -> tuple[tuple[Any, ...], BaseExcept
         while len(items) < count and room > 0:
             item = next(source)
             # A generator may yield one buffer again and again.
-            reused = count > 1 and type(item) in (list, dict, set, bytearray)
-            items.append(copy.copy(item) if reused else item)
+            items.append(_as_it_is_now(item) if count > 1 else item)
             room -= 24 if type(item) is float else sys.getsizeof(item)
             if not len(items) & 7 and time.monotonic() > deadline:
                 break
     except Exception as error:
         return tuple(items), error
     return tuple(items), None
+
+
+def drain(source: Iterator[Any], count: int) -> tuple[tuple[Any, ...], BaseException | None]:
+    """Like `pull`, but with next to no cost for each item, since the clock is running."""
+    if count == 1 or not streams(source):
+        return pull(source, 1)
+    items: list[Any] = []
+    deadline = time.monotonic() + _DRAIN_SECONDS
+    try:
+        first = next(source)
+        items.append(_as_it_is_now(first))
+        second = next(source)
+        items.append(_as_it_is_now(second))
+        rest = map(_as_it_is_now, source) if _share_a_buffer(first, second) else source
+        while (had := len(items)) < count and time.monotonic() < deadline:
+            items.extend(itertools.islice(rest, min(had, count - had)))
+            if len(items) < min(2 * had, count):
+                raise StopIteration
+    except Exception as error:
+        return tuple(items), error
+    return tuple(items), None
+
+
+def _share_a_buffer(one: Any, other: Any) -> bool:
+    if type(one) is type(other) is tuple and len(one) <= 4:
+        return any(map(_share_a_buffer, one, other))
+    return one is other and type(one) in _REUSABLE
 
 
 ALL: dict[str, Callable[..., Any]] = {
@@ -79,4 +125,5 @@ ALL: dict[str, Callable[..., Any]] = {
     "delete": delattr,
     "special": special,
     "pull": pull,
+    "drain": drain,
 }

@@ -1,22 +1,20 @@
-"""One end of the link: asks the other side, answers it, and keeps track of shared objects."""
+"""One end of the link: asks the other side, and answers it."""
 
 import inspect
 import itertools
 import os
 import socket
 import threading
-import weakref
-from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from . import handles, post
-from .atoms import Parts
-from .errors import Errors
-from .frames import ASK, ERROR, LATER, VALUE, Broken, Closed, Frame
+from . import limits, post
+from .channel import Channel, running_loop
+from .frames import ASK, ERROR, LATER, VALUE, Broken, Closed, Frame, out_of_the_way
 from .handles import Handle
-from .strand import Strand, running_loop
+from .immutables import Parts
+from .shared import SharedObjects
 from .values import Decoder, Encoder, Table
 
 if TYPE_CHECKING:
@@ -30,21 +28,16 @@ class Pending:
         self.awaitable, self.table = awaitable, table
 
 
-class Peer:
-    is_check: bool
-
+class Peer(SharedObjects):
     def __init__(self, main: int, door: int) -> None:
         """`main` joins the two main threads. Other threads send their sockets through `door`."""
-        self.released: deque[tuple[int, int]] = deque()
-        self._lock = threading.RLock()
-        self._exports: dict[int, list[Any]] = {}
-        self._handles: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
-        self._errors = Errors(with_traces=not self.is_check)
+        super().__init__()
+        self._pid = os.getpid()
         self._idents = itertools.count(1 if self.is_check else 2, 2)
         self._tasks: dict[int, Future[Any]] = {}
         self._local = threading.local()
-        self._door = socket.socket(fileno=door)
-        self._adopt(socket.socket(fileno=main))
+        self._door = out_of_the_way(door)
+        self._adopt(main)
         threading.Thread(target=self._admit, daemon=True).start()
 
     def perform(self, verb: str, operands: tuple[Any, ...]) -> Any:
@@ -56,32 +49,38 @@ class Peer:
         raise NotImplementedError
 
     def ask(self, verb: str, *operands: Any) -> Any:
+        return self.untimed(verb, *operands)
+
+    def untimed(self, verb: str, *operands: Any) -> Any:
         table = Table()
         try:
-            strand = self.strand()
-            question = self.question(strand, (verb, *operands), table, self.describe)
-            strand.send(question)
-            return self.accept(strand.wait(question.ident), table)
+            channel = self.channel()
+            question = self.question(channel, (verb, *operands), table, self.describe)
+            channel.send(question)
+            return self.accept(channel.wait(question.ident), table)
         except Broken as error:
             raise self.lost(error) from None
 
-    def strand(self) -> Strand:
-        strand: Strand | None = getattr(self._local, "strand", None)
-        if strand is None:
+    def channel(self) -> Channel:
+        if os.getpid() != self._pid:
+            raise RuntimeError(limits.refusal("a forked process cannot call the other side"))
+        channel: Channel | None = getattr(self._local, "channel", None)
+        if channel is None:
+            self.threaded = True
             ours, theirs = socket.socketpair()
             with theirs:
                 try:
                     post.send(self._door, "thread", [theirs.fileno()])
                 except OSError as error:
                     raise Closed from error
-            strand = self._adopt(ours)
-        return strand
+            channel = self._adopt(ours.detach())
+        return channel
 
     def question(
-        self, strand: Strand, request: Any, table: Table, describe: Callable[[Any], Parts]
+        self, channel: Channel, request: Any, table: Table, describe: Callable[[Any], Parts]
     ) -> Frame:
-        body = Encoder(table, describe).encode(request, self._releases())
-        return Frame(ASK, strand.context(), next(self._idents), *body)
+        body = Encoder(table, describe).encode(request, self.take_releases())
+        return Frame(ASK, channel.context(), next(self._idents), *body)
 
     def accept(self, answer: Frame, table: Table) -> Any:
         """Return or raise what an answer holds."""
@@ -95,54 +94,55 @@ class Peer:
     def read(self, frame: Frame, table: Table) -> Any:
         try:
             value, releases = Decoder(table, self.revive).decode(frame.text, frame.blob)
-            with self._lock:
-                for key, count in releases:
-                    self._exports[key][1] -= count
-                    if self._exports[key][1] <= 0:
-                        del self._exports[key]
+            self.release(releases)
         except (MemoryError, Broken):
             raise
         except Exception as error:
-            raise Broken(f"it sent a value that cannot be read ({type(error).__name__})") from error
+            problem = f"it sent a value that cannot be read: {type(error).__name__}"
+            raise Broken(limits.refusal(problem)) from error
         return value
 
     def answer(self, ident: int, value: Any, failed: bool, table: Table) -> Frame:
-        flags, known, releases = 0, len(table.containers), self._releases()
+        flags, known, releases = 0, len(table.containers), self.take_releases()
         if not failed and inspect.iscoroutine(value):
             value, flags = Pending(value, table), LATER
         try:
             body = Encoder(table, self.describe).encode(value, releases)
         except Exception as error:
             del table.containers[known:]
-            plain = (
-                error if isinstance(error, MemoryError) else TypeError(f"cannot be sent: {error}")
-            )
+            problem = limits.refusal(f"the result cannot be sent: {error}")
+            plain = error if isinstance(error, MemoryError) else TypeError(problem)
             failed, flags = True, 0
             body = Encoder(Table(), self.describe).encode(plain, releases)
         if flags:
             table.remember()
         return Frame(ERROR if failed else VALUE, flags, ident, *body)
 
-    def serve(self, strand: Strand, frame: Frame) -> None:
+    def serve(self, channel: Channel, frame: Frame) -> None:
         table = Table()
         request = self.read(frame, table)
         if type(request) is not tuple or not request:
             raise Broken("it asked for nothing")
         table.remember()
         if request[0] == "await" and len(request) == 2 and running_loop():
-            self._start(strand, frame, request[1])
+            self._start(channel, frame, request[1])
         elif request[0] == "cancel" and len(request) == 2 and type(request[1]) is int:
             if task := self._tasks.get(request[1]):
                 task.cancel()
         else:
-            self.respond(strand, frame, request, table)
+            self.respond(channel, frame, request, table)
 
-    def respond(self, strand: Strand, frame: Frame, request: tuple[Any, ...], table: Table) -> None:
+    def respond(
+        self, channel: Channel, frame: Frame, request: tuple[Any, ...], table: Table
+    ) -> None:
+        channel.send(self.answer(frame.ident, *self.attempt(request), table))
+
+    def attempt(self, request: tuple[Any, ...]) -> tuple[Any, bool]:
+        """The result or the error, and whether it is an error."""
         try:
-            value, failed = self.perform(request[0], request[1:]), False
+            return self.perform(request[0], request[1:]), False
         except BaseException as error:
-            value, failed = error, True
-        strand.send(self.answer(frame.ident, value, failed, table))
+            return error, True
 
     async def finish(self, handle: Handle, table: Table | None = None) -> Any:
         """Await something on the other side. Cancelling this cancels that."""
@@ -150,16 +150,16 @@ class Peer:
 
         future: Future[Frame | BaseException] = asyncio.get_running_loop().create_future()
         try:
-            strand = self.strand()
-            question = self.question(strand, ("await", handle), Table(), self.describe)
+            channel = self.channel()
+            question = self.question(channel, ("await", handle), Table(), self.describe)
 
             def listen(news: Frame | BaseException) -> None:
-                del strand.listeners[question.ident]
+                del channel.listeners[question.ident]
                 future.set_result(news)
 
-            strand.listeners[question.ident] = listen
-            strand.send(question)
-            strand.nudge()
+            channel.listeners[question.ident] = listen
+            channel.send(question)
+            channel.nudge()
             while not future.done():
                 try:
                     await asyncio.shield(future)
@@ -167,47 +167,14 @@ class Peer:
                     if future.done():
                         raise
                     cancel = ("cancel", question.ident)
-                    strand.send(self.question(strand, cancel, Table(), self.describe))
+                    channel.send(self.question(channel, cancel, Table(), self.describe))
             if isinstance(news := future.result(), BaseException):
                 raise news
             return self.accept(news, table or Table())
         except Broken as error:
             raise self.lost(error) from None
 
-    def describe(self, value: Any) -> Parts:
-        if isinstance(value, Handle):
-            if value._remote_.peer is not self:
-                raise ConnectionError(f"{value!r} was lost in box.crash()")
-            return "yours", value._remote_.key
-        if isinstance(value, BaseException):
-            return self._errors.split(value)
-        if isinstance(value, type) and issubclass(value, BaseException):
-            return self._errors.split_class(value)
-        with self._lock:
-            self._exports.setdefault(id(value), [value, 0])[1] += 1
-        return "mine", id(value), *handles.sketch(value)
-
-    def revive(self, tag: str, parts: list[Any]) -> Any:
-        if tag == "yours":
-            return self._exports[parts[0]][0]
-        if tag != "mine":
-            return self._errors.join(tag, parts)
-        key, name, specials = parts
-        with self._lock:
-            handle = self._handles.get(key)
-            if handle is None:
-                remote = handles.Remote(self, int(key), str(name)[:80])
-                handle = self._handles[key] = handles.make(remote, specials, not self.is_check)
-            handle._remote_.received += 1
-        return handle
-
-    def _releases(self) -> list[tuple[int, int]]:
-        if not self.released:
-            return []
-        with self._lock:
-            return [self.released.popleft() for _ in range(len(self.released))]
-
-    def _start(self, strand: Strand, frame: Frame, target: Any) -> None:
+    def _start(self, channel: Channel, frame: Frame, target: Any) -> None:
         import asyncio
 
         pending = target if isinstance(target, Pending) else Pending(target, Table())
@@ -223,25 +190,27 @@ class Peer:
             del self._tasks[frame.ident]
             value, failed = (asyncio.CancelledError(), True) if task.cancelled() else task.result()
             with suppress(Closed):
-                strand.send(self.answer(frame.ident, value, failed, pending.table))
-                strand.nudge()
+                channel.send(self.answer(frame.ident, value, failed, pending.table))
+                channel.nudge()
 
         self._tasks[frame.ident] = asyncio.ensure_future(outcome())
         self._tasks[frame.ident].add_done_callback(done)
 
-    def _adopt(self, connection: socket.socket) -> Strand:
-        strand = self._local.strand = Strand(connection, self.serve, self.lost, self.is_check)
-        return strand
+    def _adopt(self, file: int) -> Channel:
+        connection = out_of_the_way(file)
+        channel = self._local.channel = Channel(connection, self.serve, self.lost, self.is_check)
+        return channel
 
     def _admit(self) -> None:
         with suppress(OSError, ValueError, RuntimeError):
             while files := post.receive(self._door)[1]:
+                self.threaded = True
                 threading.Thread(target=self._twin, args=files[:1], daemon=True).start()
                 post.close(*files[1:])
 
     def _twin(self, file: int) -> None:
         try:
-            self._adopt(socket.socket(fileno=file)).wait(0)
+            self._adopt(file).wait(0)
         except Closed:
             return
         except OSError:

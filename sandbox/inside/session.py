@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 from . import post
 from .abridge import Call
+from .guards import Guards
 from .lending import Lender
 from .link import Link
 from .stopwatch import Stopwatch
@@ -58,15 +59,16 @@ class Session:
         self.check_folder = os.getcwd()
         self.calls: deque[Call] = deque(maxlen=5)
         self.lender = Lender(self._carry)
+        self.guards = Guards()
         self.link: Link | None = None
         self.module: Any = None
         self._line = line
 
-    def request(self, verb: str, *files: int) -> socket.socket:
+    def request(self, verb: str, *files: int, body: Any = None) -> socket.socket:
         """Returns the socket on which the answer will come."""
         ours, theirs = post.pair()
         with theirs:
-            post.send(self._line, [verb, None], [theirs.fileno(), *files])
+            post.send(self._line, [verb, body], [theirs.fileno(), *files])
         return ours
 
     def start(self) -> None:
@@ -98,7 +100,9 @@ class Session:
             door[0].close()
             return
         ends = main[0].detach(), door[0].detach()
-        link = self.link = Link(ends, self.stopwatch, self.calls, self.lender, self.give_up)
+        link = self.link = Link(
+            ends, self.stopwatch, self.calls, self.lender, self.guards, self.give_up
+        )
         if self.stopwatch.measuring:
             self.stopwatch.round_trip = self.stopwatch.round_trip or link.calibrate()
             if "asyncio" in sys.modules:
@@ -121,10 +125,10 @@ class Session:
             note.flush()
             # Opened afresh, so that the candidate's side gets no way to write in the check's.
             readable = os.open(f"/proc/self/fd/{note.fileno()}", os.O_RDONLY)
-            reply = self.request("run", source, out[1], err[1], readable)
+            began = monotonic()
+            reply = self.request("run", source, out[1], err[1], readable, body=timeout)
         post.close(source, out[1], err[1], readable)
         threading.Thread(target=_feed, args=(feed, data), daemon=True).start()
-        began = monotonic()
         with reply:
             code, outputs = self._gather(reply, out[0], err[0])
         if timeout is not None and monotonic() - began >= timeout:

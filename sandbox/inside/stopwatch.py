@@ -11,6 +11,8 @@ from typing import Any
 # How much longer than the check the candidate may take to pack and unpack the same values.
 _PACKING_FACTOR = 6
 _PACKING_GRACE = 0.05
+# How much longer than an empty call the rest of a callback may take.
+_CALLBACK_FACTOR = 3
 
 READERS = frozenset(
     {
@@ -42,6 +44,7 @@ class Stopwatch:
         self._total = 0.0
         self._off_the_clock = -_PACKING_GRACE
         self._calls: set[tuple[str, int, int]] = set()
+        self._callbacks = 0
         self._repeated: dict[str, None] = {}
 
     @property
@@ -76,6 +79,17 @@ class Stopwatch:
             if not self._running:
                 self._total += max(now - self._since, 0)
 
+    def charge(self, seconds: float, overhead: float) -> None:
+        with self._lock:
+            self._total += seconds
+            self.overhead += overhead
+
+    def note_callback(self, link_seconds: float) -> None:
+        """A callback crosses the link too. `link_seconds` is what that took on this side."""
+        if self._running:
+            self._callbacks += 1
+            self.charge(0, link_seconds + _CALLBACK_FACTOR * self.round_trip)
+
     def note_call(self, name: str, target: int, arguments: Any) -> None:
         """Look out for a timed call that a cache could answer. `target` tells objects apart."""
         if self.measuring and name not in self._repeated:
@@ -86,11 +100,17 @@ class Stopwatch:
             self._calls.add((name, target, mark))
 
     def notes(self) -> list[str]:
-        return [
+        notes = [
             f"A timed call to {name}() repeats the arguments of an earlier call, so it may time "
             "a cache and not the work. Give each call its own input."
             for name in list(self._repeated)[:3]
         ]
+        if self._callbacks and self.overhead > self.seconds / 2:
+            notes.append(
+                "Much of this time is the proxy's, carrying callbacks, so it counts as "
+                "uncertainty. Pass plain data, or use `--trusted`."
+            )
+        return notes
 
     def note_packing(self, theirs: float, ours: float) -> None:
         with self._lock:

@@ -1,13 +1,15 @@
 """Immutable values as a tag and plain parts, and back. No part is ever run or imported."""
 
 import datetime as dt
-import functools
+import math
+import operator
+import re
 import sys
-from collections import namedtuple
+import time
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from pathlib import PosixPath, PurePosixPath
+from pathlib import PosixPath, PurePosixPath, PureWindowsPath
 from types import MappingProxyType
 from typing import Any
 
@@ -20,6 +22,16 @@ _TYPES: dict[str, Any] = {
         *(object, Decimal, Fraction, dt.date, dt.time, dt.datetime, dt.timedelta),
     )
 }
+_FUNCTIONS: dict[str, Any] = {
+    f"{each.__module__}.{each.__name__}": each
+    for each in (
+        *(abs, all, any, chr, divmod, len, max, min, ord, pow, round, sorted, sum),
+        *(operator.add, operator.sub, operator.mul, operator.neg, operator.lt, operator.gt),
+        *(each for each in vars(math).values() if type(each) is type(abs)),
+    )
+}
+"""Functions that are the same on both sides, and can reach nothing."""
+_ADDRESSES = [f"IPv{n}{kind}" for n in (4, 6) for kind in ("Address", "Network", "Interface")]
 
 
 def _zone(value: dt.datetime | dt.time) -> Any:
@@ -45,26 +57,25 @@ _SPLIT: dict[type, Callable[[Any], Parts]] = {
     dt.timezone: lambda v: ("timezone", *v.__getinitargs__()),
     range: lambda v: ("range", v.start, v.stop, v.step),
     slice: lambda v: ("slice", v.start, v.stop, v.step),
-    frozenset: lambda v: ("frozenset", tuple(frozenset.__iter__(v))),
     memoryview: lambda v: ("memoryview", v.tobytes()),
     PosixPath: lambda v: ("path", str(v)),
     PurePosixPath: lambda v: ("pure path", str(v)),
+    PureWindowsPath: lambda v: ("windows path", str(v)),
+    re.Pattern: lambda v: ("pattern", v.pattern, v.flags),
+    time.struct_time: lambda v: ("struct time", (*v, v.tm_zone, v.tm_gmtoff)),
+    type(NotImplemented): lambda v: ("not implemented",),
     MappingProxyType: lambda v: ("mapping", tuple(v.items())),
     type({}.keys()): lambda v: ("keys", tuple(v)),
     type({}.values()): lambda v: ("values", tuple(v)),
     type({}.items()): lambda v: ("items", tuple(v)),
     type(...): lambda v: ("ellipsis",),
-    # Subclasses of these cross as the plain value, and leave their own `==` behind.
-    int: lambda v: ("same", int.__add__(v, 0)),
-    float: lambda v: ("same", float.__mul__(v, 1.0)),
-    str: lambda v: ("same", str.__getitem__(v, slice(None))),
-    bytes: lambda v: ("same", bytes.__getitem__(v, slice(None))),
 }
 
 
-@functools.lru_cache(256)
-def _named(name: str, fields: tuple[str, ...]) -> Any:
-    return namedtuple(name if name.isidentifier() else "Record", fields, rename=True)
+def _address(kind: str, text: str) -> Any:
+    import ipaddress
+
+    return getattr(ipaddress, _ADDRESSES[_ADDRESSES.index(kind)])(text)
 
 
 def _zone_info(key: str) -> Any:
@@ -107,7 +118,12 @@ JOIN: dict[str, Callable[..., Any]] = {
     "values": lambda values: dict(enumerate(values)).values(),
     "items": lambda items: dict(items).items(),
     "ellipsis": lambda: ...,
-    "named": lambda name, fields, values: _named(name, fields)(*values),
+    "not implemented": lambda: NotImplemented,
+    "windows path": PureWindowsPath,
+    "pattern": re.compile,
+    "struct time": time.struct_time,
+    "address": _address,
+    "function": _FUNCTIONS.__getitem__,
     "type": _TYPES.__getitem__,
     "iterator": iter,
     "numpy": _numpy_scalar,
@@ -117,21 +133,23 @@ JOIN: dict[str, Callable[..., Any]] = {
 def split(value: Any) -> Parts | None:
     """None if the value is not one of these."""
     kind = type(value)
-    if kind is type and value in _TYPES.values():
+    if kind is type and _TYPES.get(value.__name__) is value:
         return "type", value.__name__
     if (numpy := sys.modules.get("numpy")) and issubclass(kind, getattr(numpy, "generic", ())):
-        plain = value.item()
-        exotic = isinstance(plain, numpy.generic) or value.dtype.kind in "mM"
-        return ("numpy", value.dtype.str, value.tobytes()) if exotic else ("same", plain)
-    if issubclass(kind, tuple):
-        values = tuple(tuple.__iter__(value))
-        fields = getattr(kind, "_fields", None)
-        named = type(fields) is tuple and len(fields) == len(values)
-        return ("named", kind.__name__, fields, values) if named else ("same", values)
+        if value.dtype.kind in "OSUV":
+            return "same", value.item()
+        return "numpy", value.dtype.str, value.tobytes()
+    if (
+        kind is type(abs)
+        and _FUNCTIONS.get(name := f"{value.__module__}.{value.__name__}") is value
+    ):
+        return "function", name
+    if kind.__module__ == "ipaddress" and kind.__name__ in _ADDRESSES:
+        return "address", kind.__name__, str(value)
     for base in kind.__mro__:
         if base in _SPLIT:
             return _SPLIT[base](value)
-    if (kind.__module__, kind.__name__) == ("zoneinfo", "ZoneInfo"):
+    if (kind.__module__, kind.__name__) == ("zoneinfo", "ZoneInfo") and value.key:
         return "zone", value.key
     if (kind.__module__, kind.__name__) == ("uuid", "UUID"):
         return "uuid", value.int

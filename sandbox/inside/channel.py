@@ -24,11 +24,11 @@ def running_loop() -> "AbstractEventLoop | None":
     return find() if find else None
 
 
-class Strand(Stream):
+class Channel(Stream):
     def __init__(
         self,
         connection: socket.socket,
-        serve: Callable[["Strand", Frame], None],
+        serve: Callable[["Channel", Frame], None],
         lost: Callable[[Broken], BaseException],
         yields: bool,
     ) -> None:
