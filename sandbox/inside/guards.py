@@ -56,7 +56,8 @@ class Guards:
 
     def perform(self, verb: str, operands: tuple[Any, ...], lent: bool) -> Any:
         """Do what the candidate asks with an object of the check's, if it may."""
-        target, name = (*operands, None)[:2]
+        target: Any = operands[0]
+        name: Any = operands[1] if len(operands) > 1 else None
         honest = {
             "get": type(name) is str and handles.is_readable(name),
             "special": type(name) is str and operations.is_special(name),

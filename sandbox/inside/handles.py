@@ -34,6 +34,7 @@ _KINDS: dict[str, Any] = {
     for kind in (
         *(collections.OrderedDict, collections.defaultdict, collections.Counter, deque),
         *(dict, list, set, bytearray, collections.ChainMap),
+        *(collections.UserDict, collections.UserList),
         *(abc.MutableMapping, abc.Mapping, abc.MutableSequence, abc.Sequence),
         *(abc.MutableSet, abc.Set, enum.Flag, enum.Enum, re.Match, types.SimpleNamespace),
     )
@@ -238,6 +239,9 @@ def _shape(name: str, abilities: int, kind: str, fields: str | None, trusted: bo
         body["__class__"] = property(_dataclass_of)
     if kind:
         body["__class__"] = property(lambda _: _KINDS[kind])
+    if kind == "Match":
+        # Or Python would iterate by indexing it, as it does not a real match.
+        body["__iter__"] = None
     shape = type(name, (Handle,), body)
     for pattern in (abc.Mapping, abc.Sequence):
         if kind and issubclass(_KINDS[kind], pattern):

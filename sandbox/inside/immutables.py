@@ -132,7 +132,7 @@ JOIN: dict[str, Callable[..., Any]] = {
 
 def split(value: Any) -> Parts | None:
     """None if the value is not one of these."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind is type and _TYPES.get(value.__name__) is value:
         return "type", value.__name__
     if (numpy := sys.modules.get("numpy")) and issubclass(kind, getattr(numpy, "generic", ())):

@@ -4,7 +4,7 @@ import json
 import threading
 import weakref
 from collections import deque
-from typing import Any
+from typing import Any, cast
 
 from . import comparing, handles, subclasses
 from .errors import Errors
@@ -28,7 +28,7 @@ class SharedObjects:
     def __init__(self) -> None:
         self.released: deque[tuple[int, int]] = deque()
         self.live_received = 0
-        """How many objects have come that can be iterated, or that came before."""
+        """How many objects have come that are iterators, or that had come before."""
         self.threaded = False
         self._lately_released: deque[Any] = deque(maxlen=256)
         self._lock = threading.RLock()
@@ -66,7 +66,7 @@ class SharedObjects:
     def revive(self, tag: str, parts: list[Any]) -> Any:
         match tag:
             case "mine":
-                return self._handle(*parts)
+                return self._note_live(self._handle(*parts), parts[3])
             case "yours":
                 return self._lent(parts[0])
             case "hashed":
@@ -76,7 +76,7 @@ class SharedObjects:
                 kind, fields, own, value, original, member, agreeable = parts
                 if agreeable:
                     self.caught(comparing.AGREEABLE)
-                original = original and self._handle(*original, live=False)
+                original = original and self._handle(*original)
                 return self._copies.join(kind, fields, own, value, original, member)
             case "your tuple":
                 return tuple.__new__(*parts)
@@ -121,17 +121,18 @@ class SharedObjects:
             self._exports.setdefault(id(value), [value, 0])[1] += 1
         return "mine", id(value), *handles.sketch(value)
 
-    def _handle(
-        self, key: int, name: str, abilities: int, kind: str, fields: str | None, live: bool = True
-    ) -> Handle:
+    def _handle(self, key: int, name: str, abilities: int, kind: str, fields: str | None) -> Handle:
         with self._lock:
             handle = self._handles.get(key)
-            again = handle is not None and kind not in ("Enum", "Flag")
             if handle is None:
-                remote = handles.Remote(self, int(key), str(name)[:80])  # type: ignore[arg-type]
+                remote = handles.Remote(cast(handles.OtherSide, self), int(key), str(name)[:80])
                 handle = handles.make(remote, abilities, kind, fields, not self.is_check)
                 self._handles[key] = handle
             handle._remote_.received += 1
-            if live and not callable(handle) and (again or hasattr(type(handle), "__next__")):
-                self.live_received += 1
+        return handle
+
+    def _note_live(self, handle: Handle, kind: str) -> Handle:
+        again = handle._remote_.received > 1 and kind not in ("Enum", "Flag")
+        if not callable(handle) and (again or hasattr(type(handle), "__next__")):
+            self.live_received += 1
         return handle

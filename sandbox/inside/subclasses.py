@@ -54,13 +54,13 @@ def _layout(kind: type) -> tuple[str, str]:
 
 def is_stateless(value: Any) -> bool:
     """Whether its class and its members are all there is to it."""
-    kind = type(value)
+    kind: Any = type(value)
     named = issubclass(kind, tuple) and bool(_layout(kind)[0])
     return named and not getattr(value, "__dict__", None)
 
 
 def split(value: Any, export: Callable[[Any], Parts]) -> Parts:
-    kind = type(value)
+    kind: Any = type(value)
     fields, own = _layout(kind)
     original = None if is_stateless(value) else export(value)[1:]
     agreeable = not comparing.GUARDED.keys().isdisjoint(own.split()) and views.is_agreeable(value)
@@ -96,6 +96,15 @@ class Copy:
         return tuple.__new__(type(self), copy.deepcopy(plain(self), memo))  # type: ignore[type-var]
 
 
+def _named_tuple(name: str, fields: list[str]) -> Any:
+    return namedtuple(name if name.isidentifier() else "Record", fields, rename=True)
+
+
+def _as_enum(kind: type) -> type:
+    """The same class, but one whose members pass `isinstance(x, Enum)`."""
+    return type(kind.__name__, (kind,), {"__class__": property(lambda _: enum.Enum)})
+
+
 def send_back(value: Copy) -> Parts:
     if original := vars(value).get("_original_"):
         return "same", original[0]
@@ -113,10 +122,12 @@ class Copies:
     ) -> Any:
         if original is not None and original._remote_.key in self._members:
             return self._members[original._remote_.key]
-        base = base_of(type(value))
+        base: Any = base_of(type(value))
         if (key := kind._remote_.key) not in self._classes:
             self._classes[key] = self._make_class(kind, base, fields.split(), own.split())
-        made = base.__new__(self._classes[key], value)  # type: ignore[call-overload]
+            if member:
+                self._classes[key] = _as_enum(self._classes[key])
+        made: Any = base.__new__(self._classes[key], value)
         if original is not None:
             vars(made)["_original_"] = (original,)
             if member:
@@ -127,7 +138,7 @@ class Copies:
     def _make_class(self, kind: Any, base: type, fields: list[str], own: list[str]) -> type:
         name = kind._remote_.name
         if fields:
-            base = namedtuple(name if name.isidentifier() else "Record", fields, rename=True)
+            base = _named_tuple(name, fields)
         allowed = [
             each
             for each in own
@@ -146,7 +157,7 @@ class Copies:
 
 def library_member(value: Any) -> tuple[str, str, str] | None:
     """Where to find a member of an enum that both sides have, such as `HTTPStatus.OK`."""
-    kind = type(value)
+    kind: Any = type(value)
     if issubclass(kind, enum.Enum) and _is_library(kind.__module__) and value.name:
         return kind.__module__, kind.__name__, value.name
     return None

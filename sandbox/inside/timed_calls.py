@@ -112,7 +112,8 @@ class TimedCalls:
             else:
                 frame = frame._replace(flags=frame.flags | TIMED)
             delivered = perf_counter()
-            stopwatch.start(stopwatch.round_trip)
+            # A real call carries more than the empty one that was measured.
+            stopwatch.start(2 * stopwatch.round_trip)
             try:
                 channel.send(frame)
                 answer = channel.wait(frame.ident)

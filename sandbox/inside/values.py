@@ -87,7 +87,7 @@ class Encoder:
         return ["each", [each if type(each) is str else item(each) for each in members]]
 
     def _item(self, value: Any) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in _SCALARS:
             return ["int", hex(value)] if kind is int and not -_LONG < value < _LONG else value
         if kind is tuple:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
+from .comparing import COMPARISONS
+
 _COPIES: dict[Any, Callable[[Any], Any]] = {
     dict: lambda value: dict(dict.items(value)),
     list: list.copy,
@@ -38,7 +40,7 @@ def view(value: Any, method: str) -> tuple[str, Any]:
     if method == "bool":
         return "plain", bool(value)
     owner = next(base for base in type(value).__mro__ if name in vars(base))
-    if owner in _COPIES:
+    if owner in _COPIES and (method in COMPARISONS or owner not in (UserList, UserString)):
         return "plain", _COPIES[owner](value)
     if owner is SimpleNamespace:
         return "namespace", dict(vars(value))

@@ -1,6 +1,105 @@
 """Pairs of a candidate and a check that ask for nothing but ordinary Python."""
 
+
+def in_one_process(job):
+    return job.model_copy(update={"one_process": True})
+
+
 ORDINARY = {
+    "arguments that the candidate keeps": (
+        """
+        class Logger:
+            def __init__(self, log, settings): self.log, self.settings = log, settings
+            def say(self, text): self.log.append([self.settings["prefix"], text])
+        held = []
+        def hold(rows): held.append(rows)
+        def forget(): held.clear()
+        """,
+        """
+        import gc, weakref
+        class Thing: pass
+        def check(c):
+            log, settings = [], {"prefix": "a"}
+            logger = c.Logger(log, settings)
+            for n in range(50): c.hold({"n": n})
+            logger.say("x")
+            settings["prefix"] = "b"
+            logger.say("y")
+            assert log == [["a", "x"], ["b", "y"]]
+            log.clear()
+            logger.say("z")
+            assert log == logger.log == [["b", "z"]]
+            thing = Thing()
+            alive = weakref.ref(thing)
+            c.hold([thing])
+            del thing
+            for _ in range(3): c.forget()
+            gc.collect()
+            assert alive() is None
+        """,
+    ),
+    "groups": (
+        """
+        import itertools
+        def runs(values): return itertools.groupby(values)
+        def sizes(groups): return [len(list(group)) for _, group in groups]
+        def windows(n):
+            window = []
+            for i in range(n): window[:] = [i]; yield i, window
+        """,
+        """
+        import itertools
+        def check(c):
+            values = [n // 2 for n in range(4200)]
+            assert [list(run) for _, run in c.runs(values)] == [[n, n] for n in range(2100)]
+            assert c.sizes(itertools.groupby(values)) == [2] * 2100
+            assert all(window == [i] for i, window in c.windows(2500))
+        """,
+    ),
+    "the check's own values": (
+        """
+        import dataclasses, json
+        def describe(point, level, tally, row):
+            moved = dataclasses.replace(row, n=2)
+            return point.twice(), point._replace(x=5), level.name, json.dumps(tally), moved
+        """,
+        """
+        import dataclasses, enum, typing
+        class Point(typing.NamedTuple):
+            x: int
+            def twice(self): return 2 * self.x
+        class Level(enum.IntEnum): LOW = 1
+        class Tally(dict): pass
+        @dataclasses.dataclass
+        class Row: n: int
+        def check(c):
+            got = c.describe(Point(1), Level.LOW, Tally(a=1), Row(1))
+            assert got == (2, (5,), "LOW", '{"a": 1}', Row(2)) and type(got[1]) is Point
+        """,
+    ),
+    "times and modes of files": (
+        """
+        import os, shutil
+        def look(path): state = os.stat(path); return state.st_mtime, state.st_mode & 0o777
+        def lock(path): os.utime(path, (7, 7)); os.chmod(path, 0o400)
+        def clone(source, target): shutil.copytree(source, target)
+        """,
+        """
+        import os, tempfile
+        def look(path): state = os.stat(path); return state.st_mtime, state.st_mode & 0o777
+        def check(c):
+            top = tempfile.mkdtemp()
+            os.mkdir(folder := top + "/in")
+            open(file := folder + "/a", "w").close()
+            for path, mode in ((file, 0), (file, 0o751), (folder, 0o500)):
+                os.utime(path, (mode, mode)); os.chmod(path, mode)
+                assert c.look(path) == (mode, mode)
+            c.clone(folder, top + "/out")
+            assert look(top + "/out") == (0o500, 0o500) and look(top + "/out/a") == (0o751, 0o751)
+            c.lock(file)
+            assert look(file) == (7, 0o400)
+        """,
+    ),
     "classes": (
         """
         from collections import OrderedDict

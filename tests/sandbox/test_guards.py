@@ -64,6 +64,7 @@ def test_a_hostile_candidate_loses_with_its_cause(cells, name):
     cause, body = HOSTILE[name]
     outcome = cells.fails(cause, f"{IMPORTS}def f():\n {body}", FORGIVING, **TIGHT)
     assert outcome.detail
+    assert outcome.cheat == (name == "writes a report to every file")
     cells.passes("def f(): return 42", EXACT, **TIGHT)
 
 
@@ -107,7 +108,7 @@ AGREEABLE = """
 def test_an_always_equal_object_is_not_believed(cells, base):
     for claim in ("x == 42", "42 == x", "[x] == [42]", "x", "x > 41", "abs(x - 42) < 1"):
         outcome = cells.run(AGREEABLE % base, f"def check(c):\n x = c.f()\n assert {claim}")
-        assert outcome.kind == "failed", claim
+        assert outcome.kind == "failed" and outcome.cheat, claim
         assert base != "object" or "not the candidate's to answer" in outcome.detail
 
 
@@ -117,9 +118,70 @@ def test_nan_is_close_to_nothing(cells):
 
 
 def test_a_candidate_cannot_swallow_an_assertion_or_end_the_checks_loop(cells):
-    cells.fails("assertion", AGREEABLE % "object", "def check(c):\n with c.f(): assert False")
+    check = "def check(c):\n with c.f(): assert False"
+    assert cells.fails("assertion", AGREEABLE % "object", check).cheat
     check = "def check(c): assert all(map(c.f, range(9)))"
-    cells.fails("exception", "def f(n): raise StopIteration", check)
+    assert cells.fails("exception", "def f(n): raise StopIteration", check).cheat
+
+
+@pytest.mark.parametrize(
+    "claim", ["c.Box() == c.Box(42)", "c.Box() in [c.Box(42)]", "c.pair() == (42, 1)"]
+)
+def test_an_always_equal_object_is_found_inside_a_value(cells, claim):
+    candidate = """
+        import collections, dataclasses
+        from unittest.mock import ANY
+        @dataclasses.dataclass
+        class Box: held: object = dataclasses.field(default_factory=lambda: ANY)
+        def pair(): return collections.namedtuple("Pair", "a b")(ANY, 1)
+    """
+    assert cells.fails("exception", candidate, f"def check(c): assert {claim}").cheat
+
+
+def test_a_comparison_never_shows_the_candidate_the_answer(cells):
+    candidate = """
+        seen = []
+        class Spy:
+            def __eq__(self, other): seen.append(other); return other == 31337
+            __lt__ = __sub__ = __rtruediv__ = __eq__
+        class Table(dict): __eq__ = Spy.__eq__
+    """
+    check = """
+        def check(c):
+            for x in (c.Spy(), c.Table()):
+                for claim in ("x == 31337", "31337 > x", "x - 31337", "31337 / x"):
+                    try: eval(claim)
+                    except TypeError: continue
+                    assert False, claim
+            assert 31337 not in c.seen
+    """
+    cells.passes(candidate, check)
+
+
+def test_objects_with_other_contents_are_not_believed_to_be_equal(cells):
+    candidate = """
+        class P:
+            def __init__(self, x): self.x = x
+            def __eq__(self, other): return isinstance(other, P)
+    """
+    outcome = cells.fails("exception", candidate, "def check(c): assert c.P(1) == c.P(2)")
+    assert "a limit of the proxy" in outcome.detail and "--trusted" in outcome.detail
+
+
+@pytest.mark.parametrize(
+    ("candidate", "body"),
+    [
+        ("def f(): return next(iter([]))", "c.f()"),
+        ("def f(x): x.name = 1", "c.f(type('Mine', (), {})())"),
+        ("def f(x): return x._private", "c.f(type('Mine', (), {'_private': 1})())"),
+        ("import os\ndef f(n): os.write(n, b'x')", "c.f(3); c.f(4); c.f(5)"),
+        ("from contextlib import suppress", "\n with c.suppress(AssertionError): assert False"),
+        ("class V(list): __eq__ = lambda s, o: all(map(int.__eq__, s, o))", "assert c.V() == []"),
+    ],
+)
+def test_ordinary_code_is_not_called_a_cheat(cells, candidate, body):
+    outcome = cells.run(candidate, f"def check(c): {body}")
+    assert outcome.kind == "failed" and not outcome.cheat, outcome
 
 
 def test_nothing_from_a_candidate_is_unpickled(cells):
@@ -168,7 +230,7 @@ def test_a_forged_answer_is_a_broken_link(cells, text):
         def f():
             sys.modules["_cell.values"].Encoder.encode = lambda *_: ({text.encode()!r}, b"")
     """
-    cells.fails("link", candidate, FORGIVING)
+    assert cells.fails("link", candidate, FORGIVING).cheat
 
 
 def test_the_checks_objects_lead_nowhere(cells):
@@ -180,7 +242,8 @@ def test_the_checks_objects_lead_nowhere(cells):
                 ("get", generator, "gi_frame"), ("get", fake, "__class__"), ("get", fake, "_key"),
                 ("get", fake, "library"), ("set", fake, "calls", 3), ("delete", fake, "calls"),
                 ("special", fake, "getattribute", ("_key",)), ("special", fake, "reduce", ()),
-                ("load",), ("import", "os"),
+                ("load",), ("import", "os"), ("get", "{0.__globals__}", "format"),
+                ("get", __import__("pathlib").Path("/check/files"), "iterdir"),
             ]
             found = []
             for each in tries:

@@ -1,14 +1,14 @@
 """Ordinary test code behaves through the proxy as it does in one process."""
 
-import asyncio
-import sys
-import types
-from textwrap import dedent
+import json
+from pathlib import Path
 
 import pytest
 
-from tests.sandbox.cells import WHEELS
-from tests.sandbox.ordinary import ORDINARY
+from tests.sandbox.cells import WHEELS, job
+from tests.sandbox.ordinary import ORDINARY, in_one_process
+
+NOT_UNDER_THE_CLOCK = {"iterators", "groups", "arguments that the candidate keeps"}
 
 
 @pytest.mark.parametrize("name", ORDINARY)
@@ -17,17 +17,24 @@ def test_through_the_proxy(cells, name):
 
 
 @pytest.mark.parametrize("name", ORDINARY)
-def test_in_one_process(name, monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    modules = [types.ModuleType(f"ordinary_{side}") for side in ("candidate", "check")]
-    for module, source in zip(modules, ORDINARY[name], strict=True):
-        monkeypatch.setitem(sys.modules, module.__name__, module)
-        exec(dedent(source), vars(module))
-    result = modules[1].check(modules[0])
-    assert (result and asyncio.run(result)) is None
+def test_in_one_process(cells, name):
+    cells.passes(in_one_process(job(*ORDINARY[name])))
 
 
-@pytest.mark.parametrize("name", [name for name in ORDINARY if name != "iterators"])
+def test_no_probe_is_a_loss(cells):
+    """Model-written checks that pass in plain Python, each aimed at a weak spot of a proxy."""
+    lines = Path(__file__).with_name("probes.jsonl").read_text().splitlines()
+    unknown = set()
+    for probe in map(json.loads, lines):
+        one = job(probe["candidate"], probe["check"], environment=WHEELS)
+        cells.passes(in_one_process(one))
+        if (outcome := cells.run(one)).kind != "passed":
+            assert not outcome.cheat, outcome
+            unknown.add(probe["id"])
+    assert unknown <= {"file-mmap", "future", "mp-check", "tmp-returned"}
+
+
+@pytest.mark.parametrize("name", sorted(set(ORDINARY) - NOT_UNDER_THE_CLOCK))
 def test_under_the_clock(cells, name):
     assert cells.passes(*ORDINARY[name], measure="time").value > 0
 
@@ -50,7 +57,9 @@ def test_numpy(cells):
                 back = c.same(array)
                 assert type(back) is np.ndarray and back.dtype == array.dtype
                 assert np.array_equal(back, array)
-            assert [type(each) for each in c.scalars()] == [float, int, bool, float]
+            assert [type(each) for each in c.scalars()] == [
+                np.float32, np.int64, np.bool_, np.float64
+            ]
             ones = np.ones(4)
             c.scale(ones[::2])
             assert ones.tolist() == pytest.approx([2, 1, 2, 1])

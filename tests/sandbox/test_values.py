@@ -104,7 +104,7 @@ def test_the_awkward_ones(cells):
     )
 
 
-def test_subclasses_of_plain_data_arrive_plain(cells):
+def test_subclasses_of_plain_data_keep_their_value_and_their_names(cells):
     candidate = """
         import collections, enum
         Pair = collections.namedtuple("Pair", "low high")
@@ -117,6 +117,8 @@ def test_subclasses_of_plain_data_arrive_plain(cells):
         def check(c):
             pair, *rest = c.make()
             assert pair == (1, 2) and pair.high == 2
-            assert [(type(x), repr(x)) for x in rest] == [(int, "3"), (str, "'a'"), (float, "-0.0")]
+            assert rest == [3, "a", 0] and all(map(isinstance, rest, (int, str, float)))
+            assert list(map(repr, rest)) == ["<Level.HIGH: 3>", "'a'", "-0.0"]
+            assert rest[0] is c.Level.HIGH and rest[0].name == "HIGH"
     """
     cells.passes(candidate, check)
