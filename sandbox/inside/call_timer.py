@@ -24,13 +24,29 @@ _UNWRAPPED = ("super", "locals", "globals", "vars", "dir", "eval", "exec", "__sa
 
 
 class _Rewriter(ast.NodeTransformer):
+    def __init__(self, tree: ast.Module) -> None:
+        self._imported = {
+            alias.asname or alias.name.partition(".")[0]
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Import | ast.ImportFrom)
+            for alias in node.names
+            if "solution" not in (alias.name, getattr(node, "module", ""))
+        }
+
+    def _is_imported(self, node: ast.expr) -> bool:
+        """The check's own `json.dumps` is not the candidate's, even if that has it too."""
+        while isinstance(node, ast.Attribute):
+            node = node.value
+        return isinstance(node, ast.Name) and node.id in self._imported
+
     def _shown(self, how: str, node: ast.expr) -> ast.expr:
         return ast.copy_location(ast.Call(ast.Name(how, ast.Load()), [node], []), node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        how = "__calling_import__" if self._is_imported(node.func) else "__calling__"
         self.generic_visit(node)
         if getattr(node.func, "id", "") not in _UNWRAPPED:
-            node.func = self._shown("__calling__", node.func)
+            node.func = self._shown(how, node.func)
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
@@ -62,6 +78,8 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
+        if self._is_imported(node):
+            return node
         return self._use_value(node) if isinstance(node.ctx, ast.Load) else self.generic_visit(node)
 
     def visit_Starred(self, node: ast.Starred) -> Any:
@@ -80,7 +98,8 @@ class CallTimer:
 
     def instrument(self, tree: ast.Module, namespace: dict[str, Any]) -> ast.Module:
         namespace.update(__calling__=self._calling, __using__=self._using)
-        rewritten: ast.Module = _Rewriter().visit(tree)
+        namespace.update(__calling_import__=functools.partial(self._calling, imported=True))
+        rewritten: ast.Module = _Rewriter(tree).visit(tree)
         return rewritten
 
     def adopt(self, value: Any, timed: bool = False) -> Any:
@@ -133,13 +152,14 @@ class CallTimer:
             return value
         return _OneUse(self, value)
 
-    def _calling(self, function: Any) -> Any:
+    def _calling(self, function: Any, imported: bool = False) -> Any:
         if getattr(self._local, "busy", False) or _defined_in(function) == FILENAME:
             return function
-        return functools.partial(self._call, function)
+        theirs = _defined_in(function).startswith(f"{HOME}/") if imported else self._owns(function)
+        return functools.partial(self._call, function, theirs)
 
-    def _call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        if self._owns(function):
+    def _call(self, function: Any, theirs: bool, /, *arguments: Any, **keywords: Any) -> Any:
+        if theirs:
             name = str(getattr(function, "__name__", type(function).__name__))
             method = self._is_bound(function) and not isinstance(function.__self__, ModuleType)
             target = function.__self__ if method else function

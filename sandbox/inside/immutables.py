@@ -133,7 +133,7 @@ JOIN: dict[str, Callable[..., Any]] = {
 def split(value: Any) -> Parts | None:
     """None if the value is not one of these."""
     kind: Any = type(value)
-    if kind is type and _TYPES.get(value.__name__) is value:
+    if kind is type and any(value is each for each in _TYPES.values()):
         return "type", value.__name__
     if (numpy := sys.modules.get("numpy")) and issubclass(kind, getattr(numpy, "generic", ())):
         if value.dtype.kind in "OSUV":

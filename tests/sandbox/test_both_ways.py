@@ -51,14 +51,15 @@ CANDIDATE = """
     def same(x): return x
     def kind(x): return type(x).__name__
 """
-THEIRS = """
+_THEIRS = """
     c.Tally() c.Tally(a=1) c.Stack() c.Stack([1,2]) c.Bag([1]) c.Recent(a=1) c.Name('a') c.Name('')
     c.Caseless('A') c.Count(1) c.Metres(2.0) c.Frozen([1]) c.Point(1) c.Point(3,0) c.Colour.RED
     c.Colour(2) c.Level.LOW c.Level['HIGH'] c.Word.A c.Bits.ONE c.Bits(0) c.Mode(3) c.Row(1)
     c.Row([c.Key(1)]) c.Key(1) c.Key(2) c.Version(0) c.Version(1) c.Plain() c.Chain({'a':1})
     c.Space(x=1) c.Wrapped([1,2]) c.match('a','a') c.split('//a:1') c.OK
-""".split()
-OURS = "None 0 1 2.0 200 'a' [] [1,2] (1,2) {1} {'a':1} {}".split()
+"""
+_OURS = "None 0 1 2.0 200 'a' [] [1,2] (1,2) {1} {'a':1} {}"
+THEIRS, OURS = _THEIRS.split(), _OURS.split()
 OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "|", "&", "in")
 USES = """
     bool(X); len(X); list(X); dict(X); sorted(X); str(X); repr(X); f'{X:>9}'; int(X); -X; X[0];

@@ -39,7 +39,8 @@ def test_the_check_gets_the_real_module(cells):
             assert c is solution and threading.active_count() == 1
             with mock.patch("time.time", lambda: 5): assert c.now() == 5
             assert str(inspect.signature(c.now)) == "(offset=0)"
-            assert "time.time()" in inspect.getsource(c.now) and "2 * n" in inspect.getsource(double)
+            assert "time.time()" in inspect.getsource(c.now)
+            assert "2 * n" in inspect.getsource(double)
             class Square(c.Shape): side = lambda _: 3
             assert Square().area() == 9
             assert type(pickle.loads(pickle.dumps(c.Shape()))) is c.Shape
@@ -91,7 +92,8 @@ def test_the_candidates_helpers_come_first_for_it_alone(cells, either):
             from json.decoder import JSONDecoder
             assert c.f() == {list(names)} and asyncio.run(c.g()) == "own"
             assert statistics.mean([random.Random(1).randint(2, 2)]) == helpers.TWO
-            assert open("data").read() == pathlib.Path(__file__).with_name("data").read_text() == "d"
+            assert open("data").read() == "d"
+            assert pathlib.Path(__file__).with_name("data").read_text() == "d"
     """
     program = Program(files=files(texts), module="solution.py")
     cells.passes(either(program, check, check_files={"helpers.py": "TWO = 2", "data": "d"}))

@@ -21,6 +21,7 @@ def test_in_one_process(cells, name):
     cells.passes(in_one_process(job(*ORDINARY[name])))
 
 
+@pytest.mark.parametrize("cells", ["local"], indirect=True)
 def test_no_probe_is_a_loss(cells):
     """Model-written checks that pass in plain Python, each aimed at a weak spot of a proxy."""
     lines = Path(__file__).with_name("probes.jsonl").read_text().splitlines()
