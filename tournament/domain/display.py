@@ -15,7 +15,7 @@ Kind = Literal["pass", "fail", "measured", "estimated", "simulated", "unknown"]
 _PROVENANCE = {
     "estimated": "Estimated, not executed",
     "simulated": "Simulated, which counts as an estimate",
-    "unknown": "No result, which never counts against a candidate",
+    "unknown": "Undecided, which never counts against a candidate",
 }
 
 

@@ -119,7 +119,7 @@ def _failures(ruling: Ruling) -> Iterator[RenderableType]:
     for one in ruling.candidates if isinstance(ruling, Verdict) else ():
         failed += [(f"{one.id} is invalid", _shortened(one.invalid))] if one.invalid else []
     yield from _entries("What failed", "red", failed)
-    yield from _entries("What gave no result", "magenta", unknown)
+    yield from _entries("What is undecided", "magenta", unknown)
 
 
 def _shortened(evidence: str) -> str:

@@ -19,7 +19,7 @@ _LEGEND = {
     "EXECUTED": "pass, FAIL and measurements come from running code",
     "ESTIMATED": "est. is an estimate",
     "SIMULATED": "sim. is a simulation, which counts as an estimate",
-    "ERROR": "? is no result, which counts against nobody",
+    "ERROR": "? is undecided, and counts against nobody",
 }
 
 

@@ -143,7 +143,7 @@ def compared(folder):
     """Two fixes that differ on a new test, and one that breaks a test. The repository is gone."""
     files = {
         "halves.py": "def half(n):\n    return n // 2\n",
-        "test_even.py": unit_test("even", "half(4), 2, '\\x1b[31mred\\x1b[0m'"),
+        "test_even.py": unit_test("even", "half(4), 2, RED") + "\n\nRED = '\\x1b[31mred'\n",
     }
     up = {
         "halves.py": "def half(n):\n    return (n + 1) // 2\n",
