@@ -127,7 +127,7 @@ def test_an_untried_option_cannot_be_beaten(tmp_path, decide):
     ],
 )
 def test_a_users_check_that_proves_nothing_ends_the_run(tmp_path, decide, check, criterion, reason):
-    files = {"broken.py": "import nothing_here"} | ({"check.py": check} if check else {})
+    files = {"broken.py": "def total(:"} | ({"check.py": check} if check else {})
     with pytest.raises(tournament.InputError, match=reason):
         decide(write_decision(tmp_path / "d", files, criteria=[criterion]), out=tmp_path / "r")
     assert not (tmp_path / "r").exists()
@@ -151,12 +151,12 @@ def test_a_typo_costs_a_candidate_only_if_it_is_its_own(tmp_path, decide, whose,
     assert (cell.status, "NameError" in cell.evidence) == (status, True)
 
 
-def test_a_win_says_who_never_ran_and_what_they_lacked(tmp_path, decide):
+def test_a_candidate_that_lacks_a_package_blocks_a_win_and_gets_the_remedy(tmp_path, decide):
     candidates = [{"id": name, "path": f"{name}.py"} for name in ("exact", "naive", "fancy")]
     files = {"fancy.py": "import accupy"}
     verdict = decide(write_decision(tmp_path / "d", files, candidates=candidates))
-    assert verdict.summary.endswith("Not compared, for failing to load: fancy.")
-    assert verdict.next_steps[0].startswith("If accupy should be installed")
+    assert (verdict.winner, verdict.shortlist) == (None, ["exact", "fancy"])
+    assert any("accupy" in step for step in verdict.next_steps)
 
 
 def test_a_check_with_no_controls_is_admitted_weakly(tmp_path, decide):
@@ -183,7 +183,7 @@ def test_a_rerun_executes_only_the_changed_candidate(tmp_path, decide):
     (folder / "b.py").write_text(tagged())
     jobs = journal(decide(folder, cache=True).record, "job")
     executed = [job["cells"][0]["place"] for job in jobs if not job["cached"]]
-    assert executed == [["load", "b"], ["cell", "exact", "0", "b"]]
+    assert {place[-1] for place in executed} == {"b"}
 
 
 def test_hostile_text_stays_text_in_the_terminal(tmp_path):

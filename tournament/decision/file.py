@@ -146,6 +146,7 @@ class CriterionTable(Frozen):
     extra_checks: tuple[Text, ...] = ()
     command: Text | None = None
     files: Placed = {}
+    after_setup: StrictBool = False
     forge: StrictBool = False
     must_pass: tuple[ControlTable, ...] = Field((), max_length=50)
     must_fail: tuple[ControlTable, ...] = Field((), max_length=50)
@@ -175,6 +176,7 @@ class CriterionTable(Frozen):
             ("good_enough", "'measure'", self.measure),
             ("forge", "'claim'", self.claim),
             ("missing_fact", "simulated = true", self.simulated),
+            ("after_setup", "'command'", self.command),
             ("against_base", "'command'", self.command),
             ("edited", "'command'", self.command),
             ("author", "'command'", self.command),

@@ -130,7 +130,7 @@ class _Reader:
         if table.check:
             test = self._script(f"{where}.check", table.check, files)
         elif table.command:
-            test = Command(command=table.command, files=files)
+            test = Command(command=table.command, files=files, after_setup=table.after_setup)
         check = None
         if test:
             check = Check(

@@ -90,7 +90,7 @@ def _check(name: str, check: Check, files: dict[str, File]) -> Table:
 
     table: Table = {}
     if isinstance(check.test, Command):
-        table["command"] = check.test.command
+        table |= check.test.model_dump(include={"command", "after_setup"})
     else:
         table["check"] = put(f"checks/{name}/check.py", check.test.source)
     for path, file in check.test.files.items():

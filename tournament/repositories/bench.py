@@ -38,5 +38,6 @@ def bench_criterion(
             # What git ignores is mostly built, and then each candidate builds its own.
             if not any(map(rules.ignore, (path, *path.parents))):
                 files[name] = read_file(path)
-    check = Check(test=Command(command=command, files=files), measure="time")
+    scripts = all(name.endswith((".py", ".sh")) for name in files)
+    check = Check(test=Command(command=command, files=files, after_setup=scripts), measure="time")
     return Criterion(id="bench", claim=f"`{command}` takes the least time.", check=check), notes

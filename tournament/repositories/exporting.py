@@ -105,9 +105,9 @@ class _Tests:
 
     def _passes(self, criterion: str, check: Check) -> list[str]:
         """The tests that count, if the command reports them one by one."""
-        runs = self._evidence.results[criterion].tests[0].runs
+        results = self._evidence.results[criterion]
         names = [self._chosen.id, *([BASE] if check.against_base else [])]
-        reports = [run.suite for name in names for run in runs.get(name, ()) if run.suite]
+        reports = [run.suite for name in names for run in results.of(0, name) if run.suite]
         if not reports or check.measure:
             return []
         always = set.intersection(*({*report.passed} for report in reports))

@@ -9,9 +9,10 @@ import sys
 import pytest
 
 import tournament
+from tests.loopback import Loopback
 from tests.tournament.decisions import run, write_decision
 from tests.tournament.projects import BAD, FILES, GOOD, MONEY, TESTS, Project
-from tests.tournament.scripted import EXACT, NAIVE
+from tests.tournament.scripted import EXACT, NAIVE, ScriptedCouncil
 from tournament import InputError
 from tournament.decision.places import host_paths
 from tournament.record.folder import Record
@@ -134,11 +135,34 @@ def test_an_added_dependency_needs_consent_and_is_no_loss(project, quickest_back
         ["adds", "good"], sandbox=quickest_backend, out=tmp_path / "r", consent=asked.extend
     )
     assert (asked, verdict.winner, verdict.eliminated) == (["six"], None, [])
-    assert "--allow-packages six" in verdict.scores["adds"]["tests"].evidence
+    assert "--allow-packages six" in " ".join(verdict.next_steps)
     with pytest.raises(InputError, match="is settled"):
         tournament.resume(verdict.record, allow_packages=["six"])
     allowed = tournament.decide(verdict.record, allow_packages=["six"], sandbox=quickest_backend)
     assert allowed.scores["adds"]["tests"].score == 1
+
+
+def test_a_task_goes_to_the_council_with_the_changes(project, quickest_backend, tmp_path):
+    project.branch("good", {"shop/money.py": GOOD})
+    project.write({"shop/money.py": BAD, "debug.log": "PRIVATE"})
+    (task := tmp_path / "task.md").write_text("total() must skip None.\n")
+    with Loopback(ScriptedCouncil()) as server:
+        council = {"council": "lab/gpt-x", "config": server.config(tmp_path)}
+        verdict = tournament.compare(
+            ["good", "."], task=task, sandbox=quickest_backend, out=tmp_path / "r", **council
+        )
+    assert (verdict.question, verdict.eliminated) == ("total() must skip None.", ["shop"])
+    assert (verdict.winner, verdict.scores["good"]["task"].status) == (None, "ESTIMATED")
+    sent = "".join(request.prompt for request in server.requests)
+    assert "price is not None" in sent and "PRIVATE" not in sent
+
+
+def test_a_base_whose_tests_cannot_run_is_one_line_and_leaves_no_record(project, quickest_backend):
+    project.branch("good", {"shop/money.py": GOOD})
+    flags = ["--test", "no-such-runner", "--sandbox", quickest_backend, "--out", "../r"]
+    done = run("compare", "good", *flags)
+    assert (done.returncode, "--test" in done.stderr.splitlines()[-1]) == (2, True), done.stderr
+    assert not (project.root.parent / "r").exists()
 
 
 @pytest.mark.parametrize("redirect", [">/dev/full", ">&-", "| true"])

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from sandbox.environments.leases import hold
 from sandbox.files import HostPath, host_path
 from tournament.common.caches import cache_folder
 from tournament.decision.git.trees import EXECUTABLE, LINK, Tree
@@ -19,13 +20,15 @@ def check_out(tree: Tree, folder: str) -> HostPath:
     if not names or names == [folder]:
         raise InputError(f"The base has no files in {folder or '.'!r}. Name another base.")
     listing = [folder, *((name, tree.entries[name].mode, tree.entries[name].sha) for name in names)]
-    index = cache_folder("bases") / f"{hashlib.sha256(repr(listing).encode()).hexdigest()}.txt"
+    index = cache_folder("places") / hashlib.sha256(repr(listing).encode()).hexdigest()
+    bases = cache_folder("bases")
     with suppress(OSError, ValueError):
         if known := cached(index.read_text()):
             return known
     try:
-        index.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=index.parent, prefix="new-") as scratch:
+        for one in (bases, index.parent):
+            one.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=bases, prefix="new-") as scratch:
             _write(tree, folder, new := Path(scratch, "tree"))
             base = _keep(new)
         # What is missing now may be fetched later, so such a checkout is made again.
@@ -33,24 +36,26 @@ def check_out(tree: Tree, folder: str) -> HostPath:
             index.write_text(base.sha256)
     except OSError as error:
         raise InputError(
-            f"The base cannot be checked out in {index.parent}: {error.strerror}. Mend that, or "
+            f"The base cannot be checked out in {bases}: {error.strerror}. Mend that, or "
             "set TOURNAMENT_CACHE to another folder."
         ) from None
     return base
 
 
 def cached(sha256: str) -> HostPath | None:
-    """The checkout with that hash, if it is there and nobody has changed it."""
-    with suppress(OSError):
-        if sha256.isalnum() and (found := host_path(cache_folder("bases") / sha256)):
-            return found if found.sha256 == sha256 else None
+    """The checkout with that hash, if it is there unchanged. Pruning then spares it."""
+    if sha256.isalnum():
+        with suppress(OSError):
+            hold(place := cache_folder("bases") / sha256)
+            if (found := host_path(place)).sha256 == sha256:
+                return found
     return None
 
 
 def _keep(new: Path) -> HostPath:
     sha256 = host_path(new).sha256
     place = cache_folder("bases") / sha256
-    if place.exists() and not cached(sha256):
+    if not cached(sha256) and place.exists():
         shutil.rmtree(place)
     try:
         new.rename(place)
