@@ -5,10 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 from forge.measuring.series import FEWEST, Series, cost
 
-LOOKS = (FEWEST, 10, 15, 22, 33, 50, 80, 128)
+if TYPE_CHECKING:
+    import numpy as np
+
+    Sorted = np.typing.NDArray[np.float64]
+
+LOOKS = (FEWEST, 10, 15, 24, 40, 70, 120, 200)
 """The numbers of turns after which the samples are judged. Each is a chance to be fooled."""
 _FALSE_LEAD = 0.005
 """The chance that a candidate is shown ahead of one equal rival, at any look."""
@@ -42,34 +48,44 @@ def all_leads(field: Mapping[str, Series], entrants: int) -> Leads:
     risk = min(_FALSE_LEAD, _FALSE_DROP / max(entrants - 1, 1)) / tests
     leads = {(name, name): Lead(0, 0, 0, 0) for name in field}
     for a, b in combinations(field, 2):
-        leads[a, b], leads[b, a] = _lead(field[a], field[b], risk), _lead(field[b], field[a], risk)
+        leads[a, b], leads[b, a] = _each_way(field[a], field[b], risk)
     return leads
 
 
-def _lead(a: Series, b: Series, risk: float) -> Lead:
+def _each_way(a: Series, b: Series, risk: float) -> tuple[Lead, Lead]:
     import numpy as np
 
     turns = [turn for turn in a.values if turn in b.values]
-    if not (count := len(turns)):
-        return Lead()
-    mine, theirs = ([cost(one.check, one.size(turn)) for turn in turns] for one in (a, b))
-    # The median of these means is the Hodges-Lehmann estimate, and their ranks bound it.
-    gaps = np.subtract(theirs, mine)
-    means = np.sort(np.add.outer(gaps, gaps)[np.tri(count, dtype=bool)]) / 2
+    if not turns:
+        return Lead(), Lead()
+    mine, theirs = (np.array([one.costs[turn] for turn in turns]) for one in (a, b))
+    gaps = theirs - mine
+    means = np.sort(np.add.outer(gaps, gaps)[np.tri(len(turns), dtype=bool)]) / 2
+    mine, theirs, steady = np.sort(mine), np.sort(theirs), a.steady and b.steady
+    on_average = _average(b, turns) - _average(a, turns)
+    return (
+        _lead(mine, theirs, means, on_average, steady, risk),
+        _lead(theirs, mine, -means[::-1], -on_average, steady, risk),
+    )
+
+
+def _lead(
+    mine: "Sorted", theirs: "Sorted", means: "Sorted", on_average: float, steady: bool, risk: float
+) -> Lead:
+    """`means` are of every two turns' gaps: their median is the Hodges-Lehmann estimate."""
+    count = len(mine)
     typical = float(means[len(means) // 2] + means[(len(means) - 1) // 2]) / 2
     if count < FEWEST:
         return Lead(typical)
-    mine, theirs = sorted(mine), sorted(theirs)
 
     significant = -math.inf
     if (rank := _signed_rank(count, risk)) >= 0:
         significant = float(means[rank])
-    if streak := count if a.steady and b.steady else _streak(count, risk):
-        significant = max(significant, theirs[0] - mine[streak - 1])
+    if streak := count if steady else _streak(count, risk):
+        significant = max(significant, float(theirs[0] - mine[streak - 1]))
 
     likely = _signed_rank(count, _LIKELY)
-    at_best = theirs[count // 10] - mine[count // 10]
-    on_average = _average(b, turns) - _average(a, turns)
+    at_best = float(theirs[count // 10] - mine[count // 10])
     proven = min(significant, float(means[likely]), at_best, on_average)
     return Lead(typical, float(means[-1 - likely]), significant, proven)
 
@@ -92,6 +108,6 @@ def _streak(count: int, risk: float) -> int | None:
 
 def _average(series: Series, turns: Sequence[int]) -> float:
     """The cost of the mean. The very worst samples are left out: the machine may have stalled."""
-    sizes = sorted((series.size(turn) for turn in turns), reverse=series.check.goal == "max")
-    kept = sizes[: -math.ceil(len(sizes) / _TURNS_PER_STALL)]
+    sizes = sorted((series.sizes[turn] for turn in turns), reverse=series.check.goal == "max")
+    kept = sizes[: -math.ceil(len(sizes) / _TURNS_PER_STALL)] or sizes
     return cost(series.check, math.fsum(size / len(kept) for size in kept))

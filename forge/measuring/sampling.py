@@ -25,7 +25,7 @@ _PATIENCE = 30
 """Seconds on the clock, over all samples, after which only an apparent lead is followed up."""
 _PATIENCE_EACH = 15
 """Seconds on the clock for each entrant, after which no further batch starts."""
-_UNTIMED_TURNS = 50
+_UNTIMED_TURNS = 70
 """The most for memory and values, whose samples do not say how long they took."""
 _WORTH_RESOLVING = 0.1
 """A smaller lead counts if the samples show it, but no more are taken to look for one."""
@@ -134,13 +134,14 @@ def _in_question(
     seconds = _seconds(criterion, samples)
     if turns < _USUAL_TURNS and not all(math.isfinite(lead.proven) for lead in leads.values()):
         return active  # A large field needs more than the fewest turns to prove anything.
-    last = LOOKS[-1] if check.measure == "time" else _UNTIMED_TURNS
+    *_, last_but_one, last = (n for n in LOOKS if check.measure == "time" or n <= _UNTIMED_TURNS)
     if turns >= last or seconds > _PATIENCE_EACH * len(samples):
         return []
     race = _Race(field, leads, eps)
     front = [a for a in active if not any(race.clearly_ahead(b, a) for b in field)]
     open_pairs = [(a, b) for a in front for b in active if not race.settled(a, b)]
-    if seconds > _PATIENCE and not any(race.seems_ahead(a, b) for a, b in open_pairs):
+    late = seconds > _PATIENCE or turns >= last_but_one
+    if late and not any(race.seems_ahead(a, b) for a, b in open_pairs):
         return []
     return [name for name in active if any(name in pair for pair in open_pairs)]
 

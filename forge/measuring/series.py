@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import Self
 
@@ -35,15 +36,20 @@ class Series:
         values = {turn: one.value or 0 for turn, one in passed.items()}
         return cls(check, values, median(one.overhead for one in passed.values()))
 
-    @property
+    @cached_property
     def steady(self) -> bool:
         """Whether the samples agree as closely as the meter can tell. Times never count as such."""
         spread = max(self.values.values()) - min(self.values.values())
         return self.check.measure != "time" and spread <= self.overhead
 
-    def size(self, turn: int) -> float:
-        """A sample as it is compared. The meter cannot tell apart what is below its overhead."""
-        return max(self.values[turn], self.overhead, TINY)
+    @cached_property
+    def sizes(self) -> dict[int, float]:
+        """The values as they are compared. The meter cannot see below its overhead."""
+        return {turn: max(value, self.overhead, TINY) for turn, value in self.values.items()}
+
+    @cached_property
+    def costs(self) -> dict[int, float]:
+        return {turn: cost(self.check, size) for turn, size in self.sizes.items()}
 
     def reading(self) -> Reading:
         """The median, and a 95% interval from order statistics, which assumes no distribution.
@@ -53,7 +59,7 @@ class Series:
         from scipy.special import bdtr
 
         values, count = sorted(self.values.values()), len(self.values)
-        outside = max((k for k in range(count) if bdtr(k, count, 0.5) <= 0.025), default=0)
+        outside = max(int((bdtr(range(count), count, 0.5) <= 0.025).sum()) - 1, 0)
         least = values[outside if self.check.measure == "value" else 0]
         return Reading(
             value=max(median(values), self.overhead),

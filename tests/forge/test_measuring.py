@@ -69,7 +69,7 @@ def test_a_bar_that_the_links_cost_hides_is_neither_met_nor_missed():
 
 
 def test_load_does_not_put_behind_one_that_is_good_enough_on_a_quiet_machine():
-    samples = {"a": passed(1, *[3] * 21), "b": passed(2, *[6] * 21)}
+    samples = {"a": passed(1, *[3] * 23), "b": passed(2, *[6] * 23)}
     assert rule(measured(), samples).winner == "a"
     assert rule(measured(good_enough=2.5), samples).winner is None
 
