@@ -12,6 +12,7 @@ from forge.seams import CellRunner, Place, Results, run_patiently, together
 from sandbox.jobs import Command, File, Outcome, Program, SandboxError, Script
 
 RUNS = 3
+_QUICK = 0.5
 BLANK = Program(
     files={"solution.py": File.of("def __getattr__(name):\n    return lambda *a, **k: None\n")},
     module="solution.py",
@@ -115,7 +116,8 @@ class _ControlRuns:
             raise _Refused(f"The {name} shows nothing. {remedy(lacking)}\n{explain(runs[0])}")
         if runs[0].kind == "invalid":
             raise _Refused(f"The {name} does not load, so it shows nothing: {explain(runs[0])}")
-        if runs[0].cause != "timeout":
+        # A slow check that is unsteady is caught later, when the verdict is confirmed.
+        if runs[0].cause != "timeout" and runs[0].seconds < _QUICK:
             runs += await together(
                 self._run(place, program, again, patient=True) for again in range(1, RUNS)
             )

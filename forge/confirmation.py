@@ -30,6 +30,7 @@ class Repeats(NamedTuple):
 
 
 OF_A_PASS = Repeats(1, 20, 10)
+OF_A_TWINS_PASS = Repeats(1, 20, 2)
 OF_A_FAILURE = Repeats(2, 3, 10)
 _OF_A_DISPUTE = Repeats(4, 160, 30)
 _BY_CHANCE = 0.002

@@ -1,9 +1,10 @@
 """A round: every admitted check runs on every candidate. And the confirmation of its verdict."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
+from forge.confirmation import OF_A_TWINS_PASS
 from forge.criteria import Criterion
 from forge.measured_leads import for_statistics
 from forge.measuring.sampling import take_samples
@@ -40,15 +41,25 @@ async def run_round(
 async def confirm(runner: CellRunner, evidence: Evidence) -> Evidence:
     """Test the passes and leads of whoever is named. If a cell changes, the gate rules again."""
     while True:
-        named = evidence.ruling.shortlist
         wishes = {
-            one.id: [wish for name in named for wish in column.wishes_if_named.get(name, ())]
+            one.id: list(_before_naming(evidence, one.id))
             for one in evidence.lineup.criteria
-            if (one.required or one.weight) and (column := evidence.columns.get(one.id))
+            if one.check and (one.required or one.weight)
         }
         if not any(wishes.values()):
             return evidence
         evidence = await run_round(runner, evidence.lineup, await _grant(runner, evidence, wishes))
+
+
+def _before_naming(evidence: Evidence, criterion: str) -> Iterator[Wish]:
+    """A twin that takes a fallen winner's place then gets a winner's repeats."""
+    for name in evidence.ruling.shortlist:
+        for wish in evidence.columns[criterion].wishes_if_named.get(name, ()):
+            known = evidence.results_of(criterion).of(wish.test, wish.candidate, wish.way)
+            if name in evidence.ruling.twins:
+                wish = wish._replace(total=min(wish.total, OF_A_TWINS_PASS.total(known)))
+            if wish.total > len(known):
+                yield wish
 
 
 def _first_runs(evidence: Evidence) -> dict[str, list[Wish]]:
