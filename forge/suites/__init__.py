@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from forge.criteria import Check
-from forge.suites.against_base import judge_against_base, why_base_cannot_run
+from forge.suites.against_base import judge_against_base
 from forge.suites.among_rivals import judge_among_rivals
+from forge.suites.diagnosis import why_base_cannot_run
 from forge.suites.new_tests import judge_new_tests
 from forge.suites.results import JudgedSuite
 from sandbox.jobs import Outcome

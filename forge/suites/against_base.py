@@ -1,53 +1,28 @@
 """No test that passes on the base may fail, vanish or be skipped."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from forge.criteria import Check
 from forge.differences import Difference
 from forge.suites import results as say
+from forge.suites.by_exit_code import judge_by_exit_code
+from forge.suites.diagnosis import telling_line, why_base_cannot_run
 from forge.suites.names import containers, file_of, function_of, matches
-from forge.suites.results import JudgedSuite, Result, Run, count, listing, ran_to_its_end, some
+from forge.suites.results import (
+    ByTest,
+    JudgedSuite,
+    Result,
+    Run,
+    count,
+    listing,
+    ran_to_its_end,
+    some,
+)
 from sandbox.jobs import Outcome
 
 # A candidate's new code is not covered here, since its own tests are left out.
 _LOW_COVERAGE = re.compile(r"FAIL Required test coverage|Coverage failure")
-
-
-def why_base_cannot_run(outcome: Outcome) -> str | None:
-    """One line on why this run of the base gives nothing to hold candidates to, if it does not."""
-    report = outcome.suite
-    if not ran_to_its_end(outcome):
-        if outcome.kind == "failed":
-            limit = _first_line(outcome.detail)
-            return f"The base's tests did not finish: {limit}. Run fewer of them with --test."
-        why = _telling_line(outcome.detail)
-        return f"The base could not be set up: {why}. Say how to with --install."
-    if report.passed if report else outcome.kind == "passed":
-        return None
-    if report and report.failed:
-        test, message = next(iter(report.failed.items()))
-        why = f"{test}: {_telling_line(message)}"
-    elif report and report.skipped:
-        why = "all are skipped"
-    elif outcome.kind == "passed":
-        why = "the command ran none"
-    else:
-        why = _telling_line(f"{outcome.detail}\n{outcome.output}")
-    return (
-        f"No test passes on the base ({why}). "
-        "Give the test command with --test, or what it needs with --install."
-    )
-
-
-def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0].rstrip(".")[:300]
-
-
-def _telling_line(text: str) -> str:
-    lines = [line.strip("=! ") for line in text.splitlines() if line.strip("=! ")] or [""]
-    errors = [line for line in lines if "error:" in line.lower()]
-    return _first_line((errors or lines)[-1].removeprefix("E ").strip())
 
 
 def judge_against_base(
@@ -56,7 +31,7 @@ def judge_against_base(
     usable = [outcome for outcome in runs[reference] if not why_base_cannot_run(outcome)]
     reported = [Run(outcome) for outcome in usable if outcome.suite]
     if not reported:
-        return _by_exit_code(check, runs, reference)
+        return judge_by_exit_code(check, runs, reference)
     base = _Base(reported)
     judged = {reference: [base.judge_own(outcome) for outcome in runs[reference]]}
     found: list[Difference] = []
@@ -67,7 +42,16 @@ def judge_against_base(
         judged[name] = [base.judge(name, run, edited) for run in own]
         if judged[name] and all(outcome.kind == "error" for outcome in judged[name]):
             found += base.edits_that_matter(name, others, reference)
-    notes += base.mended(others)
+        if base.fails_by_turns(own):
+            reason = f"{name} fails other tests in each run, so they may be unsteady"
+            judged[name] = [say.unknown(each, f"{reason}: {each.detail}") for each in judged[name]]
+        if own and (tests := base.new_failures(own[0])):
+            notes.append(f"{name} fails {count(tests)} that the base lacks: {some(tests)}.")
+    mended = base.mended(others, reference)
+    for name in others:
+        if tests := [test for test in mended if name in say.passers(mended[test])]:
+            notes.append(f"{name} passes {count(tests)} that the base fails: {some(tests)}.")
+    found += say.differences(say.splitting(mended, reference), "failing on the base")
     return JudgedSuite(runs={name: judged[name] for name in runs}, differences=found, notes=notes)
 
 
@@ -132,7 +116,7 @@ class _Base:
             heading = f"{name} breaks {count(lost)} of the base's {len(self.passing):,}"
             return say.failed(outcome, listing(heading, lost))
         if any(matches(result.test, edited) for result in broken.values()):
-            heading = f"{name} edits or removes tests that it does not pass as the base has them"
+            heading = f"{name} changes tests, and does not pass the base's version of them"
             return say.unknown(outcome, listing(heading, broken.values()))
         if broken:
             return say.unknown(outcome, listing(f"{name} could not be judged", broken.values()))
@@ -146,65 +130,38 @@ class _Base:
     def _judge_silence(self, name: str, outcome: Outcome, edited: Sequence[str]) -> Outcome:
         if outcome.kind == "passed" and not outcome.suite:
             return say.unknown(outcome, f"The command passed on {name}, but reported no test.")
-        why = _telling_line(f"{outcome.detail}\n{outcome.output}")
+        why = telling_line(f"{outcome.detail}\n{outcome.output}")
         if files := {file_of(each) for each in edited if file_of(each) in outcome.output}:
             reason = f"No test could run with the base's {some(files)}, which {name} edits: {why}"
             return say.unknown(outcome, reason)
         return say.failed(outcome, f"{name} keeps all of the base's tests from running: {why}")
 
+    def fails_by_turns(self, runs: Sequence[Run]) -> bool:
+        """Every run breaks some test, but no test is broken in all of them."""
+        broken = [{*self.broken(run)} for run in runs if ran_to_its_end(run.outcome)]
+        return len(runs) == len(broken) > 1 and all(broken) and not set.intersection(*broken)
+
+    def new_failures(self, run: Run) -> list[str]:
+        """Such as the candidate's own doc tests, which cannot be left out."""
+        old = {*self._known, *self._sound, *self._ever_failed}
+        return [test for test in run.report.failed if not old & {function_of(test), test}]
+
     def edits_that_matter(
         self, name: str, others: Mapping[str, Sequence[Run]], reference: str
     ) -> list[Difference]:
-        tests = self.broken(others[name][0])
-        if not others[name][0].outcome.suite or not all(
-            self.broken(run).keys() == tests.keys() for run in others[name][1:]
-        ):
+        if not all(run.outcome.suite for run in others[name]):
             return []
-        by_test = {test: {reference: Result("passed", test)} for test in tests}
-        for rival, results in self._steady(others, list(tests)).items():
-            for test, result in results.items():
-                by_test[test][rival] = result
+        tests = set.intersection(*({*self.broken(run)} for run in others[name]))
+        by_test = self._by_test({**others, reference: self._runs}, tests)
         return say.differences(by_test, f"edited by {name}")
 
-    def mended(self, others: Mapping[str, Sequence[Run]]) -> list[str]:
-        notes = []
-        for name, results in self._steady(others, self.failing).items():
-            if tests := [test for test, result in results.items() if result.status == "passed"]:
-                notes.append(f"{name} passes {count(tests)} that the base fails: {some(tests)}.")
-        return notes
+    def mended(self, others: Mapping[str, Sequence[Run]], reference: str) -> ByTest:
+        """What becomes of the tests that fail on the base."""
+        return self._by_test({**others, reference: self._runs}, self.failing)
 
-    def _steady(
-        self, others: Mapping[str, Sequence[Run]], tests: Sequence[str]
-    ) -> dict[str, dict[str, Result]]:
-        return {name: say.steady(runs, tests, self._known) for name, runs in others.items()}
-
-
-def _by_exit_code(
-    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str
-) -> JudgedSuite:
-    reasons = [why_base_cannot_run(outcome) for outcome in runs[reference]]
-    doubt = next(filter(None, reasons), None) if reasons else "The base's tests have not run."
-    if doubt and None in reasons:
-        doubt = "The command passes only some of the time on the base."
-
-    def judge(name: str, outcome: Outcome) -> Outcome:
-        if outcome.kind == "passed" and not why_base_cannot_run(outcome):
-            return outcome
-        if outcome.kind not in ("passed", "failed"):
-            return outcome
-        if doubt or outcome.kind == "passed":
-            return say.unknown(outcome, doubt or f"The command ran no test on {name}.")
-        if edited := check.edited.get(name):
-            reason = f"{name} edits {some(edited)}, and fails the base's version of the tests"
-            return say.unknown(outcome, f"{reason}: {outcome.detail}")
-        return say.failed(outcome, f"{name} fails what passes on the base: {outcome.detail}")
-
-    judged = {name: [judge(name, outcome) for outcome in runs[name]] for name in runs}
-    found = []
-    ended = {name: say.steady_exit(own) for name, own in runs.items()}
-    for name, edited in sorted(check.edited.items()):
-        if edited and not doubt and (own := ended.get(name)) and own.status == "failed":
-            split = {rival: result for rival, result in ended.items() if result}
-            found += say.differences({some(edited): split}, f"edited by {name}")
-    note = "The test command reports no single tests, so its exit code decides."
-    return JudgedSuite(runs=judged, differences=found, notes=[doubt or note])
+    def _by_test(self, runs: Mapping[str, Sequence[Run]], tests: Collection[str]) -> ByTest:
+        found: ByTest = {test: {} for test in tests}
+        for name, own in runs.items():
+            for test, result in say.steady(own, tests, self._known).items():
+                found[test][name] = result
+        return found

@@ -27,13 +27,13 @@ def containers(test: str) -> Iterator[str]:
 def matches(test: str, patterns: Iterable[str]) -> bool:
     """A pattern is a file or folder, then any names that the test's own must include, in order.
 
-    It also matches a file or class that failed to load, if it could have matched a test in there.
+    It also matches a file that failed to load, if it could have matched a test in there.
     """
     path, *names = function_of(test).split("::")
     for pattern in patterns:
         place, *wanted = pattern.split("::")
         if place in (path, ".") or path.startswith(f"{place}/"):
             remaining = iter(names)
-            if all(name in remaining for name in wanted) or names == wanted[: len(names)]:
+            if all(name in remaining for name in wanted) or not names:
                 return True
     return False

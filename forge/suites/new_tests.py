@@ -5,7 +5,16 @@ from collections.abc import Mapping, Sequence
 from forge.criteria import Check
 from forge.suites import results as say
 from forge.suites.names import matches
-from forge.suites.results import JudgedSuite, Result, Run, count, listing, ran_to_its_end, some
+from forge.suites.results import (
+    ByTest,
+    JudgedSuite,
+    Result,
+    Run,
+    count,
+    listing,
+    ran_to_its_end,
+    some,
+)
 from sandbox.jobs import Outcome
 
 
@@ -34,7 +43,7 @@ def judge_new_tests(
             return say.unknown(outcome, listing(heading, missed))
         return say.passed(outcome, f"Passed {count(tests)}.")
 
-    by_test: dict[str, dict[str, Result]] = {}
+    by_test: ByTest = {}
     for name, own in parsed.items():
         ended = say.steady_exit(runs[name])
         results = {whole: ended} if by_exit and ended else say.steady(own, tests, known)
@@ -42,14 +51,9 @@ def judge_new_tests(
             results = _before_the_limit(own[0], [whole] if by_exit else tests)
         for test, result in results.items():
             by_test.setdefault(test, {})[name] = result
-    split = {
-        test: results
-        for test, results in by_test.items()
-        if len({each.status == "passed" for name, each in results.items() if name != reference}) > 1
-    }
     return JudgedSuite(
         runs={name: [judge(name, run) for run in own] for name, own in parsed.items()},
-        differences=say.differences(split, f"added by {author}"),
+        differences=say.differences(say.splitting(by_test, reference), f"added by {author}"),
         notes=_notes(by_test, author, reference),
     )
 
@@ -65,9 +69,7 @@ def _before_the_limit(run: Run, tests: Sequence[str]) -> dict[str, Result]:
     return {test: Result("failed", test, limit) for test in tests if reached in (test, "")}
 
 
-def _notes(
-    by_test: Mapping[str, Mapping[str, Result]], author: str, reference: str | None
-) -> list[str]:
+def _notes(by_test: ByTest, author: str, reference: str | None) -> list[str]:
     def tests_that(name: str | None, *statuses: str) -> set[str]:
         found = {test: results.get(name or "") for test, results in by_test.items()}
         return {test for test, result in found.items() if result and result.status in statuses}

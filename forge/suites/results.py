@@ -32,10 +32,14 @@ class Result(NamedTuple):
     @property
     def words(self) -> str:
         if self.status == "failed":
-            return f"fails: {self.message}" if self.message else "fails"
+            return f"fails: {' '.join(self.message.split())}" if self.message else "fails"
         return {"passed": "passes", "skipped": "is skipped or deselected", "gone": "did not run"}[
             self.status
         ]
+
+
+ByTest = dict[str, dict[str, Result]]
+"""Results by test, and then by candidate."""
 
 
 class Run:
@@ -93,11 +97,17 @@ def passed(outcome: Outcome, detail: str = "") -> Outcome:
 
 def failed(outcome: Outcome, detail: str) -> Outcome:
     cause = outcome.cause or "exit"
-    return outcome.model_copy(update={"kind": "failed", "cause": cause, "detail": detail})
+    return _rewritten(outcome, kind="failed", cause=cause, detail=detail)
 
 
 def unknown(outcome: Outcome, reason: str) -> Outcome:
-    return outcome.model_copy(update={"kind": "error", "cause": "suite", "detail": reason})
+    return _rewritten(outcome, kind="error", cause="suite", detail=reason)
+
+
+def _rewritten(outcome: Outcome, **fields: str) -> Outcome:
+    """Beside the tests' own messages, the end of a runner's output is only noise."""
+    named = outcome.suite and outcome.suite.failed and not outcome.suite.stopped_in
+    return outcome.model_copy(update={**fields, "output": "" if named else outcome.output})
 
 
 def cut_short(outcome: Outcome) -> Outcome:
@@ -119,7 +129,7 @@ def some(tests: Collection[str]) -> str:
 def listing(heading: str, results: Iterable[Result]) -> str:
     """The heading, and a line for each of the first tests. Failures come first."""
     ordered = sorted(dict.fromkeys(results), key=lambda result: result.status != "failed")
-    lines = [f"{each.test} {' '.join(each.words.split())}" for each in ordered[:_MOST_NAMED]]
+    lines = [f"{each.test} {each.words}" for each in ordered[:_MOST_NAMED]]
     if rest := ordered[_MOST_NAMED:]:
         lines.append(f"and {len(rest):,} more")
     return "\n".join([f"{heading}: {lines[0]}", *lines[1:]] if lines else [heading])
@@ -143,7 +153,20 @@ def steady_exit(outcomes: Sequence[Outcome]) -> Result | None:
     return Result("passed" if "passed" in kinds else "failed", "") if len(kinds) == 1 else None
 
 
-def differences(by_test: Mapping[str, Mapping[str, Result]], source: str) -> list[Difference]:
+def passers(results: Mapping[str, Result]) -> set[str]:
+    return {name for name, result in results.items() if result.status == "passed"}
+
+
+def splitting(by_test: ByTest, reference: str | None) -> ByTest:
+    """The tests that some candidates pass and others do not. The base is no candidate."""
+    return {
+        test: results
+        for test, results in by_test.items()
+        if set() < passers(results) - {reference} < results.keys() - {reference}
+    }
+
+
+def differences(by_test: ByTest, source: str) -> list[Difference]:
     """One difference for each way in which these tests split the candidates."""
     alike: dict[tuple[tuple[str, str], ...], list[str]] = defaultdict(list)
     for test, results in sorted(by_test.items()):
@@ -152,7 +175,7 @@ def differences(by_test: Mapping[str, Mapping[str, Result]], source: str) -> lis
     for tests in alike.values():
         groups: dict[str, list[str]] = defaultdict(list)
         for name, result in sorted(by_test[tests[0]].items()):
-            groups[" ".join(result.words.split())].append(name)
+            groups[result.words].append(name)
         found.append(
             Difference(
                 id="test-" + hashlib.sha256(f"{source}\0{tests[0]}".encode()).hexdigest()[:6],

@@ -65,6 +65,8 @@ def kinds(judged):
         (run("a", failed="u.py"), run("a", failed="u.py::x"), "passed"),
         (run("a c", failed="b"), run("a", failed="b", stopped_in="b"), "error"),
         (run("a b c"), run("a", failed="b", stopped_in="b"), "failed"),
+        (run("a b"), [run("a", failed="b"), run("b", failed="a")], "error"),
+        (run("a b"), [run("a", failed="b"), run(failed="a b")], "failed"),
         (run(failed="a"), run(failed="a"), "error"),
         (PASS, FAIL, "failed"),
         (PASS, PASS, "passed"),
@@ -88,6 +90,14 @@ def test_a_loss_says_who_broke_what_and_the_notes_say_what_did_not_count():
         "Not counted, as unsteady on the base: 1 test (t.py::flaky).",
         "x passes 1 test that the base fails: t.py::old.",
     ]
+
+
+def test_a_test_that_fails_on_the_base_costs_nobody_but_shows_who_mends_it():
+    runs = {"base": run("a", failed="bug"), "x": run("a bug"), "y": run("a", failed="bug own")}
+    judged = judge(runs, against_base=True)
+    assert set(kinds(judged).values()) == {"passed"}
+    assert [each.input for each in judged.differences] == ["t.py::bug"]
+    assert "y fails 1 test that the base lacks: t.py::own." in judged.notes
 
 
 def test_a_limit_stays_a_limit_and_names_its_test():

@@ -125,6 +125,11 @@ def test_unittest(cells, arguments):
 
 
 @one_back_end
+def test_a_command_that_asks_for_no_tests_has_no_report(cells):
+    assert run(cells, "pytest --collect-only", {"test_a.py": "def test_a(): pass"}).suite is None
+
+
+@one_back_end
 def test_subtests_under_pytest(cells):
     report = run(cells, "pytest tests/test_a.py", UNITTEST).suite
     assert "tests/test_a.py::A::test_parts[n=1]" in report.passed

@@ -70,12 +70,8 @@ def _in_python(own: Tree, other: Tree, path: str) -> Iterator[str]:
             if module != path:
                 yield from _patterns(module, python.affected(theirs, set(), words))
             heirs = python.affected(theirs, set(), classes)
-            if any(name in heirs and "::" not in name for name in _classes(theirs, text)):
+            if heirs & {*re.findall(r"^class (\w+)", text, re.MULTILINE)}:
                 yield from _patterns(module, inherited)
-
-
-def _classes(definitions: python.Definitions, text: str) -> Iterator[str]:
-    return (name for name in re.findall(r"^class (\w+)", text, re.MULTILINE) if name in definitions)
 
 
 def _patterns(path: str, names: set[str]) -> Iterator[str]:
@@ -123,6 +119,9 @@ def _using_file(own: Tree, other: Tree, path: str) -> Iterator[str]:
         yield from users
         return
     yield path
+    if re.search("test|spec", pure.stem, re.IGNORECASE):
+        # JUnit names need not say which file a test is in.
+        yield "."
     holders = {folder for module in own.test_modules for folder in PurePosixPath(module).parents}
     yield str(next((folder for folder in pure.parents if folder in holders), "."))
 

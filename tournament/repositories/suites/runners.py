@@ -97,7 +97,11 @@ def find_runner(tree: Tree) -> Runner:
     paths = tree.paths
     if {"tests/runtests.py", "django/__init__.py"} <= paths:
         return _Django("python tests/runtests.py --parallel 1")
-    if {"bin/test", "sympy/__init__.py"} <= paths:
+    # Later versions of SymPy use pytest.
+    if {
+        "bin/test",
+        "sympy/__init__.py",
+    } <= paths and "sympy/testing/runtests_pytest.py" not in paths:
         return _ByFile("python bin/test --no-colors --no-subprocess --seed 1")
     packaged = paths & {"pyproject.toml", "setup.py", "setup.cfg"}
     if "Cargo.toml" in paths and not (packaged and tree.test_modules):

@@ -144,7 +144,8 @@ def _run(argv: list[str], output: Output) -> int:
 
 def main(argv: list[str], events: Any) -> int:
     at = next((n for n, word in enumerate(argv) if n and word[:1] not in "+-"), 0)
-    if argv[at] not in ("test", "t") or "--no-run" in argv or not (reporter := events.claim()):
+    runs_tests = argv[at] in ("test", "t") and not {"--no-run", "--list", "--help"} & {*argv}
+    if not runs_tests or not (reporter := events.claim()):
         os.execv(argv[0], argv)
     # Quiet output names no tests, and stopping early would let one old failure hide the rest.
     cargo, rest = (

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
 from functools import wraps
 from typing import Any
+
+_RUNS_NO_TESTS = {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--fixtures"}
 
 
 def attach(module: Any, events: Any) -> None:
@@ -13,7 +16,7 @@ def attach(module: Any, events: Any) -> None:
     @wraps(get_config)
     def with_plugin(*arguments: Any, **keywords: Any) -> Any:
         config = get_config(*arguments, **keywords)
-        if reporter := events.claim():
+        if _RUNS_NO_TESTS.isdisjoint(sys.argv) and (reporter := events.claim()):
             config.add_cleanup(reporter.close)
             config.pluginmanager.register(Plugin(config, reporter, events), "suite-report")
         return config
