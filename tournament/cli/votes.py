@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from tournament import votes
 from tournament.cli import flags
 from tournament.common.safe_text import plain
 
@@ -68,8 +67,7 @@ def vote(
     as_json: flags.Json = False,
 ) -> None:
     """Put a file of motions to a council, and validate its ballots."""
-    options = _options(locals())
-    _give(votes.vote(**options), as_json)
+    _run("vote", **locals())
 
 
 def validate(
@@ -91,8 +89,7 @@ def validate(
     as_json: flags.Json = False,
 ) -> None:
     """Validate and count ballots that were cast elsewhere."""
-    options = _options(locals())
-    _give(votes.validate(**options), as_json)
+    _run("validate", **locals())
 
 
 def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> bool:
@@ -100,22 +97,25 @@ def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> boo
     from tournament.votes.sessions.settings import is_vote_record
 
     if found := is_vote_record(record):
-        _give(votes.resume(record, budget=budget, progress=_tell), as_json)
+        _run("resume", as_json, record=record, budget=budget)
     return found
 
 
 def replay_if_votes(record: Path, *, as_json: bool) -> bool:
     """If `record` is a session's, check it and print its result."""
+    from tournament.votes import replay
     from tournament.votes.sessions.settings import is_vote_record
 
     if found := is_vote_record(record):
-        _give(votes.replay(record), as_json)
+        _give(replay(record), as_json)
     return found
 
 
-def _options(given: dict[str, Any]) -> dict[str, Any]:
+def _run(function: str, as_json: bool, **options: Any) -> None:
     """The flags are the library's arguments, name for name."""
-    return {name: value for name, value in given.items() if name != "as_json"} | {"progress": _tell}
+    from tournament import votes
+
+    _give(getattr(votes, function)(**options, progress=_tell), as_json)
 
 
 def _tell(message: str) -> None:
@@ -124,8 +124,7 @@ def _tell(message: str) -> None:
 
 def _give(minutes: "Minutes", as_json: bool) -> None:
     if as_json:
-        json.dump(minutes.model_dump(mode="json"), sys.stdout, indent=2)
-        print()
+        print(json.dumps(minutes.model_dump(mode="json"), indent=2))
     else:
         _print(minutes)
     for warning in minutes.warnings():

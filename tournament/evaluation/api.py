@@ -72,7 +72,7 @@ def plan_evaluation(
     voters: int | None = None,
 ) -> EvaluationPlan:
     """The calls that `evaluate` would make from the start, and a bound on their cost."""
-    roster = load_roster(council, config=None if config is None else Path(config))
+    roster = load_roster(council, config=config)
     setup = _setup(roster, {"electors": electors, "candidates": candidates, "voters": voters})
     pairs = _pairs(tasks, arms, [], setup)
     return EvaluationPlan(
@@ -102,7 +102,7 @@ def evaluate(
 
     Any council but `host` is paid for, and needs `budget`, the cap on the whole run.
     """
-    roster = load_roster(council, config=None if config is None else Path(config))
+    roster = load_roster(council, config=config)
     _check_payment(roster, budget)
     folder, runtime = Path(out or DEFAULT_FOLDER), RuntimeSettings(workers, progress=progress)
     counts = {"electors": electors, "candidates": candidates, "voters": voters}

@@ -168,9 +168,7 @@ def _check_options(options: VoteOptions) -> tuple[ReaderSetup, SessionSettings]:
 
 
 def _roster(options: VoteOptions, procedure: SessionSettings) -> Roster:
-    config = options.get("config")
-    roster = load_roster(options.get("council"), config=None if config is None else Path(config))
-    return procedure.applied_to(roster)
+    return procedure.applied_to(load_roster(options.get("council"), config=options.get("config")))
 
 
 def _agenda(setup: ReaderSetup, **items: Any) -> Agenda:

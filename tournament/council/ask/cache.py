@@ -7,13 +7,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from tournament.common.caches import cache_folder
 from tournament.council.providers.roster import Roster
 from tournament.domain.calls import Call, Reply
-
-
-def default_folder() -> Path:
-    return cache_folder("ask")
 
 
 class ReplyCache:

@@ -2,18 +2,19 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
+from tournament.common.caches import cache_folder
 from tournament.common.concurrency import run_sync
-from tournament.council.ask.cache import ReplyCache, default_folder
+from tournament.council.ask.cache import ReplyCache
 from tournament.council.ask.modes import MODES
 from tournament.council.ask.planning import intents
 from tournament.council.ask.question import AskOptions, Question, check_question
 from tournament.council.ask.results import CouncilResult, StreamEvent
-from tournament.council.ask.run import AskRun, RunStopped
+from tournament.council.ask.run import AskRun, Emit, RunStopped
 from tournament.council.budget import Budgeted, Plan, check_budget
 from tournament.council.client.network import connect
 from tournament.council.providers.roster import load_roster
@@ -47,20 +48,13 @@ class Council:
             if path and not isinstance(path, str | os.PathLike):
                 raise InputError(f"{name}: should be a path, not {path!r:.60}.")
         self._roster = load_roster(
-            members,
-            config=None if config is None else Path(config),
-            tiers=tiers,
-            synthesizer=synthesizer,
-            max_tokens=max_tokens,
+            members, config=config, tiers=tiers, synthesizer=synthesizer, max_tokens=max_tokens
         )
         if self._roster.is_host:
             raise InputError("--council host does not serve `ask`. Name models: provider/model,...")
-        self._budget = budget
-        self._cache = None
-        if cache:
-            self._cache = ReplyCache(
-                default_folder() if cache is True else Path(cache), self._roster
-            )
+        folder = Path(cache) if cache and cache is not True else cache_folder("ask")
+        self._budget, self._use_cache = budget, bool(cache)
+        self._cache = ReplyCache(folder, self._roster)
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -68,15 +62,14 @@ class Council:
 
     def plan(self, question: str, **options: Unpack[AskOptions]) -> Plan:
         """The calls that `ask` would make, and a bound on their cost. It calls no model."""
-        return Plan.of(
-            intents(check_question(question, self._roster, options), self._roster), self._roster
-        )
+        asked = check_question(question, self._roster, options)
+        return Plan.of(intents(asked, self._roster), self._roster)
 
     def ask(self, question: str, **options: Unpack[AskOptions]) -> CouncilResult:
         return run_sync(self.ask_async(question, **options))
 
     async def ask_async(self, question: str, **options: Unpack[AskOptions]) -> CouncilResult:
-        return await self._run(check_question(question, self._roster, options), None)
+        return await self._run(check_question(question, self._roster, options))
 
     async def ask_stream(
         self, question: str, **options: Unpack[AskOptions]
@@ -96,9 +89,7 @@ class Council:
                 with suppress(asyncio.CancelledError):
                     await run
 
-    async def _run(
-        self, asked: Question, emit: Callable[[StreamEvent], None] | None
-    ) -> CouncilResult:
+    async def _run(self, asked: Question, emit: Emit | None = None) -> CouncilResult:
         """Every result is made here, so none can lack its manifest."""
 
         def on_text(call: Call, text: str | None) -> None:
@@ -109,13 +100,15 @@ class Council:
         error = None
         async with connect(self._roster, on_text) as network:
             caller = Budgeted(network, self._roster, self._budget)
-            run = AskRun(asked, self._roster, caller, self._cache, emit)
+            run = AskRun(
+                asked, self._roster, caller, self._cache if self._use_cache else None, emit
+            )
             try:
                 await MODES[asked.mode](run)
             except RunStopped as reason:
                 error = str(reason)
         if run.over_budget:
             error = run.over_budget
-            if kept := run.keep(self._cache or ReplyCache(default_folder(), self._roster)):
+            if kept := run.keep(self._cache):
                 error += f" With --cache, the {kept} finished call(s) will not be made again."
         return run.result(error)

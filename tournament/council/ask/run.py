@@ -24,6 +24,7 @@ from tournament.domain.manifest import Receipt
 from tournament.errors import BudgetError
 
 T = TypeVar("T")
+Emit = Callable[[StreamEvent], None]
 
 
 class RunStopped(Exception):
@@ -37,7 +38,7 @@ class AskRun:
         roster: Roster,
         caller: Caller,
         cache: ReplyCache | None,
-        emit: Callable[[StreamEvent], None] | None,
+        emit: Emit | None,
     ) -> None:
         self.asked, self.roster = asked, roster
         self._caller, self._cache, self._emit = caller, cache, emit
@@ -86,17 +87,15 @@ class AskRun:
         role: str,
         member: Member,
         prompt: Prompt,
-        answer_format: AnswerFormat | None = None,
+        form: AnswerFormat | None = None,
     ) -> MemberAnswer:
         call = Call.of(f"{phase}/{self.id_of(member)}", phase, role, member, prompt)
         call = call.model_copy(update={"stream": self._emit is not None})
-        if answer_format is None:
+        if form is None:
             reply = await self(call)
             said: dict[str, Any] = reply.model_dump(include={"text", "error", "partial"})
         else:
-            answer = self.checked(
-                call, await ask_for_json(self, call, answer_format.schema, answer_format.convert)
-            )
+            answer = self.checked(call, await ask_for_json(self, call, form.schema, form.convert))
             field = "partial" if answer.error else "text"
             said = {field: answer.text, "data": answer.value, "error": answer.error}
         self._tell(call, "end", error=said["error"])

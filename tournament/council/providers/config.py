@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from gate.frozen import Frozen
-from tournament.common.user_files import did_you_mean, read_toml, validate
+from tournament.common.user_files import Pathish, did_you_mean, read_toml, validate
 from tournament.errors import InputError
 
 WireName = Literal["openai", "anthropic", "gemini", "responses"]
@@ -215,7 +215,7 @@ def catalog() -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / "catalog.toml").read_text(encoding="utf-8"))
 
 
-def config_path(named: Path | None = None) -> Path | None:
+def config_path(named: Pathish | None = None) -> Path | None:
     """The file that was named, or else the user's own if there is one."""
     if chosen := named or os.environ.get("TOURNAMENT_CONFIG"):
         return Path(os.path.expanduser(chosen))
@@ -225,7 +225,7 @@ def config_path(named: Path | None = None) -> Path | None:
     return usual if os.path.exists(usual) else None
 
 
-def load_config(named: Path | None = None) -> Config:
+def load_config(named: Pathish | None = None) -> Config:
     """The catalog with the user's config laid over it. Raises `InputError`."""
     path = config_path(named)
     data = read_toml(path) if path else {}

@@ -1,8 +1,8 @@
 """A council's members, and all that is needed to call them."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 from pydantic import Field
 
@@ -88,7 +88,7 @@ def default_providers(config: Config) -> list[str]:
 def load_roster(
     council: str | Sequence[str] | None,
     *,
-    config: Path | None = None,
+    config: str | os.PathLike[str] | None = None,
     tiers: bool = False,
     synthesizer: str | None = None,
     max_tokens: int | None = None,

@@ -37,7 +37,7 @@ class Setup(Frozen):
 
 def check_setup(config: Path | str | None = None) -> Setup:
     """Raises `InputError` if the config cannot be read."""
-    path = config_path(None if config is None else Path(config))
+    path = config_path(config)
     settings = load_config(path)
     providers = tuple(_status(name, settings) for name in settings.endpoints)
     problems = [p.remedy for p in providers if p.state == "bad key" and p.remedy]

@@ -7,7 +7,7 @@ from typing import Any
 from tournament.common.journal import Entry
 from tournament.votes.counting.ballots import Choice
 from tournament.votes.counting.tally import Tally
-from tournament.votes.sessions import transcript
+from tournament.votes.sessions.results import TRANSCRIPT
 
 Event = dict[str, Any]
 
@@ -113,7 +113,7 @@ def _closed(closing: Entry, folder: Path) -> Iterator[_Draft]:
     for motion, counts in closing["tallies"].items():
         state = {"phase": "reconciled", "motion_id": motion, **Tally(**counts).model_dump()}
         yield "sessions.checkpoints", f"reconciled/{motion}", state
-    text = (folder / transcript.NAME).read_text(encoding="utf-8")
+    text = (folder / TRANSCRIPT).read_text(encoding="utf-8")
     starts = range(0, len(text), _PART)
     for part, start in enumerate(starts, 1):
         fields = {"part": part, "parts": len(starts), "text": text[start : start + _PART]}

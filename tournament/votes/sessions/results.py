@@ -10,9 +10,10 @@ from tournament.errors import RecordError
 from tournament.votes.counting.ballots import Choice, Vote
 from tournament.votes.counting.tally import Tally
 from tournament.votes.sessions.limiter import Waits
-from tournament.votes.sessions.settings import Agenda
+from tournament.votes.sessions.settings import SessionStart
 from tournament.votes.sessions.vote_log import Usage, VoteLog
 
+TRANSCRIPT = "transcript.txt"
 STARVED_SECONDS = 30
 
 
@@ -94,8 +95,9 @@ class Minutes(Frozen):
             )
 
 
-def in_order(agenda: Agenda, log: VoteLog) -> tuple[Vote, ...]:
-    """Every vote of the agenda, once. Raises `RecordError` if the journal has others or fewer."""
+def minutes_of(folder: Path, start: SessionStart, log: VoteLog, load: Load) -> Minutes:
+    """Counts each vote of the agenda once. Raises `RecordError` if the log has others or fewer."""
+    agenda = start.agenda
     numbers = range(1, (agenda.voters or 0) + 1)
     ids = [ballot.id for ballot in agenda.slips]
     ids += [f"{motion.id}/voter-{number}" for motion in agenda.motions for number in numbers]
@@ -106,14 +108,10 @@ def in_order(agenda: Agenda, log: VoteLog) -> tuple[Vote, ...]:
             f"The count does not add up: {len(ids)} ballots were due, {captured} were cast and "
             f"{len(log.votes)} were ruled on. Start again with a new --out."
         )
-    return votes
-
-
-def recount(agenda: Agenda, log: VoteLog, votes: tuple[Vote, ...]) -> tuple[Outcome, ...]:
     final: dict[str, list[Choice]] = {motion.id: [] for motion in agenda.motions}
     for vote in votes:
         final[vote.motion_id].append(vote.final)
-    return tuple(
+    outcomes = tuple(
         Outcome(
             id=motion.id,
             motion=motion.motion,
@@ -121,4 +119,13 @@ def recount(agenda: Agenda, log: VoteLog, votes: tuple[Vote, ...]) -> tuple[Outc
             final=Tally.of(final[motion.id]),
         )
         for motion in agenda.motions
+    )
+    return Minutes(
+        session=start.session,
+        motions=outcomes,
+        votes=votes,
+        usage=log.usage,
+        load=load,
+        record=folder,
+        transcript=folder / TRANSCRIPT,
     )

@@ -10,15 +10,15 @@ from tournament.record.folder import Record
 from tournament.votes.counting.ballots import Ballot, BallotReading
 from tournament.votes.counting.parsing import parse
 from tournament.votes.counting.tally import Tally
-from tournament.votes.sessions import transcript
 from tournament.votes.sessions.input_files import CastBallot
 from tournament.votes.sessions.limiter import Limiter, Waits
 from tournament.votes.sessions.model_calls import open_model_calls
 from tournament.votes.sessions.outage import Outage
 from tournament.votes.sessions.polling import Poll, chunks
 from tournament.votes.sessions.reader_setup import ReaderSetup
-from tournament.votes.sessions.results import Load, Minutes, SessionEnd, in_order, recount
+from tournament.votes.sessions.results import TRANSCRIPT, Load, Minutes, SessionEnd, minutes_of
 from tournament.votes.sessions.settings import QUEUE_PER_SLOT, SessionStart
+from tournament.votes.sessions.transcript import transcript
 from tournament.votes.sessions.validation_queue import ValidationQueue
 from tournament.votes.sessions.vote_log import VoteLog, vote_from
 from tournament.votes.validation.agreement import RULES
@@ -34,8 +34,9 @@ async def run_session(
 ) -> Minutes:
     log = VoteLog(record, start.agenda.motions)
     if not record.has(END_STAGE):
-        _close(record, start, log, await _collect_votes(record, start, setup, log, tell))
-    return _minutes(record, start, log)
+        load = await _collect_votes(record, start, setup, log, tell)
+        _close(record, log, minutes_of(record.folder, start, log, load))
+    return minutes_of(record.folder, start, log, record.stage(END_STAGE, SessionEnd).load)
 
 
 def replay_session(record: Record, start: SessionStart) -> Minutes:
@@ -43,7 +44,8 @@ def replay_session(record: Record, start: SessionStart) -> Minutes:
     end, log = record.stage(END_STAGE, SessionEnd), VoteLog(record, start.agenda.motions)
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
-    minutes, rule = _minutes(record, start, log), RULES.get(start.agenda.consensus)
+    minutes = minutes_of(record.folder, start, log, end.load)
+    rule = RULES.get(start.agenda.consensus)
     differing = [one.id for one in minutes.motions if one.final.counts != end.tallies[one.id]]
     for entry in log.entries():
         for ruled in entry.get("findings", ()) if rule else ():
@@ -126,29 +128,12 @@ async def _submit_ballots(
             await queue.submit(ballots)
 
 
-def _close(record: Record, start: SessionStart, log: VoteLog, load: Load) -> None:
-    votes = in_order(start.agenda, log)
-    outcomes = recount(start.agenda, log, votes)
-    text = bytearray()
-    for line in transcript.transcript(start.session, log.entries(), outcomes, votes):
-        text += f"{line}\n".encode()
+def _close(record: Record, log: VoteLog, minutes: Minutes) -> None:
+    text = "".join(f"{line}\n" for line in transcript(minutes, log.entries()))
     end = SessionEnd(
         at=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        tallies={outcome.id: outcome.final.counts for outcome in outcomes},
-        overrides=tuple(vote for vote in votes if vote.final != vote.optimistic),
-        load=load,
+        tallies={outcome.id: outcome.final.counts for outcome in minutes.motions},
+        overrides=tuple(minutes.corrections),
+        load=minutes.load,
     )
-    record.commit(END_STAGE, end, files={transcript.NAME: File(data=bytes(text))})
-
-
-def _minutes(record: Record, start: SessionStart, log: VoteLog) -> Minutes:
-    votes = in_order(start.agenda, log)
-    return Minutes(
-        session=start.session,
-        motions=recount(start.agenda, log, votes),
-        votes=votes,
-        usage=log.usage,
-        load=record.stage(END_STAGE, SessionEnd).load,
-        record=record.folder,
-        transcript=record.folder / transcript.NAME,
-    )
+    record.commit(END_STAGE, end, files={TRANSCRIPT: File(data=text.encode())})

@@ -5,19 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from tournament.common.journal import Entry
 from tournament.common.safe_text import plain
 from tournament.votes.counting.ballots import Vote
-from tournament.votes.sessions.results import Outcome
-
-NAME = "transcript.txt"
+from tournament.votes.sessions.results import Minutes, Outcome
 
 
 def one_line(text: str) -> str:
     return " ".join(plain(text).split())
 
 
-def transcript(
-    session: str, entries: Iterable[Entry], outcomes: Sequence[Outcome], votes: Sequence[Vote]
-) -> Iterator[str]:
-    yield f"SESSION {session}"
+def transcript(minutes: Minutes, entries: Iterable[Entry]) -> Iterator[str]:
+    outcomes, votes = minutes.motions, minutes.votes
+    yield f"SESSION {minutes.session}"
     yield from _proceedings(entries, {outcome.id: outcome for outcome in outcomes})
     yield "\nRECONCILIATION"
     notes = list(corrections(outcomes, votes))
