@@ -1,137 +1,16 @@
 """Settle an engineering choice with executed checks: models propose, evidence decides.
 
-Only the names in `__all__`, here and in `tournament.council` and `tournament.votes`, are public.
-They are imported on first use, so that the command starts quickly.
+Only the names in `__init__.pyi`, and those that `tournament.council` and `tournament.votes` export,
+are public. They are imported on first use, so that the command starts quickly.
 """
 
-import importlib
 import importlib.util
 import os
 import sys
-from typing import TYPE_CHECKING, Any
 
-from tournament.errors import (
-    BudgetError,
-    InputError,
-    ProviderError,
-    RecordError,
-    SandboxError,
-    TournamentError,
-    WaitingForAnswers,
-    WaitingForRatification,
-)
+import lazy_loader
 
-if TYPE_CHECKING:
-    from gate import Cell, Ruling, Scorecard
-    from tournament.authoring.checkup import Checkup, check, check_async
-    from tournament.authoring.editors import schema
-    from tournament.authoring.scaffold import init
-    from tournament.domain.constitution import Draft, Ratification
-    from tournament.domain.options import Progress
-    from tournament.domain.verdict import Replay, Verdict
-    from tournament.evaluation.api import (
-        EvaluationPlan,
-        evaluate,
-        export_evaluation,
-        plan_evaluation,
-        replay_evaluation,
-    )
-    from tournament.evaluation.calibration import Calibration, calibrate
-    from tournament.evaluation.scores import Evaluation
-    from tournament.library.decisions import (
-        decide,
-        decide_async,
-        draft,
-        judge,
-        plan,
-        ratify,
-        replay,
-        replay_async,
-        resume,
-        resume_async,
-    )
-    from tournament.library.doctor import Finding, doctor
-    from tournament.reports.rendering import report
-    from tournament.skill.installing import Installation, install_skill
-
-__all__ = [
-    "BudgetError",
-    "Calibration",
-    "Cell",
-    "Checkup",
-    "Draft",
-    "Evaluation",
-    "EvaluationPlan",
-    "Finding",
-    "InputError",
-    "Installation",
-    "Progress",
-    "ProviderError",
-    "Ratification",
-    "RecordError",
-    "Replay",
-    "Ruling",
-    "SandboxError",
-    "Scorecard",
-    "TournamentError",
-    "Verdict",
-    "WaitingForAnswers",
-    "WaitingForRatification",
-    "calibrate",
-    "check",
-    "check_async",
-    "decide",
-    "decide_async",
-    "doctor",
-    "draft",
-    "evaluate",
-    "export_evaluation",
-    "init",
-    "install_skill",
-    "judge",
-    "plan",
-    "plan_evaluation",
-    "ratify",
-    "replay",
-    "replay_async",
-    "replay_evaluation",
-    "report",
-    "resume",
-    "resume_async",
-    "schema",
-]
-
-_HOMES = {
-    "gate": ("Cell", "Ruling", "Scorecard"),
-    "tournament.authoring.checkup": ("Checkup", "check", "check_async"),
-    "tournament.authoring.editors": ("schema",),
-    "tournament.authoring.scaffold": ("init",),
-    "tournament.library.doctor": ("Finding", "doctor"),
-    "tournament.evaluation.api": (
-        "Evaluation",
-        "EvaluationPlan",
-        "evaluate",
-        "export_evaluation",
-        "plan_evaluation",
-        "replay_evaluation",
-    ),
-    "tournament.evaluation.calibration": ("Calibration", "calibrate"),
-    "tournament.reports.rendering": ("report",),
-    "tournament.skill.installing": ("Installation", "install_skill"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = next(
-        (home for home, names in _HOMES.items() if name in names), "tournament.library.decisions"
-    )
-    return getattr(importlib.import_module(home), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def _refuse_shadows() -> None:

@@ -11,7 +11,7 @@ from forge.measures import show
 from forge.seams import CellRunner, together
 from gate.frozen import Frozen
 from sandbox.jobs import Outcome
-from tournament.common.concurrency import run_sync
+from tournament.common.concurrency import blocking
 from tournament.common.user_files import did_you_mean, missing, validate
 from tournament.decision.loading import load
 from tournament.domain.decision import Candidate, Decision
@@ -111,26 +111,7 @@ async def check_async(
     )
 
 
-def check(
-    path: str | os.PathLike[str] = ".",
-    *,
-    criterion: str | None = None,
-    candidate: str | None = None,
-    sandbox: SandboxKind = "auto",
-    cache: bool = True,
-    progress: Callable[[Progress], None] | None = None,
-) -> Checkup:
-    """`check_async`, for plain code."""
-    return run_sync(
-        check_async(
-            path,
-            criterion=criterion,
-            candidate=candidate,
-            sandbox=sandbox,
-            cache=cache,
-            progress=progress,
-        )
-    )
+check = blocking(check_async)
 
 
 def _named(name: str, among: Sequence[N], what: str, path: Path) -> N:

@@ -1,13 +1,15 @@
 """Concurrent work that finishes all that it can before a run pauses."""
 
 import asyncio
-from collections.abc import Awaitable, Coroutine, Iterable
+import functools
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from forge.seams import to_the_end
 from tournament.errors import WaitingForAnswers
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -43,3 +45,14 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
         for note in getattr(interruption.__context__, "__notes__", ()):
             interruption.add_note(note)
         raise
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """The form of `function_async` for plain code."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return run_sync(function(*args, **kwargs))
+
+    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
+    return call

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from forge.criteria import Goal, Kind
 from forge.measures import Reading
-from gate import Ruling
+from gate import Cell as Cell
+from gate import Ruling as Ruling
+from gate import Scorecard as Scorecard
 from gate.frozen import Frozen
 from sandbox.jobs import Measure
 from tournament.domain.constitution import Motion

@@ -1,15 +1,14 @@
 """The library's functions. Each is written once, as a coroutine, and wrapped for plain code."""
 
-import functools
 import os
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import gate
 from gate import Ruling, Scorecard
 from gate.scorecard import Policy
-from tournament.common.concurrency import run_sync
+from tournament.common.concurrency import blocking
 from tournament.common.user_files import Pathish, read_json, validate
 from tournament.council.budget import Plan
 from tournament.council.providers.roster import load_roster as convene
@@ -29,8 +28,6 @@ from tournament.phases.run import open_run
 from tournament.record.folder import Record, new_folder, require_journal, writing
 from tournament.record.start import Start
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Listener = Callable[[Progress], None]
 Consent = Callable[[Sequence[str]], bool]
 Ratifier = Callable[[Draft], Ratification | None]
@@ -266,15 +263,6 @@ def _options(**values: object) -> Options:
     return validate(Options, values, "options")
 
 
-def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        return run_sync(function(*args, **kwargs))
-
-    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
-    return call
-
-
-decide = _blocking(decide_async)
-resume = _blocking(resume_async)
-replay = _blocking(replay_async)
+decide = blocking(decide_async)
+resume = blocking(resume_async)
+replay = blocking(replay_async)

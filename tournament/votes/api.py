@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from tournament.common import user_files
-from tournament.common.concurrency import run_sync
+from tournament.common.concurrency import blocking
 from tournament.common.user_files import Pathish
 from tournament.council.providers.keys import redact
 from tournament.council.providers.roster import Roster, built_in_key_names, load_roster
@@ -117,23 +117,9 @@ async def resume_async(
         return await _run(opened, start, setup, progress)
 
 
-def vote(
-    motions: Source, *, voters: int | None = None, rounds: int = 0, **options: Unpack[VoteOptions]
-) -> Minutes:
-    """As `vote_async`, for plain code."""
-    return run_sync(vote_async(motions, voters=voters, rounds=rounds, **options))
-
-
-def validate(ballots: Source, **options: Unpack[VoteOptions]) -> Minutes:
-    """As `validate_async`, for plain code."""
-    return run_sync(validate_async(ballots, **options))
-
-
-def resume(
-    record: Pathish, *, budget: float | None = None, progress: Listener | None = None
-) -> Minutes:
-    """As `resume_async`, for plain code."""
-    return run_sync(resume_async(record, budget=budget, progress=progress))
+vote = blocking(vote_async)
+validate = blocking(validate_async)
+resume = blocking(resume_async)
 
 
 def replay(record: Pathish) -> Minutes:
