@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gate.scorecard import Policy
+from tournament.common.concurrency import blocking
 from tournament.common.user_files import Pathish, missing, validate
 from tournament.council.budget import Plan
 from tournament.decision.file import SandboxTable
@@ -16,7 +17,6 @@ from tournament.library.running import (
     Consent,
     Listener,
     Ratifier,
-    blocking,
     gate_settings,
     options_of,
     run_new,

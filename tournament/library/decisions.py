@@ -8,6 +8,7 @@ from typing import Any
 import gate
 from gate import Ruling, Scorecard
 from gate.scorecard import Policy
+from tournament.common.concurrency import blocking
 from tournament.common.user_files import Pathish, read_json, validate
 from tournament.council.budget import Plan
 from tournament.decision.places import host_paths
@@ -21,7 +22,6 @@ from tournament.library.running import (
     Consent,
     Listener,
     Ratifier,
-    blocking,
     carry_out,
     gate_settings,
     options_of,

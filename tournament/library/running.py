@@ -1,12 +1,9 @@
 """What every way into the loop shares: a council, a record, and the run itself."""
 
-import functools
 import os
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
 
-from tournament.common.concurrency import run_sync
 from tournament.common.user_files import Pathish, validate
 from tournament.council.providers.roster import load_roster
 from tournament.decision.api_keys import refuse_keys
@@ -23,8 +20,6 @@ from tournament.phases.run import open_run
 from tournament.record.folder import Record, new_folder, writing
 from tournament.record.start import Start
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Listener = Callable[[Progress], None]
 Consent = Callable[[Sequence[str]], bool]
 Ratifier = Callable[[Draft], Ratification | None]
@@ -97,12 +92,3 @@ def gate_settings(**values: object) -> GateSettings:
 
 def options_of(**values: object) -> Options:
     return validate(Options, values, "options")
-
-
-def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        return run_sync(function(*args, **kwargs))
-
-    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
-    return call
