@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     kind: str
     """folder, file, symlink, hardlink or pipe. A folder comes before all that is in it."""
     name: str
+    """Relative to the archive's root, or absolute if it lies outside."""
     mode: int
     time: int
     """When it was last changed, in nanoseconds."""
@@ -29,7 +30,7 @@ def header(entries: Sequence[Entry]) -> bytes:
     return LENGTH.pack(len(index)) + index
 
 
-def survey(folders: Sequence[str]) -> list[Entry]:
+def survey(folders: Sequence[str], root: str) -> list[Entry]:
     """All that is in the folders, but for sockets. No process may be changing them."""
     entries: list[Entry] = []
     seen: dict[tuple[int, int], str] = {}
@@ -38,7 +39,9 @@ def survey(folders: Sequence[str]) -> list[Entry]:
         for name in os.listdir(folder):
             path = f"{folder}/{name}"
             state = os.lstat(path)
-            entry = Entry("file", path[1:], state.st_mode & 0o1777, state.st_mtime_ns)
+            entry = Entry(
+                "file", path.removeprefix(f"{root}/"), state.st_mode & 0o1777, state.st_mtime_ns
+            )
             if stat.S_ISDIR(state.st_mode):
                 pending.append(path)
                 entries.append(entry._replace(kind="folder"))
@@ -82,7 +85,7 @@ def contents(entries: Sequence[Entry], root: str) -> Iterator[bytes]:
     """What follows the header."""
     for entry in entries:
         if entry.kind == "file":
-            with open(f"{root}/{entry.name}", "rb", 0) as file:
+            with open(os.path.join(root, entry.name), "rb", 0) as file:
                 for start, count in entry.pieces:
                     file.seek(start)
                     while count:
@@ -93,37 +96,37 @@ def contents(entries: Sequence[Entry], root: str) -> Iterator[bytes]:
 
 
 def unpack(archive: int, root: str) -> None:
-    """Fill empty folders under `root`, as their owner."""
+    """Fill empty folders, as their owner. After an `OSError` the process should end."""
     (size,) = LENGTH.unpack(os.pread(archive, LENGTH.size, 0))
     entries: list[Any] = json.loads(os.pread(archive, size, LENGTH.size))
     position = LENGTH.size + size
+    # A path from `/` would cross the image's file system each time, which can be slow.
+    at = os.open(root, os.O_RDONLY)
     mask = os.umask(0)
     try:
         for kind, name, mode, time, size, pieces, target in entries:
-            path = f"{root}/{name}"
             if kind == "file":
-                file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-                try:
-                    position = _fill(file, size, pieces, archive, position)
-                    os.utime(file, ns=(time, time))
-                finally:
-                    os.close(file)
+                file = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=at)
+                position = _fill(file, size, pieces, archive, position)
+                os.utime(file, ns=(time, time))
+                os.close(file)
             elif kind == "folder":
-                os.mkdir(path, 0o700)
+                os.mkdir(name, 0o700, dir_fd=at)
             elif kind == "hardlink":
-                os.link(f"{root}/{target}", path)
+                os.link(target, name, src_dir_fd=at, dst_dir_fd=at)
             elif kind == "pipe":
-                os.mkfifo(path, mode)
-                os.utime(path, ns=(time, time))
+                os.mkfifo(name, mode, dir_fd=at)
             else:
-                os.symlink(target, path)
-                os.utime(path, ns=(time, time), follow_symlinks=False)
+                os.symlink(target, name, dir_fd=at)
+        # Last, since filling a folder changes its time, and its mode may forbid it.
+        for kind, name, mode, time, *_ in reversed(entries):
+            if kind != "file":
+                os.utime(name, ns=(time, time), dir_fd=at, follow_symlinks=False)
+            if kind == "folder":
+                os.chmod(name, mode, dir_fd=at)
     finally:
         os.umask(mask)
-    for kind, name, mode, time, *_ in reversed(entries):
-        if kind == "folder":
-            os.utime(f"{root}/{name}", ns=(time, time))
-            os.chmod(f"{root}/{name}", mode)
+        os.close(at)
 
 
 def _fill(file: int, size: int, pieces: list[list[int]], archive: int, position: int) -> int:

@@ -173,8 +173,13 @@ class Cell:
             with self._watch.paused():
                 original, base = host.fetch(order.base), [kernel.memory_file()]
                 archive.copy(original, 0, os.fstat(original).st_size, base[0])
-        streams = self._watch.streams
-        self._checks_side.spawn(parcel, streams, base, lambda *_: self._answer(reply, root))
+
+        def ended(code: int, _: int) -> None:
+            if code:
+                raise Fault("disk", "there was no room for box.source")
+            self._answer(reply, root)
+
+        self._checks_side.spawn(parcel, self._watch.streams, base, ended)
         post.close(*base)
 
     def _start_candidate(self, files: list[int]) -> None:

@@ -73,7 +73,7 @@ def _read(count: int) -> bytes:
 
 def send_snapshot(folders: tuple[str, ...]) -> None:
     try:
-        entries = archive.survey(folders)
+        entries = archive.survey(folders, "/candidate")
     except OSError:
         # Such as a path too long to name. Each cell then runs the setup for itself.
         return
@@ -81,4 +81,4 @@ def send_snapshot(folders: tuple[str, ...]) -> None:
     tell({"snapshot": len(header) + archive.length(entries)})
     with open(1, "wb", 2**20, closefd=False) as host:
         host.write(header)
-        host.writelines(archive.contents(entries, ""))
+        host.writelines(archive.contents(entries, "/candidate"))

@@ -14,7 +14,7 @@ def lay_out(order: Order, owner: int | None) -> None:
         file = host.fetch(name)
         try:
             with users.acting_as(owner):
-                archive.unpack(file, "" if order.snapshot else "/candidate")
+                archive.unpack(file, "/candidate")
         except OSError as error:
             host.give_up("A program's files could not be copied into a cell", error)
     try:

@@ -92,9 +92,6 @@ def _execute(parcel: dict[str, Any]) -> None:
         os.chdir(parcel.get("cwd") or ".")
         if parcel.get("suite"):
             os.environ.update(suites.prepare(argv[-1]))
-        if parcel.get("timeout") is not None:
-            # The timer outlives the exec, and its signal ends the command.
-            signal.setitimer(signal.ITIMER_REAL, max(parcel["timeout"], 1e-6))
         os.execvpe(argv[0], argv, {**os.environ, **parcel.get("env", {})})
     except OSError as error:
         print(f"{argv[0]}: {error.strerror}", file=sys.stderr, flush=True)
