@@ -12,6 +12,7 @@ import typer
 from tournament.cli import (
     ask,
     authoring,
+    cache,
     compare,
     decide,
     doctor,
@@ -91,6 +92,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "calibrate": evaluation.calibrate,
     "providers": providers.providers,
     "doctor": doctor.doctor,
+    "cache": cache.cache,
 }
 for _name, _command in _COMMANDS.items():
     app.command(_name)(_with_exit_codes(_command))

@@ -55,7 +55,8 @@ def export(
     `module` is the path, in the user's project, of the module that the checks call. By default it
     is where `apply` puts it.
     """
-    verdict, evidence = recompute(Record.existing(Path(record)))
+    opened = Record.existing(Path(record))
+    verdict, evidence = recompute(opened)
     runnable = evidence.lineup.runnable
     best = [verdict.winner, *verdict.shortlist, *(n for n, c in runnable.items() if c.reference)]
     if not (name := candidate or next((one for one in best if one in runnable), None)):
@@ -63,7 +64,11 @@ def export(
     chosen = _named(name, evidence)
     if name not in runnable or not chosen.program:
         raise InputError(f"{name} never ran. Name another with --candidate.")
-    done = export_tests(evidence, chosen, module or chosen.program.module, Path(tests))
+    adapter = {}
+    if (existing := runnable.get(EXISTING)) and existing.origin == "council" and existing.program:
+        theirs = opened.stage("start", Start).decision.context.files
+        adapter = {path: one for path, one in existing.program.files.items() if path not in theirs}
+    done = export_tests(evidence, chosen, module or chosen.program.module, adapter, Path(tests))
     if candidate or verdict.winner:
         return done
     note = f"There is no single winner, so these are the checks that {name} passes."

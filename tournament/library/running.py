@@ -14,6 +14,7 @@ from tournament.domain.decision import Decision, GateSettings
 from tournament.domain.options import Options, Progress, RuntimeSettings
 from tournament.domain.verdict import Verdict
 from tournament.errors import InputError, TournamentError, how_to_resume
+from tournament.library.cache import enforce_cache_limit
 from tournament.loop.pipeline import run_pipeline
 from tournament.loop.replay import recompute
 from tournament.phases.run import open_run
@@ -78,6 +79,8 @@ async def carry_out(
     except BaseException as interruption:
         interruption.add_note(how_to_resume(record.folder))
         raise
+    finally:
+        enforce_cache_limit()
 
 
 def _gist(start: Start) -> object:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from fnmatch import fnmatch
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -28,9 +29,12 @@ class Exported(Frozen):
     notes: list[str]
 
 
-def export_tests(evidence: Evidence, chosen: Candidate, module: str | None, to: Path) -> Exported:
+def export_tests(
+    evidence: Evidence, chosen: Candidate, module: str | None, adapter: Mapping[str, File], to: Path
+) -> Exported:
     """One pytest file with the checks that `chosen` passes, and a folder with what they need."""
     lineup, tests = evidence.lineup, _Tests(evidence, chosen)
+    tests.store("_adapter", adapter)
     exported, notes = [], []
     for criterion in lineup.criteria:
         if not criterion.check or criterion.check.author not in (None, chosen.id):
@@ -88,10 +92,7 @@ class _Tests:
             bar = f", {'at_most' if check.goal == 'min' else 'at_least'}={check.good_enough}"
         for test in check.tests:
             name = fresh(slug(criterion.id, "check"), self.functions)
-            for path, file in test.files.items():
-                # Under a name that pytest does not take for a test of its own.
-                hidden = any(fnmatch(os.path.basename(path), one) for one in _COLLECTED)
-                self.files[f"{name}/files/{path}{'.data' * hidden}"] = file
+            self.store(name, test.files)
             if isinstance(test, Script):
                 self.files[f"{name}/check.py"] = test.source
                 call = f"check({name!r}{bar})"
@@ -102,6 +103,12 @@ class _Tests:
                 call = f"command({name!r}, {test.command!r}{bar})"
             lines = [f"def test_{name.replace('-', '_')}(trial):", f"# {claim or name}"]
             self.functions[name] = "\n    ".join([*lines, f"trial.{call}\n"])
+
+    def store(self, name: str, files: Mapping[str, File]) -> None:
+        """Under names that pytest does not take for tests of its own."""
+        for path, file in files.items():
+            hidden = any(fnmatch(os.path.basename(path), one) for one in _COLLECTED)
+            self.files[f"{name}/files/{path}{'.data' * hidden}"] = file
 
     def _passes(self, criterion: str, check: Check) -> list[str]:
         """The tests that count, if the command reports them one by one."""

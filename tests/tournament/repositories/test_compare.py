@@ -12,7 +12,7 @@ import tournament
 from tests.loopback import Loopback
 from tests.tournament.decisions import run, write_decision
 from tests.tournament.projects import BAD, FILES, GOOD, MONEY, TESTS, Project
-from tests.tournament.scripted import EXACT, NAIVE, ScriptedCouncil
+from tests.tournament.scripted import EXACT, NAIVE, ScriptedCouncil, program
 from tournament import InputError
 from tournament.decision.places import host_paths
 from tournament.record.folder import Record
@@ -126,6 +126,25 @@ def test_an_ordinary_decision_is_applied_and_exported(decide, tmp_path, monkeypa
     assert "1 passed" in plain_pytest(app).stdout
 
 
+def test_a_decision_about_the_users_own_code_is_exported_and_applied(project, convened):
+    class Adapting(ScriptedCouncil):
+        blueprint = {"existing": {"what": "Our loop.", "files": ["shop/money.py"]}}
+
+        def on_proposal(self, prompt):
+            if "Our loop." not in prompt:
+                return super().on_proposal(prompt)
+            adapter = "from shop.money import add\n\ndef total(values):\n    return add(values)\n"
+            return {"name": "ours", "summary": "Ours.", **program(adapter)}
+
+    project.commit({"shop/money.py": NAIVE.replace("total", "add")})
+    verdict, _ = convened(Adapting(), context=["shop"])
+    assert "existing" in verdict.eliminated
+    file = tournament.export(verdict.record, tests="tests").file
+    assert "assert 0.0 == 1.0" in plain_pytest(project.root, file).stdout
+    assert tournament.apply(verdict.record).files == ["solution.py"]
+    assert "1 passed" in plain_pytest(project.root, file).stdout
+
+
 def test_an_added_dependency_needs_consent_and_is_no_loss(project, quickest_backend, tmp_path):
     manifest = FILES["pyproject.toml"] + 'dependencies = ["six"]\n'
     project.branch("adds", {"pyproject.toml": manifest, "shop/__init__.py": "import six\n"})
@@ -146,7 +165,9 @@ def test_a_task_goes_to_the_council_with_the_changes(project, quickest_backend, 
     project.branch("good", {"shop/money.py": GOOD})
     project.write({"shop/money.py": BAD, "debug.log": "PRIVATE"})
     (task := tmp_path / "task.md").write_text("total() must skip None.\n")
-    with Loopback(ScriptedCouncil()) as server:
+    script = ScriptedCouncil()
+    script.on_labels = lambda prompt: {"labels": []}
+    with Loopback(script) as server:
         council = {"council": "lab/gpt-x", "config": server.config(tmp_path)}
         verdict = tournament.compare(
             ["good", "."], task=task, sandbox=quickest_backend, out=tmp_path / "r", **council
