@@ -43,8 +43,11 @@ class Leads:
         self._first: dict[int, tuple[Span, int]] = {}
         self.kinds = self._number_cells()
         """Cells with one number are alike in span, weight and being a measure."""
+        rows = dict[tuple[int, ...], int]()
+        self.original = [rows.setdefault(tuple(row), a) for a, row in enumerate(self.kinds)]
+        """For each candidate, the first with the very same cells, whose sums serve for both."""
         self._weighted = lru_cache(1 << 16)(self._weigh)
-        self.total = cache(lambda a, b: self.part(a, b, range(len(self._weights))))
+        self._total = cache(lambda a, b: self.part(a, b, range(len(self._weights))))
         self.terms, self.error = self._approximate()
         """By criterion, leader and rival; and for each pair, how far a term or sum may be off."""
         with np.errstate(all="ignore"):
@@ -55,6 +58,9 @@ class Leads:
         for a, b in np.argwhere(~clear).tolist():
             self.beats[a, b] = self.total(a, b) > table.eps
             self.on_eps[a, b] = self.total(a, b) == table.eps
+
+    def total(self, a: int, b: int) -> Fraction:
+        return self._total(self.original[a], self.original[b])
 
     def term(self, a: int, b: int, c: int) -> Fraction:
         return lead(self._spans[a][c], self._spans[b][c], self._measures[c], self._slack)

@@ -41,6 +41,9 @@ class Field:
         gaps = [[*map(sub, row, whole[self.leader])] for row in whole]
         self.gaps, self.parts = [row[0] for row in gaps], [row[1:] for row in gaps]
         """Tie-break scores less the leader's, in all and by criterion, scaled to integers."""
+        # Of rivals with the same cells, only the first can ever be named.
+        same = self.leads.original if self.leads else range(len(names))
+        self.rivals = [*{same[a]: a for a in reversed(self.peers) if a != self.leader}.values()]
         self.level = cache(self._level)
 
     @np.errstate(all="ignore")
@@ -51,7 +54,7 @@ class Field:
         unlike = np.flatnonzero(np.not_equal(leads.kinds[a], leads.kinds[first])).tolist()
         error = leads.error[a] + leads.error[first]
         level: NDArray[np.bool_] = abs(leads.sums[a] - leads.sums[first]) <= error
-        for b in np.flatnonzero(level).tolist():
+        for b in np.flatnonzero(level & ~(leads.on_eps[a] & leads.on_eps[first])).tolist():
             level[b] = leads.part(a, b, unlike) == leads.part(first, b, unlike)
         return level
 
@@ -62,6 +65,7 @@ class Sweep:
     @np.errstate(all="ignore")
     def __init__(self, field: Field, criterion: int, share: Fraction, end: Fraction) -> None:
         self.field, self.criterion, self.reach = field, criterion, (end - share) / (1 - share)
+        self._exact_crossing = cache(self._cross)
         self.beats = np.zeros((len(field.gaps), 0), bool)
         self.early = self.late = np.zeros(self.beats.shape)
         """Each lead crosses eps between these times. If it may never, `late` is infinite."""
@@ -116,6 +120,10 @@ class Sweep:
         return (ahead, -gap, slope) if gap * (gap + slope) < 0 else (ahead, 1, 1)
 
     def _crossing(self, a: int, b: int) -> Fraction:
+        assert self.field.leads
+        return self._exact_crossing(self.field.leads.original[a], self.field.leads.original[b])
+
+    def _cross(self, a: int, b: int) -> Fraction:
         leads, eps = self.field.leads, self.field.table.eps
         assert leads
         now = leads.total(a, b)
@@ -151,7 +159,7 @@ class Sweep:
         """The rivals that would pass the leader with every doubt in their favour, soonest first."""
         first, moving = self.field.leader, self.early < inf
         most, least = (self.beats | moving).sum(axis=1), (self.beats & ~moving)[first].sum()
-        rivals = [a for a in self.field.peers if a != first and most[a] >= least]
+        rivals = [a for a in self.field.rivals if most[a] >= least]
         if not rivals:
             return
         margins, steps, early, late = self._events(rivals)

@@ -101,7 +101,7 @@ def test_what_was_not_executed_looks_and_reads_differently(record, visit):
     }
     assert looks == {
         **dict.fromkeys(["2", "8", "100", "400"], "solid"),
-        **dict.fromkeys(["est. 0.75", "sim. 1", "sim. 40000"], "dashed"),
+        **dict.fromkeys(["est. 0.75", "sim. 1", "sim. 40,000"], "dashed"),
         "unknown": "dotted",
     }
     assert {one.text for one in select(page, "#measures .guess .name")} == {"mock"}

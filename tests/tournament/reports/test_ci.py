@@ -72,7 +72,7 @@ def test_the_regression_gate_fails_a_slower_pull_request(project, tmp_path):
         "test_halves.py": unit_test("even", "half(4), 2"),
         "bench.py": "import halves\n",
     }
-    slow = {"halves.py": f"import time\ntime.sleep(0.3)\n{files['halves.py']}"}
+    slow = {"halves.py": f"import time\ntime.sleep(0.2)\n{files['halves.py']}"}
     repository(tmp_path, files, slow=slow)
     git(tmp_path, "switch", "--detach")
     git(tmp_path, "merge", "--no-ff", "slow", "-m", "As GitHub merges a pull request")

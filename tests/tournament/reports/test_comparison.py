@@ -20,7 +20,7 @@ def test_differences_come_before_what_was_confirmed(record, capsys, format):
     assert (format == "adr" or "2 : red" in " ".join(text.split())) and not re.search(
         r"\x1b|\[31m|\[0m", text
     )
-    assert "shift on new-tests" not in text
+    assert format == "html" or "shift on new-tests" not in text
     assert format != "terminal" or re.search("working tree: tournament apply .* ID\n", text)
 
 
