@@ -19,6 +19,7 @@ from .loading import HOME
 from .stopwatch import READERS, Stopwatch
 
 _PLAIN = frozenset({type(None), bool, int, float, str, bytes, tuple, frozenset, *mutables.TYPES})
+_OWN_COST = 2e-6
 # These look at their caller's frame, or only pass a value on.
 _UNWRAPPED = ("super", "locals", "globals", "vars", "dir", "eval", "exec", "__saw__")
 
@@ -116,19 +117,19 @@ class CallTimer:
         timed = reads or self._stopwatch.on
         busy, self._local.busy = getattr(self._local, "busy", False), True
         if timed:
-            self._stopwatch.start(0)
+            self._stopwatch.start(_OWN_COST)
         try:
             result = action(*arguments)
         finally:
             if timed:
                 self._stopwatch.stop()
             self._local.busy = busy
-        return self.adopt(result, timed)
+        return self.adopt(result, reads if action is getattr else timed)
 
     async def finish(self, reads: bool, awaitable: Awaitable[Any]) -> Any:
         if not (reads or self._stopwatch.on):
             return self.adopt(await awaitable)
-        self._stopwatch.start(0)
+        self._stopwatch.start(_OWN_COST)
         try:
             return self.adopt(await awaitable, True)
         finally:

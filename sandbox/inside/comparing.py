@@ -16,7 +16,7 @@ _BINARY = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "
 _IN_PLACE = ("iadd", "isub", "imul", "iand", "ior")
 OPERATORS = (*_BINARY, *(f"r{name}" for name in _BINARY), *_IN_PLACE)
 # `abs(result - expected)` and `result / expected` would let the candidate answer to suit.
-_HARMLESS = ("add", "radd", "mul", "rmul", *_IN_PLACE)
+_HARMLESS = ("add", "radd", "mul", "rmul", "iadd", "imul")
 AGREEABLE = "the candidate gave an object that claims to equal anything"
 
 
@@ -90,7 +90,7 @@ def _operator(name: str) -> Callable[..., Any]:
             if name in _BINARY:
                 return getattr(operator, f"__{name}__")(plain, other)
             return getattr(operator, f"__{name[1:]}__")(other, plain)
-        if name in _HARMLESS:
+        if how == "plain" or name in _HARMLESS:
             result = _ask(self, "special", name, (other,))
             number = issubclass(type(result), int | float)
             if result is NotImplemented or (_remote(result) and not number):

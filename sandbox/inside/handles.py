@@ -1,46 +1,20 @@
 """Stand-ins for objects that stay on the other side."""
 
-import collections
 import dataclasses
-import enum
 import functools
-import inspect
-import re
 import threading
-import types
 from collections import abc, deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, Protocol
 
 from . import comparing, limits
+from .outlines import ABILITIES, ASYNC, KINDS, OWN_ITERATOR
 
-_COMPARING = (*comparing.COMPARISONS, "hash")
-ABILITIES = (
-    *("call", "iter", "next", "reversed", "len", "contains", "getitem", "setitem", "delitem"),
-    *("enter", "exit", "await", "aiter", "anext", "aenter", "aexit"),
-    *("instancecheck", "subclasscheck", "int", "float", "index", "round", "bytes", "fspath"),
-    *("neg", "pos", "abs", "invert", "bool", *comparing.OPERATORS, *_COMPARING),
-)
-"""A handle has each of these only if its object does, so `callable()` and the like are right."""
-
-_ASYNC = 1 << len(ABILITIES)
 _READABLE = (
     *("__name__", "__qualname__", "__doc__", "__version__", "__all__", "__annotations__"),
-    "__members__",
+    *("__members__", "__dict__"),
 )
-_KINDS: dict[str, Any] = {
-    kind.__name__: kind
-    for kind in (
-        *(collections.OrderedDict, collections.defaultdict, collections.Counter, deque),
-        *(dict, list, set, bytearray, collections.ChainMap),
-        *(collections.UserDict, collections.UserList),
-        *(abc.MutableMapping, abc.Mapping, abc.MutableSequence, abc.Sequence),
-        *(abc.MutableSet, abc.Set, enum.Flag, enum.Enum, re.Match, types.SimpleNamespace),
-    )
-}
-"""A handle passes `isinstance` for the first of these that its object does."""
-
 _local = threading.local()
 
 
@@ -81,6 +55,7 @@ class Remote:
         self.ending: BaseException | None = None
         self.pulled = 0
         self.one_by_one = False
+        self.wanted_whole = False
         self.hash: int | None = None
         self.timed = False
         """A timed call made it, so reading it may be work that the call deferred."""
@@ -167,12 +142,18 @@ def _next(self: Handle) -> Any:
         # Exactly lazy at first. A round trip for each of a million items would take too long.
         exact = remote.pulled < 2000 or remote.one_by_one
         count, before = 1 if exact else min(remote.pulled // 16, 4096), remote.peer.live_received
-        items, remote.ending = remote.peer.ask("pull", self, count)
+        items, remote.ending = remote.peer.ask("pull", self, 4096 if remote.wanted_whole else count)
         # An item such as a group of `groupby` is good only until the next is taken.
         remote.one_by_one = remote.one_by_one or remote.peer.live_received > before
         remote.pulled += len(items)
         remote.ahead.extend(items)
     return remote.ahead.popleft()
+
+
+def _length_hint(self: Handle) -> Any:
+    """`list` and `sorted` ask this before they read to the end, so batches will do no harm."""
+    self._remote_.wanted_whole = True
+    return NotImplemented
 
 
 def _await(self: Handle) -> Generator[Any, None, Any]:
@@ -230,7 +211,7 @@ def _shape(name: str, abilities: int, kind: str, fields: str | None, trusted: bo
     names = [each for bit, each in enumerate(ABILITIES) if abilities >> bit & 1]
     body: dict[str, Any] = {"__slots__": (), "__module__": limits.HANDLE_MODULE}
     body |= {f"__{each}__": method(each, trusted) for each in (*names, "str", "repr", "format")}
-    if abilities & _ASYNC:
+    if abilities & ASYNC:
         # Enough of a function for `iscoroutinefunction`, by which much code decides to await.
         body |= {"__code__": _any_coroutine.__code__, "__defaults__": None, "__kwdefaults__": None}
     if fields is not None:
@@ -238,54 +219,19 @@ def _shape(name: str, abilities: int, kind: str, fields: str | None, trusted: bo
         body["__dataclass_fields__"] = vars(model)["__dataclass_fields__"]
         body["__class__"] = property(_dataclass_of)
     if kind:
-        body["__class__"] = property(lambda _: _KINDS[kind])
+        body["__class__"] = property(lambda _: KINDS[kind])
+    if "next" in names:
+        body["__length_hint__"] = _length_hint
+    if abilities & OWN_ITERATOR:
+        body["__iter__"] = lambda self: self
     if kind == "Match":
         # Or Python would iterate by indexing it, as it does not a real match.
         body["__iter__"] = None
     shape = type(name, (Handle,), body)
     for pattern in (abc.Mapping, abc.Sequence):
-        if kind and issubclass(_KINDS[kind], pattern):
+        if kind and issubclass(KINDS[kind], pattern):
             pattern.register(shape)
     return shape
-
-
-def special_method(kind: type, name: str) -> Any:
-    """As Python finds it: in the class, not in the metaclass or the instance."""
-    owners = (vars(base) for base in kind.__mro__)
-    return next((each[f"__{name}__"] for each in owners if f"__{name}__" in each), None)
-
-
-@functools.lru_cache(1024)
-def _outline(kind: type) -> tuple[int, str]:
-    def has(name: str) -> bool:
-        return special_method(kind, name) not in (None, special_method(object, name))
-
-    names = set(filter(has, ABILITIES))
-    if "call" in names and kind.__module__ == "builtins":
-        names -= set(_COMPARING)
-    elif "eq" not in names:
-        names.discard("hash")
-    abilities = sum(1 << bit for bit, name in enumerate(ABILITIES) if name in names)
-    return abilities, next((name for name in _KINDS if issubclass(kind, _KINDS[name])), "")
-
-
-@functools.lru_cache(1024)
-def _fields(kind: type) -> str | None:
-    if not dataclasses.is_dataclass(kind):
-        return None
-    return " ".join(field.name for field in dataclasses.fields(kind))
-
-
-def sketch(value: Any) -> tuple[str, int, str, str | None]:
-    """What the other side makes a handle from: a name, abilities, a kind and dataclass fields."""
-    kind: type = type(value)
-    abilities, known_kind = _outline(kind)
-    name, is_class = kind.__name__, issubclass(kind, type)
-    if is_class or (callable(value) and inspect.isroutine(value)):
-        name = str(getattr(value, "__name__", ""))
-    if callable(value) and not is_class and inspect.iscoroutinefunction(value):
-        abilities |= _ASYNC
-    return name, abilities, known_kind, _fields(value if is_class else kind)
 
 
 def make(remote: Remote, abilities: int, kind: str, fields: str | None, trusted: bool) -> Handle:

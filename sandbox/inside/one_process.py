@@ -31,6 +31,7 @@ class OneProcessSession(Session):
         self.check_folder = f"{CHECK_HOME}/files"
         os.makedirs(self.check_folder, exist_ok=True)
         folders.lay(own, self.check_folder)
+        folders.link_data(parcel["data"], self.check_folder)
         sys.path.append(self.check_folder)
         self._modules = {name.partition("/")[0].removesuffix(".py") for name in own}
         os.chdir(self.check_folder)

@@ -10,7 +10,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import handles
+from . import outlines
 
 _BY_FUNCTION: dict[str, Callable[..., Any]] = {
     "str": str,
@@ -45,9 +45,9 @@ def special(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
         return _BY_FUNCTION[name](target, *arguments)
     if name == "new":
         return call(type(target), *arguments)
-    if name not in handles.ABILITIES:
+    if name not in outlines.ABILITIES:
         raise TypeError(f"__{name}__ cannot be used across the link")
-    method = handles.special_method(type(target), name)
+    method = outlines.special_method(type(target), name)
     if hasattr(method, "__get__"):
         method = method.__get__(target, type(target))
     result = NotImplemented if method is None else method(*arguments)
@@ -55,7 +55,7 @@ def special(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
 
 
 def is_special(name: Any) -> bool:
-    return name in _BY_FUNCTION or name in handles.ABILITIES or name == "new"
+    return name in _BY_FUNCTION or name in outlines.ABILITIES or name == "new"
 
 
 def streams(value: Any) -> bool:

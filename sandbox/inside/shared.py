@@ -6,7 +6,7 @@ import weakref
 from collections import deque
 from typing import Any, cast
 
-from . import comparing, handles, subclasses
+from . import comparing, handles, outlines, subclasses
 from .errors import Errors
 from .frames import Broken, Forged
 from .handles import Handle
@@ -119,7 +119,7 @@ class SharedObjects:
     def _export(self, value: Any) -> Parts:
         with self._lock:
             self._exports.setdefault(id(value), [value, 0])[1] += 1
-        return "mine", id(value), *handles.sketch(value)
+        return "mine", id(value), *outlines.outline(value)
 
     def _handle(self, key: int, name: str, abilities: int, kind: str, fields: str | None) -> Handle:
         with self._lock:

@@ -12,7 +12,7 @@ from collections import namedtuple
 from collections.abc import Callable
 from typing import Any
 
-from . import comparing, handles, views
+from . import comparing, handles, outlines, views
 from .handles import Handle
 from .immutables import Parts
 
@@ -43,12 +43,12 @@ def _layout(kind: type) -> tuple[str, str]:
     named = base is tuple and type(fields) is tuple and all(type(each) is str for each in fields)
 
     def is_own(name: str) -> bool:
-        method, inherited = (handles.special_method(each, name) for each in (kind, base))
+        method, inherited = (outlines.special_method(each, name) for each in (kind, base))
         stock = named and getattr(method, "__module__", "") == "collections"
         allowed = inherited is None or name in _REPLACEABLE
         return method is not None and method is not inherited and allowed and not stock
 
-    own = filter(is_own, dict.fromkeys((*handles.ABILITIES, *_REPLACEABLE)))
+    own = filter(is_own, dict.fromkeys((*outlines.ABILITIES, *_REPLACEABLE)))
     return " ".join(fields) if named else "", " ".join(own)
 
 
@@ -143,7 +143,7 @@ class Copies:
             each
             for each in own
             if each in _REPLACEABLE
-            or (each in handles.ABILITIES and not handles.special_method(base, each))
+            or (each in outlines.ABILITIES and not outlines.special_method(base, each))
         ]
         body: dict[str, Any] = {
             "__hash__": base.__hash__,

@@ -68,9 +68,9 @@ class TimedCalls:
             remote.timed = True
 
     @contextmanager
-    def _marking_results(self) -> Iterator[None]:
+    def _marking_results(self, marking: bool) -> Iterator[None]:
         """The handles that first arrive meanwhile are the results of a timed call."""
-        before, self._thread.marking = getattr(self._thread, "marking", False), True
+        before, self._thread.marking = getattr(self._thread, "marking", False), marking
         try:
             yield
         finally:
@@ -80,6 +80,7 @@ class TimedCalls:
         self._unread.pop(remote.key, None)
         # Few round trips, since each blurs the measure.
         count = 1 if remote.one_by_one else max(8 * remote.pulled, 1)
+        count = 2**20 if remote.wanted_whole else count
         began = self._stopwatch.seconds
         result = self._clocked(("drain", source, count))
         self._read_ahead[remote.key] = remote.ahead, self._stopwatch.seconds - began
@@ -89,7 +90,7 @@ class TimedCalls:
         """A check may read a result in many small steps, whose round trips would drown the call."""
         began, claimed = perf_counter(), 0.0
         try:
-            with self._marking_results():
+            with self._marking_results(True):
                 result, claimed = self._link.untimed("metered", *request)
             return result
         finally:
@@ -125,7 +126,9 @@ class TimedCalls:
                 answer = channel.wait(frame.ident)
             fetched = perf_counter()
             try:
-                with self._marking_results():
+                # A function that the module merely holds is no result of this call.
+                made = request[0] != "get" or request[1]._remote_.timed
+                with self._marking_results(made):
                     return link.accept(answer, table)
             finally:
                 theirs = delivered - packed + fetched - stopped

@@ -38,6 +38,25 @@ ORDINARY = {
             assert alive() is None
         """,
     ),
+    "what the check sets up around a call": (
+        """
+        import sys, warnings
+        class Noisy:
+            def __init__(self): self.x = 1; print("out"); print("err", file=sys.stderr)
+        def old(): warnings.warn("old", DeprecationWarning)
+        """,
+        """
+        import contextlib, io, warnings
+        def check(c):
+            with contextlib.redirect_stdout(io.StringIO()) as out:
+                with contextlib.redirect_stderr(out): assert vars(c.Noisy()) == {"x": 1}
+            assert out.getvalue().split() == ["out", "err"]
+            with warnings.catch_warnings(action="error"):
+                try: c.old()
+                except DeprecationWarning: return
+            assert False
+        """,
+    ),
     "groups": (
         """
         import itertools

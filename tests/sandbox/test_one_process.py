@@ -121,7 +121,7 @@ SLOW = """
         def __exit__(self, *_): pass
     async def doze(): await asyncio.sleep(0.05)
     def submit(): return concurrent.futures.ThreadPoolExecutor().submit(time.sleep, 0.3)
-    runs, sleep = itertools.groupby, time.sleep
+    runs, sleep, read = itertools.groupby, time.sleep, time.sleep
 """
 
 
@@ -154,6 +154,8 @@ def test_the_checks_work_and_untimed_calls_are_not_charged(cells, either):
                 time.sleep(0.4)
                 endless = c.itertools.count()
                 with c.Table() as one: assert one
+                c.read(0)
+            c.read(0.4)
             assert next(endless) == 0
     """
     assert 0.05 <= cells.passes(either(SLOW, check, "time")).value < 0.4
