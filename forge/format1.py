@@ -55,7 +55,7 @@ def score(
     for name, reading in column.readings.items():
         cell = column.cells[name] = _measured(criterion, check, reading, rivals)
         samples = results.samples(name)
-        if criterion.required and cell.score and not measures.ever_meets(check, samples):
+        if criterion.required and cell.score and not _ever_meets(check, samples):
             # Neither a pass nor a loss: only taking off the link's cost would meet the bar.
             evidence = f"{cell.evidence}: the meter cannot tell whether that is good enough"
             column.cells[name] = Cell(status="ESTIMATED", score=cell.score, evidence=evidence)
@@ -151,3 +151,8 @@ def _ratios(check: Check, reading: Reading, field: Iterable[Reading]) -> tuple[f
         for value in (reading.low, reading.value, reading.high)
     )
     return low, score, high
+
+
+def _ever_meets(check: Check, samples: Sequence[Outcome]) -> bool:
+    values, bar = [s.value for s in samples if s.value is not None], check.good_enough
+    return bar is None or (min(values) <= bar if check.goal == "min" else max(values) >= bar)

@@ -5,7 +5,7 @@ from statistics import median
 
 from forge.confirmation import Repeats, passed
 from forge.criteria import Check, Criterion
-from forge.measures import Reading, ever_meets, show
+from forge.measures import Reading, show, typically_meets
 from forge.measuring.scores import score_samples
 from forge.results import CheckResults, Scored, Wish
 from gate import Cell
@@ -83,7 +83,7 @@ def _hold_to_one_process(
     for behind in names:
         if cells[behind].score == 0:
             column.wishes += [] if runs[behind] else [Wish(0, behind, "one-process", 1)]
-            if values[behind] and ever_meets(check, passed(runs[behind])):
+            if values[behind] and typically_meets(check, passed(runs[behind])):
                 doubt(behind, [], "in one plain process it is good enough.")
             continue
         for ahead in (a for a in names if (cells[a].low or 0) > (cells[behind].high or 1)):

@@ -1,6 +1,7 @@
 """A measure's reading, how it stands to `good_enough`, and how it is shown."""
 
 from collections.abc import Sequence
+from statistics import median_high, median_low
 
 from forge.criteria import Check
 from gate.frozen import Frozen
@@ -29,9 +30,12 @@ def clearly_misses(check: Check, reading: Reading) -> bool:
     )
 
 
-def ever_meets(check: Check, samples: Sequence[Outcome]) -> bool:
+def typically_meets(check: Check, samples: Sequence[Outcome]) -> bool:
+    """Whether most samples are good enough: a fast run now and then meets no requirement."""
     values, bar = [s.value for s in samples if s.value is not None], check.good_enough
-    return bar is None or (min(values) <= bar if check.goal == "min" else max(values) >= bar)
+    return bar is None or (
+        median_high(values) <= bar if check.goal == "min" else median_low(values) >= bar
+    )
 
 
 def show(value: float, measure: Measure) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from statistics import median
 
 from forge.criteria import Criterion
-from forge.measures import ever_meets
+from forge.measures import typically_meets
 from forge.measuring.leads import LOOKS, Leads, all_leads
 from forge.measuring.series import FEWEST, GLANCE, TINY, Series, cost
 from sandbox.jobs import Outcome
@@ -128,7 +128,7 @@ def _in_question(
     active = [name for name in active if name in field]
     if criterion.required or not criterion.weight:
         # No ratio decides here. A bar that was missed may yet be met on a quieter machine.
-        unmet = [a for a in active if not (field[a].steady or ever_meets(check, samples[a]))]
+        unmet = [a for a in active if not (field[a].steady or typically_meets(check, samples[a]))]
         return unmet if criterion.required and turns < _USUAL_TURNS else []
     leads = all_leads(field, len(samples))
     seconds = _seconds(criterion, samples)

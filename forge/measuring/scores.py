@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from forge.criteria import Criterion
-from forge.measures import Reading, clearly_misses, ever_meets, show
+from forge.measures import Reading, clearly_misses, show, typically_meets
 from forge.measuring.leads import Leads, all_leads
 from forge.measuring.series import FEWEST, Series, cost
 from gate import Cell
@@ -124,8 +124,10 @@ def _cell(
     if criterion.required and reading.samples >= FEWEST and clearly_misses(check, reading):
         bar = show(check.good_enough or 0, check.measure)
         return Cell(status="EXECUTED", score=0, evidence=f"{evidence} misses good_enough, {bar}")
-    if criterion.required and not ever_meets(check, [s for s in samples if s.kind == "passed"]):
-        # Neither a pass nor a loss: only taking off the link's cost would meet the bar.
+    if criterion.required and not typically_meets(
+        check, [s for s in samples if s.kind == "passed"]
+    ):
+        # Neither a pass nor a loss: load or the link's cost may be why it misses the bar.
         evidence += ": the meter cannot tell whether that is good enough"
         return Cell(status="ESTIMATED", score=score, evidence=evidence)
     return Cell(status="EXECUTED", score=score, low=low, high=high, evidence=evidence)

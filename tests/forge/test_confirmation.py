@@ -6,6 +6,7 @@ import random
 import pytest
 
 from forge.criteria import Admission, Check, Criterion, Machine
+from forge.measuring.scores import score_samples
 from forge.missing import missing
 from gate import Thresholds
 from sandbox import File, Outcome, Program, Script
@@ -143,3 +144,11 @@ def test_a_lead_must_hold_in_one_process(plain, winner):
 def test_what_the_sandbox_lacks(detail, names):
     program = Program(files={"solution.py": File.of("subprocess.run(['jq', 'out.txt'])")})
     assert missing(Outcome(kind="failed", detail=detail), program, {"helper"}) == names
+
+
+def test_a_bar_that_is_met_only_now_and_then_is_not_met():
+    check = Check(test=TEST, measure="time", good_enough=0.05)
+    criterion = Criterion(id="c", claim="", required=True, check=check)
+    samples = [PASS.model_copy(update={"value": value}) for value in [0.02, 0.2, 0.2] * 5]
+    ((cell, _),) = score_samples(criterion, {"erratic": samples}, ["erratic"]).values()
+    assert cell.status == "ESTIMATED"
