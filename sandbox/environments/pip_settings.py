@@ -11,7 +11,7 @@ from sandbox.jobs import EnvironmentRefused
 
 # Each changes where packages go, what is installed, for which Python, or what pip prints.
 _IGNORED = """
-    user no-user prefix root target src python require-virtualenv require-venv config-file
+    user no-user global site prefix root target src python require-virtualenv require-venv config-file
     dry-run no-deps no-dependencies editable requirement group upgrade no-compile isolated
     platform python-version implementation abi report log log-file local-log quiet verbose
 """
@@ -24,7 +24,9 @@ def without_pip() -> dict[str, str]:
 def read() -> dict[str, str]:
     """As `PIP_*` variables, one of which tells pip to read no file."""
     ignored = _IGNORED.split()
-    variables = {**os.environ, "PIP_QUIET": "0", "PIP_VERBOSE": "0", "PIP_PYTHON": ""}
+    # `pip config` obeys these too: with `user` set, it would list only the user's own file.
+    off = {f"PIP_{name}": "0" for name in ("USER", "GLOBAL", "SITE", "QUIET", "VERBOSE")}
+    variables = {**os.environ, **off, "PIP_PYTHON": ""}
     command = [sys.executable, "-P", "-m", "pip", "config", "list"]
     listing = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     if listing.returncode:
