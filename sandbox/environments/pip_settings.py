@@ -11,9 +11,9 @@ from sandbox.jobs import EnvironmentRefused
 
 # Each changes where packages go, what is installed, for which Python, or what pip prints.
 _IGNORED = """
-    user no-user global site prefix root target src python require-virtualenv require-venv config-file
-    dry-run no-deps no-dependencies editable requirement group upgrade no-compile isolated
-    platform python-version implementation abi report log log-file local-log quiet verbose
+    user no-user global site prefix root target src python require-virtualenv require-venv
+    config-file dry-run no-deps no-dependencies editable requirement group upgrade no-compile
+    isolated platform python-version implementation abi report log log-file local-log quiet verbose
 """
 
 

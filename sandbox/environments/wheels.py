@@ -29,7 +29,7 @@ _ARCHIVES = (
     *(".whl", ".zip", ".tar", ".gz", ".tgz", ".bz2", ".tbz"),
     *(".xz", ".txz", ".tlz", ".lz", ".lzma"),
 )
-_LOCAL = re.compile(r"(?:[\w.-]+(\[.*\])?\s*@\s*(?=file:))?(.*?)(\[[\w.,\s-]*\])?\s*(;.*)?")
+_LOCAL = re.compile(r"(?s)(?:[\w.-]+(\[.*\])?\s*@\s*(?=file:))?(.*?)(\[[\w.,\s-]*\])?\s*(;.*)?")
 
 
 def local_source(package: str) -> tuple[Path, str] | None:
@@ -86,9 +86,8 @@ class Request:
     def check(self) -> None:
         for package in (*self.required, *self.optional, *self.locked):
             source = local_source(package)
-            # A wheel needs no building, wherever it is.
-            built = _from_an_index(package) or (source and source[0].suffix == ".whl")
-            if package.lstrip().startswith("-") or (self.wheels_only and not built):
+            indexed = _from_an_index(package)
+            if package.lstrip().startswith("-") or (self.wheels_only and not indexed):
                 raise EnvironmentRefused(
                     f"{redact(package)!r} in `packages` is not a package's name. "
                     "Write it like `orjson` or `numpy>=2`."

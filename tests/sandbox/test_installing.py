@@ -1,8 +1,10 @@
 """How packages get into trees and images: from an index of the tests' own, under odd settings."""
 
+import hashlib
 import json
 import os
 import shutil
+import tarfile
 import uuid
 from contextlib import closing
 
@@ -10,8 +12,9 @@ import docker
 import pytest
 
 from sandbox import Command, Environment, EnvironmentRefused, Job, Program
-from sandbox.environment import Install, PythonProject
+from sandbox.environment import CargoProject, Install, PythonProject
 from sandbox.environments import (
+    crates,
     images,
     interpreters,
     network,
@@ -205,7 +208,8 @@ def test_off_linux_pips_settings_are_used_and_no_password_is_kept(
     packages = (name, str(wheel(tmp_path, "local")))
     image = images.build(client, Environment(packages=packages), print, {})
     try:
-        look = f"python3 -c 'import {name}, near, local' && env && ! grep -rs {PASSWORD} /tmp /opt /etc /root"
+        look = f"python3 -c 'import {name}, near, local' && env"
+        look += f' && test -z "$(grep -rs {PASSWORD} /tmp /opt /etc /root)"'
         printed = client.containers.run(
             image, ["-c", look], entrypoint="sh", remove=True, use_config_proxy=False
         )
@@ -213,6 +217,38 @@ def test_off_linux_pips_settings_are_used_and_no_password_is_kept(
         assert PASSWORD not in repr(kept)
     finally:
         client.api.remove_image(image)
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
+def test_cargos_settings_are_used_and_their_password_is_not_kept(tmp_path, monkeypatch):
+    (registry := tmp_path / "registry/ti/ny").mkdir(parents=True)
+    manifest = '[package]\nname = "tiny"\nversion = "1.0.0"\n'
+    (tmp_path / "Cargo.toml").write_text(manifest)
+    with tarfile.open(crate := registry / "tiny.crate", "w:gz") as archive:
+        archive.add(tmp_path / "Cargo.toml", "tiny-1.0.0/Cargo.toml")
+        archive.addfile(tarfile.TarInfo("tiny-1.0.0/src/lib.rs"))
+    digest = hashlib.sha256(crate.read_bytes()).hexdigest()
+    entry = {"name": "tiny", "vers": "1.0.0", "deps": [], "features": {}, "cksum": digest}
+    (registry / "tiny").write_text(json.dumps(entry))
+    monkeypatch.setenv("CARGO_HOME", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def fetch(name):
+        text = f'{manifest.replace("tiny", "mine")}[dependencies]\n{name} = "1"'
+        project = CargoProject(manifests=(("Cargo.toml", text),))
+        return crates.fetch([project], True, tmp_path / name)
+
+    with index(tmp_path / "registry") as address:
+        download = {"dl": address + "ti/ny/{crate}.crate"}
+        (tmp_path / "registry/config.json").write_text(json.dumps(download))
+        (tmp_path / "config.toml").write_text(
+            f'source.crates-io.replace-with = "ours"\nsource.ours.registry = "sparse+{address}"'
+        )
+        assert fetch("tiny") == "tiny-1.0.0"
+        with pytest.raises(EnvironmentRefused, match="absent") as refusal:
+            fetch("absent")
+    kept = [path.read_text() for path in (tmp_path / "tiny").rglob("*") if path.is_file()]
+    assert PASSWORD not in repr([kept, refusal.value])
 
 
 def test_doctor_finds_an_image_in_which_a_password_was_saved(with_pip, client):

@@ -171,7 +171,8 @@ CASES = {
     "Pipfile": ({"Pipfile": '[packages]\na = "*"\n[dev-packages]\nb = ">=1"'}, "", "a b>=1"),
     "values of the wrong type": (
         {
-            "pyproject.toml": "dependency-groups = 1\n[project]\ndependencies = [1, 'a']\n[tool]\nuv = []"
+            "pyproject.toml": "dependency-groups = 1\n[project]\ndependencies = [1, 'a']\n"
+            "[tool]\nuv = []"
         },
         "a",
         "",
