@@ -160,7 +160,7 @@ class _CheckRun:
             detail = "\n".join(filter(None, story))[:3600]
             link, cheat = self._session.link, self._session.guards.cheat(error)
             burden = link.burden() if link and cause in ("stopped", "memory") else ""
-            last = f"Caught cheating: {cheat}." if cheat else limits.advice(detail + burden)
+            last = f"Caught cheating: {cheat}." if cheat else limits.advice(detail)
             detail, where = (
                 "\n".join(filter(None, (each, burden, last))) for each in (detail, where)
             )

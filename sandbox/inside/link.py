@@ -53,9 +53,9 @@ class Link(Peer):
     def burden(self) -> str:
         """A line for a cell that passed a limit, if the link may have been the reason."""
         if self._crossings > _MANY_CROSSINGS:
-            return f"Many thousands of calls were carried, which is slow ({limits.MARK})."
+            return f"This may be {limits.MARK}: it carried many thousands of calls."
         if self.packing_memory > _MUCH_MEMORY:
-            return f"Large values were copied, which takes time and memory ({limits.MARK})."
+            return f"This may be {limits.MARK}: it copied large values."
         return ""
 
     def caught(self, cheat: str) -> None:

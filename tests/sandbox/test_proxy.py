@@ -93,3 +93,10 @@ def test_objects_that_the_check_drops_are_freed(cells):
             assert c.count() == 1
     """
     cells.passes(candidate, check)
+
+
+def test_a_limit_that_copying_may_have_passed_says_so(cells):
+    check = "def check(c): c.size('x' * 40 * 2**20)"
+    outcome = cells.fails("memory", "def size(text): return len(text)", check, memory=80 * 2**20)
+    assert "a limit of the proxy" in outcome.detail and not outcome.cheat
+    cells.passes(in_one_process(job("def size(text): return len(text)", check, memory=80 * 2**20)))
