@@ -192,7 +192,7 @@ def test_a_sandbox_error_is_made_up_for():
 
 
 def test_a_bar_is_sampled_until_it_is_met():
-    criterion, loaded = measured(good_enough=2, required=True), [3] * 8
+    criterion, loaded = measured(good_enough=2, required=True), [3] * 4
     samples = sample(criterion, "ab", lambda a: 1 if a == "a" else (loaded or [1.5]).pop())
     assert counts(samples) == {"a": 7, "b": 10}
     assert cells(criterion, samples)["b"].score
