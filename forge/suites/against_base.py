@@ -153,6 +153,12 @@ class _Base:
             return []
         tests = set.intersection(*({*self.broken(run)} for run in others[name]))
         by_test = self._by_test({**others, reference: self._runs}, tests)
+        # A rival that passes only some of them must not turn one question into several.
+        for rival in others.keys() - {name}:
+            if len({rival in say.passers(results) for results in by_test.values()}) > 1:
+                by_test = {
+                    t: {k: v for k, v in r.items() if k != rival} for t, r in by_test.items()
+                }
         return say.differences(by_test, f"edited by {name}")
 
     def mended(self, others: Mapping[str, Sequence[Run]], reference: str) -> ByTest:

@@ -96,7 +96,7 @@ def passed(outcome: Outcome, detail: str = "") -> Outcome:
 
 
 def failed(outcome: Outcome, detail: str) -> Outcome:
-    cause = outcome.cause or "exit"
+    cause = "tests" if outcome.suite else outcome.cause
     return _rewritten(outcome, kind="failed", cause=cause, detail=detail)
 
 

@@ -214,6 +214,15 @@ def test_rust_tests_inside_src_are_spliced(tmp_path):
     )
 
 
+def test_a_changed_rust_helper_edits_the_tests_beside_it(tmp_path):
+    text = "fn check() { a::old(); }\n#[test] fn one() { check(); }"
+    base = {"Cargo.toml": "", "tests/a.rs": text}
+    changes = {"tests/a.rs": text.replace("old", "new")}
+    tests, new = plan(tmp_path, base, x=changes, y={"tests/a.rs": f"use a::b;\n{text}"}).criteria
+    assert tests.check.edited == {"x": ("tests/a.rs::one",)}
+    assert new.check.test.command == "cargo test --workspace --test a"
+
+
 LARGE = {
     "src/a/__init__.py": "from .low import low\nfrom .other import *\n",
     "src/a/low.py": "def low(): pass",

@@ -103,8 +103,9 @@ def _in_rust(own: Tree, other: Tree, path: str, new: bool) -> Iterator[str]:
     place = crate or (path if suite in (None, str(pure.parent)) else suite)
     tests, other_tests = rust.tests(mine), rust.tests(theirs)
     yield from (f"{place}::{name}" for name in tests if tests[name] != other_tests.get(name))
-    if not _only_grew(*(rust.helpers(text, whole_file=whole_file) for text in (mine, theirs))):
-        yield from [f"{place}::{name}" for name in tests if not new] or [place][: not tests]
+    before, after = (theirs, mine) if new else (mine, theirs)
+    if not _only_grew(*(rust.helpers(text, whole_file=whole_file) for text in (before, after))):
+        yield from [f"{place}::{name}" for name in tests] or [place]
     if not new and rust.examples(mine) - rust.examples(theirs):
         yield f"{path}::doc"
 

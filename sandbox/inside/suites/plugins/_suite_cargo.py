@@ -175,7 +175,7 @@ def _run_each(test: list[str], passed_on: list[str], targets: list[Target], repo
         _run([*test, "-p", target.package, *target.flags, *passed_on], output)
         if not output.compiled:
             name = f"{target.path}::doc" if target.flags == ["--doc"] else target.path
-            reporter.say("failed", name, "\n".join(["does not compile", *output.errors[:2]]))
+            reporter.say("failed", name, " ".join(["does not compile:", *output.errors[:1]]))
 
 
 if __name__ == "__main__":
