@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from forge.criteria import Check
 from forge.suites import results as say
-from forge.suites.names import containers, file_of, function_of
+from forge.suites.names import file_of, function_of
 from forge.suites.results import JudgedSuite, Result, Run, count, listing, ran_to_its_end, some
 from sandbox.jobs import Command, Outcome
 
@@ -82,9 +82,13 @@ def _hides_failure(check: Check) -> bool:
 
 def _missed(run: Run, rival: Run) -> list[Result]:
     """The tests that ran for the rival, and not here."""
-    # A class whose set-up failed for the rival is not missing if its tests ran here.
-    present = {container for test in run.statuses for container in containers(test)}
-    tests = [test for test in _ran(rival) if test in run.statuses or test not in present]
+    tests = [
+        test
+        for test in _ran(rival)
+        if run.statuses.get(test) in (None, "skipped")
+        # A class whose set-up failed for the rival is not missing if its tests ran here.
+        and test not in run.containers
+    ]
     results = run.results(tests, rival.statuses).values()
     return [result for result in results if result.status in ("skipped", "gone")]
 

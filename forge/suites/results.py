@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from forge.differences import Difference, OutcomeGroup
@@ -51,6 +52,10 @@ class Run:
             **dict.fromkeys(report.passed, "passed"),
             **dict.fromkeys(report.failed, "failed"),
         }
+
+    @cached_property
+    def containers(self) -> set[str]:
+        return {name for test in self.statuses for name in containers(test)} - {*self.statuses}
 
     def results(self, expected: Collection[str], known: Collection[str]) -> dict[str, Result]:
         """What became here of the `expected` tests, among all that are `known` from elsewhere."""

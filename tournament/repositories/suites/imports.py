@@ -78,7 +78,7 @@ class Imports:
     def _edges_of(self, path: str, wanted: Import) -> Iterator[Edge]:
         """Of a package that is imported whole, only the names that the file spells are sure."""
         user, text = whole(path), self._texts[path]
-        package = ".".join(filter(None, (wanted.module, wanted.name != "*" and wanted.name)))
+        package = wanted.module if wanted.name in (None, "*") else f"{wanted.module}.{wanted.name}"
         passed_on = {
             name for each in self._files.get(package, ()) for name in self._passed_on(each)
         }
