@@ -257,7 +257,7 @@ def test_doctor_finds_an_image_in_which_a_password_was_saved(with_pip, client):
     image = container.commit(images.REPOSITORY, uuid.uuid4().hex)
     try:
         [finding] = doctor._cache()
-        assert image.tags[0] in finding.detail and PASSWORD not in finding.detail
+        assert image.tags[0].rpartition("/")[2] in finding.detail and PASSWORD not in finding.detail
     finally:
         container.remove()
         image.remove()

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import time
 import uuid
 from collections import Counter
@@ -75,22 +76,31 @@ def cache_limit() -> int:
     return parse_size(os.environ.get(name) or DEFAULT_LIMIT, name)
 
 
-def _files(path: Path) -> Iterator[tuple[Hashable, int]]:
-    inside = () if path.is_symlink() else os.walk(path)
-    for file in (path, *(os.path.join(at, name) for at, _, names in inside for name in names)):
-        with suppress(OSError):
-            state = os.lstat(file)
-            yield (state.st_dev, state.st_ino), state.st_size
+def _files(folder: str, sizes: dict[Hashable, int]) -> Iterator[tuple[Hashable, int]]:
+    """`sizes` spares asking again about the many files that trees share."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        device = os.stat(folder).st_dev
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files(entry.path, sizes)
+                continue
+            if (file := (device, entry.inode())) not in sizes:
+                sizes[file] = entry.stat(follow_symlinks=False).st_size
+            yield file, sizes[file]
 
 
 def _items() -> list[_Item]:
     items = []
+    sizes: dict[Hashable, int] = {}
     for part, patterns in _PLACES.items():
         for path in (path for pattern in patterns for path in cache_folder("").glob(pattern)):
             with suppress(OSError, ValueError):
-                used = path.lstat().st_mtime
-                files = [(path, int(path.read_text()))] if part == "images" else _files(path)
-                items.append(_Item(part, path.absolute(), used, dict(files)))
+                state = path.lstat()
+                if stat.S_ISDIR(state.st_mode):
+                    files = dict(_files(str(path), sizes))
+                else:
+                    files = {path: int(path.read_text()) if part == "images" else state.st_size}
+                items.append(_Item(part, path.absolute(), state.st_mtime, files))
     return sorted(items, key=lambda item: item.used)
 
 

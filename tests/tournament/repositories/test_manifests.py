@@ -118,6 +118,11 @@ CASES = {
         'a b;python_version<"3" c',
         "d e",
     ),
+    "setup.py with computed versions": (
+        {"setup.py": """setup(install_requires=["a>=%s" % v, f"b[x]=={v}", "c<{}".format(v)])"""},
+        "a b[x] c",
+        "",
+    ),
     "tox.ini": (
         {
             "pyproject.toml": PROJECT + '[project.optional-dependencies]\nyaml = ["a"]',

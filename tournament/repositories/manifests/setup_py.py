@@ -1,9 +1,13 @@
 """The arguments of a setup.py, as far as they can be told without running it."""
 
 import ast
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
+
+_BEFORE_A_VERSION = re.compile(r"(\w[\w.-]*(\[[\w,-]*\])?)\s*[<>=~!]")
+"""Of a requirement whose version is filled in when the script runs, the name is enough."""
 
 
 class _Reader:
@@ -34,6 +38,12 @@ class _Reader:
                 return {key: value for key, value in pairs if isinstance(key, str)}
             case ast.Call(ast.Name("dict"), [], _):
                 return self._keywords(node)
+            case (
+                ast.BinOp(ast.Constant(str(start)))
+                | ast.JoinedStr([ast.Constant(str(start)), *_])
+                | ast.Call(ast.Attribute(ast.Constant(str(start)), "format"))
+            ) if named := _BEFORE_A_VERSION.match(start):
+                return named[1]
             case ast.BinOp(left, ast.Add(), right):
                 if sides := _list(self.value(left)) + _list(self.value(right)):
                     return sides

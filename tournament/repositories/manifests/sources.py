@@ -3,6 +3,7 @@
 import configparser
 import os
 import posixpath
+import re
 import tomllib
 from collections.abc import Mapping
 from functools import cached_property
@@ -48,7 +49,7 @@ class Sources:
             data = file.read_bytes()
         # PowerShell writes `pip freeze > requirements.txt` as UTF-16.
         encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return data.decode(encoding, errors="replace").replace("\r\n", "\n")
+        return re.sub(r"\r\n?", "\n", data.decode(encoding, errors="replace"))
 
     def has(self, path: str) -> bool:
         return self.text(path) is not None
