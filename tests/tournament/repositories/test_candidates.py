@@ -54,6 +54,7 @@ SAVED = {
     "no last newline": lambda data: data.rstrip(b"\n"),
     "powershell": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
     "fenced": lambda data: b"Here it is:\n```diff\n" + data + b"```\n",
+    "padded": lambda data: data.replace(b"\r", b"").replace(b"\n", b"  \n"),
     "trimmed": lambda data: data.replace(b"\n \n", b"\n\n"),
 }
 

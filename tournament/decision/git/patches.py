@@ -46,6 +46,9 @@ def read_patch(path: Path) -> bytes:
         )
     if header[0].endswith("\r"):
         text = text.replace("\r\n", "\n")
+    if re.search(r"^(?:diff --git .*\S|@@ -.*@@) +$", text, re.MULTILINE):
+        # Git ends no such line with a space, so a terminal has padded them all.
+        text = re.sub(r"(?<=[^ \n]) +$|(?<=^ ) +$", "", text, flags=re.MULTILINE)
     return (text if text.endswith("\n") else f"{text}\n").encode("latin-1")
 
 
@@ -78,6 +81,8 @@ def _readings(text: str, scratch: Repository, commit: str) -> Iterator[tuple[str
     # Saving a patch makes its line endings alike, though those of its files may differ.
     if (restored := _with_line_endings(text, scratch, commit)) != text:
         yield restored, []
+    if (plain := _COLOUR.sub("", text)) != text:
+        yield plain, []
     # It was made against another commit, whose files git may still have.
     yield text, ["--3way"]
 
