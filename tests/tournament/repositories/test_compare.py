@@ -14,6 +14,7 @@ from tests.tournament.decisions import run, write_decision
 from tests.tournament.projects import BAD, FILES, GOOD, MONEY, TESTS, Project
 from tests.tournament.scripted import EXACT, NAIVE, ScriptedCouncil, program
 from tournament import InputError
+from tournament.decision.loading import load
 from tournament.decision.places import host_paths
 from tournament.record.folder import Record
 from tournament.record.start import Start
@@ -195,3 +196,34 @@ def test_a_stdout_that_cannot_be_written_is_one_line_and_not_exit_1(compared, re
         ["bash", "-c", script, sys.executable, compared[1]], capture_output=True, text=True
     )
     assert (done.returncode, len(done.stderr.splitlines())) == (3, 1), done.stderr
+
+
+def test_a_file_with_a_base_checks_its_variants_and_resumes(project, quickest_backend, tmp_path):
+    project.git("checkout", "-q", "-b", "good")
+    (project.root / "shop/__init__.py").chmod(0o755)
+    project.git("mv", "tests", "spec")
+    project.commit({"shop/money.py": GOOD, "logo.png": b"\0\xff"})
+    project.git("checkout", "-q", "main")
+    project.git("worktree", "add", "-q", "../agent")
+    project.write({"shop/money.py": BAD}, tmp_path / "agent")
+    check = "def check(candidate):\n    assert candidate.total([1, None]) == 1\n"
+    folder = write_decision(
+        tmp_path / "decision",
+        {"check.py": check},
+        base={"git": "main", "module": "shop.money"},
+        criteria=[{"id": "none", "required": True, "check": "check.py", "must_fail": ["base"]}],
+        candidates=[{"id": "good", "git": "good"}, {"id": "agent", "worktree": "../agent"}],
+    )
+
+    def interrupt(progress):
+        if progress.phase == "verify":
+            raise RuntimeError
+
+    with pytest.raises(RuntimeError):
+        tournament.decide(folder, out=tmp_path / "r", sandbox=quickest_backend, progress=interrupt)
+    verdict = tournament.resume(tmp_path / "r")
+    assert (verdict.winner, verdict.scores["agent"]["none"].score) == ("good", 0)
+    assert load(verdict.record).candidates[1].program == load(folder).candidates[1].program
+    tournament.apply(verdict.record)
+    project.git("add", "-A")
+    assert not project.git("diff", "--cached", "good")

@@ -42,15 +42,19 @@ class Repository:
     def scratch(self, others: Sequence["Repository"] = ()) -> Iterator["Repository"]:
         """A view that also reads the objects of `others`, and whose writes are thrown away."""
         stores = [one.inner_path("objects") for one in (self, *others)]
-        with tempfile.TemporaryDirectory(prefix="tournament-git-") as folder:
-            Path(folder, "objects").mkdir()
-            yield self.using(
-                GIT_OBJECT_DIRECTORY=f"{folder}/objects",
-                GIT_ALTERNATE_OBJECT_DIRECTORIES=os.pathsep.join(
-                    json.dumps(str(store), ensure_ascii=False) for store in stores
-                ),
-                GIT_INDEX_FILE=f"{folder}/index",
-            )
+        try:
+            with tempfile.TemporaryDirectory(prefix="tournament-git-") as folder:
+                Path(folder, "objects").mkdir()
+                yield self.using(
+                    GIT_OBJECT_DIRECTORY=f"{folder}/objects",
+                    GIT_ALTERNATE_OBJECT_DIRECTORIES=os.pathsep.join(
+                        json.dumps(str(store), ensure_ascii=False) for store in stores
+                    ),
+                    GIT_INDEX_FILE=f"{folder}/index",
+                )
+        except OSError as error:
+            where = error.filename or "A temporary file"
+            raise InputError(f"{where}: {error.strerror}. Mend that, and run again.") from None
 
     def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
