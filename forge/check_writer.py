@@ -54,11 +54,11 @@ async def write_check(
     """
     draft: CheckDraft | None = None
     admission: Admission | None = None
+    unnamed = [one for one in brief.criteria if not (one.check and one.check.author)]
+    values = {**vars(brief), "criteria": unnamed, "criterion": criterion}
     for attempt in range(1 + REPAIR_ROUNDS):
         place = ("forge", criterion.id, str(attempt))
-        prompt = render(
-            "forge", "check", **vars(brief), criterion=criterion, draft=draft, admission=admission
-        )
+        prompt = render("forge", "check", **values, draft=draft, admission=admission)
         try:
             draft = await ask(
                 place, prompt, CheckDraft, lambda one: _complaint(brief, criterion, one)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from forge.context import Context
 from forge.criteria import Criterion, Kind, Machine
+from forge.listings import listings
 from forge.prompting import render
 from forge.seams import Ask
 from sandbox.jobs import Program
@@ -73,8 +74,10 @@ async def draw(
         question=question,
         context=context,
         interface=interface,
-        criteria=criteria,
-        programs=programs,
+        # One that runs a candidate's own tests bears that candidate's name.
+        criteria=[one for one in criteria if not (one.check and one.check.author)],
+        listings=listings(programs, context),
+        changes=any(program.base and not program.module for program in programs),
         machine=machine,
     )
     return await ask(("blueprint",), prompt, Blueprint, verify)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from forge.definitions import rank
 from sandbox.jobs import Program
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-_MAX_LISTING = 30_000
+MAX_LISTING = 30_000
+"""Characters of one candidate in a prompt."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,9 @@ def render(package: str, name: str, /, *, end: str = "\n", **values: object) -> 
 
 def listing(program: Program) -> str:
     """A program's files as a model reads them, the module first."""
-    paths = sorted(program.files, key=lambda path: (path != program.module, path))
+    paths = sorted(program.files, key=lambda path: (path != program.module, rank(path), path))
     parts = [f"Built with: {program.setup}"] if program.setup else []
-    room = _MAX_LISTING
+    room = MAX_LISTING
     for count, path in enumerate(paths):
         if room <= 0:
             parts.append(f"[{len(paths) - count} more files are not shown]")

@@ -7,18 +7,20 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from forge.context import Context
+from forge.excerpts import choose
+from forge.project import FOLDER
 from sandbox.jobs import File
+from tournament.common.journal import NAME as JOURNAL
 from tournament.common.user_files import missing
 from tournament.council.providers.keys import holds_secret
 from tournament.council.providers.roster import built_in_key_names
 from tournament.decision.ignoring import IgnoreRules
-from tournament.decision.limits import utf8_name
+from tournament.decision.limits import Allowance, utf8_name
 from tournament.decision.sources import read_file
-from tournament.decision.tool_state import is_tool_state
+from tournament.decision.tool_state import is_tool_name, is_tool_state
 from tournament.errors import InputError
 
-MAX_FILES = 500
-MAX_BYTES = 16 * 2**20
+IS_LINK = "it is a link"
 
 _SECRET_NAMES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
@@ -37,9 +39,10 @@ _SECRET_TEXT = re.compile(
 )
 
 
-def gather(paths: Sequence[str | os.PathLike[str]]) -> Context:
-    files: dict[str, File] = {}
-    withheld: dict[str, str] = {}
+def gather(
+    paths: Sequence[str | os.PathLike[str]], question: str = ""
+) -> tuple[Context, dict[str, Path]]:
+    """The context, and where each of its files is."""
     roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
     for typed, root in zip(paths, roots, strict=True):
         if not os.path.exists(root):
@@ -47,24 +50,37 @@ def gather(paths: Sequence[str | os.PathLike[str]]) -> Context:
     base = Path.cwd()
     if not all(root.is_relative_to(base) for root in roots):
         base = Path(os.path.commonpath([root if root.is_dir() else root.parent for root in roots]))
-    size = 0
-    for root in roots:
-        for path, why in _walk(root, IgnoreRules.above(root, Path.cwd())):
-            name = utf8_name(path.relative_to(base).as_posix())
-            if not why and name not in files:
-                size += path.stat().st_size
-                _within_limits(len(files) + 1, size, name)
-                file = read_file(path)
-                if holds_secret(file.text, built_in_key_names()) or _SECRET_TEXT.search(file.text):
-                    why = "it seems to hold a secret"
-                else:
-                    files[name] = file
-            if why:
-                withheld[name] = why
+    files, withheld = read_shareable(roots, base, "--context")
     if roots and not files:
         reasons = "".join(f" {name}: {why}." for name, why in list(withheld.items())[:5])
         raise InputError(f"--context has no file to send.{reasons} Name other paths.")
-    return Context(files=dict(sorted(files.items())), withheld=withheld)
+    context = Context(files=files, withheld=withheld, shown=choose(files, question))
+    return context, {name: base / name for name in files}
+
+
+def read_shareable(
+    roots: Sequence[Path], base: Path, what: str
+) -> tuple[dict[str, File], dict[str, str]]:
+    """By their paths from `base`: the files under `roots`, and why the others are left out."""
+    found: dict[str, Path] = {}
+    withheld: dict[str, str] = {}
+    allowance = Allowance(what, "Name only the part that bears on the question.")
+    for root in roots:
+        for path, why in _walk(root, IgnoreRules.above(root, Path.cwd())):
+            name = utf8_name(path.relative_to(base).as_posix())
+            if why:
+                withheld[name] = why
+            elif name not in found:
+                allowance.take(1, path.stat().st_size)
+                found[name] = path
+    files, keys = {}, built_in_key_names()
+    for name, path in sorted(found.items()):
+        file = read_file(path)
+        if holds_secret(text := file.text, keys) or _SECRET_TEXT.search(text):
+            withheld[name] = "it seems to hold a secret"
+        else:
+            files[name] = file
+    return files, withheld
 
 
 def _walk(path: Path, rules: IgnoreRules, top: bool = True) -> Iterator[tuple[Path, str | None]]:
@@ -74,10 +90,12 @@ def _walk(path: Path, rules: IgnoreRules, top: bool = True) -> Iterator[tuple[Pa
     elif any(rules.ignore(one) for one in ((path, *path.parents) if top else (path,))):
         yield path, "git ignores it"
     elif path.is_symlink() and not top:
-        yield path, "it is a link"
+        yield path, IS_LINK
     elif path.is_file():
-        yield path, None
-    elif path.is_dir() and (top or not is_tool_state(path)):
+        # In a worktree, .git is a file.
+        if top or not is_tool_name(path.name):
+            yield path, None
+    elif path.is_dir() and (top or not (is_tool_state(path) or _is_record(path))):
         try:
             entries = sorted(path.iterdir())
         except OSError as error:
@@ -87,9 +105,6 @@ def _walk(path: Path, rules: IgnoreRules, top: bool = True) -> Iterator[tuple[Pa
             yield from _walk(entry, inner, top=False)
 
 
-def _within_limits(count: int, size: int, name: str) -> None:
-    if count > MAX_FILES or size > MAX_BYTES:
-        raise InputError(
-            f"--context passes the limit of {MAX_FILES} files and {MAX_BYTES // 2**20} MiB at "
-            f"{name}. Name only the files that bear on the question."
-        )
+def _is_record(folder: Path) -> bool:
+    marks = (folder / "verdict.json", folder / "requests", folder / FOLDER)
+    return (folder / JOURNAL).is_file() and any(map(Path.exists, marks))

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from forge.check_writer import REPAIR_ROUNDS
 from forge.interface import MAX_NAMED_OPTIONS
-from forge.prompting import listing
+from forge.listings import listings
+from forge.prompting import render
 from tournament.council.budget import Intent, Plan
 from tournament.council.providers.roster import Roster
 from tournament.domain.options import DEFAULT_CANDIDATES
@@ -27,15 +28,19 @@ _TEMPLATE = 16_000
 
 def plan_of(start: Start) -> Plan:
     roster = start.roster
-    return Plan.of(_intents(start, roster) if roster else (), roster or Roster(members=()))
+    plan = Plan.of(_intents(start, roster) if roster else (), roster or Roster(members=()))
+    return plan.model_copy(update={"context": start.decision.context.inventory()})
 
 
 def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
     decision, options = start.decision, start.options
     reply = max((seat.max_tokens for seat in roster.seats.values()), default=0)
     own = [one.program for one in decision.candidates if one.program]
-    given = len(decision.model_dump_json(exclude={"candidates"}).encode())
-    given += _TEMPLATE + sum(len(listing(program).encode()) for program in own)
+    given = len(decision.model_dump_json(exclude={"candidates", "context"}).encode())
+    files = render("forge", "_context", context=decision.context).text
+    given += _TEMPLATE + sum(
+        len(text.encode()) for text in (files, *listings(own, decision.context))
+    )
 
     def task(
         phase: str, role: str, seat: int, quoted: int, needed: bool = True, alone: bool = False

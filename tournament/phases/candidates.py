@@ -1,14 +1,13 @@
 """Has models write candidates apart from each other, then loads and labels them."""
 
-from collections.abc import Sequence
-from pathlib import PurePosixPath
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
 from forge.check_needs import imports_candidate
-from forge.context import Context
 from forge.criteria import digest
 from forge.drafts import ProgramDraft
+from forge.listings import listings
 from forge.missing import missing, own_names
 from forge.prompting import render
 from forge.results import explain
@@ -19,9 +18,11 @@ from tournament.domain.constitution import Commission, FrozenConstitution
 from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Candidates
 from tournament.domain.options import DEFAULT_CANDIDATES
+from tournament.domain.questions import for_models
+from tournament.phases.existing import EXISTING as EXISTING
+from tournament.phases.existing import adapter_fault, behind, places
 from tournament.phases.run import Run
 
-EXISTING = "existing"
 _LIMITS = ("timeout", "memory", "disk", "processes", "output")
 # The lengths are coprime, so no two seats share all three.
 PERSONAS = (
@@ -115,18 +116,27 @@ def anonymous(candidates: Sequence[Candidate]) -> dict[str, Candidate]:
     return {f"c{number}": candidate for number, candidate in enumerate(drawn, 1)}
 
 
+def shown(run: Run, field: Mapping[str, Candidate]) -> dict[str, object]:
+    """What a prompt needs to show an `anonymous` field."""
+    programs = [one.program for one in field.values() if one.program]
+    texts = dict(zip(field, listings(programs, run.decision.context), strict=True))
+    return {"question": for_models(run.decision), "field": field, "listings": texts}
+
+
 async def _propose(
     run: Run, frozen: FrozenConstitution, seat: int, order: Commission | None, turn: int
 ) -> Candidate | NoAnswer:
     if order and order.untried:
         return _untried(order, order.untried)
     ask = run.ask_any("candidate", seat) if order else run.ask_seat("candidate", seat)
+    machine = frozen.constitution.machine
     values = {
         **dict(frozen.constitution),
         "assumptions": frozen.assumptions,
         "imitation": frozen.imitation,
         "context": run.decision.context,
         "order": order,
+        "places": places(order, machine) if order else {},
         "persona": PERSONAS[turn % len(PERSONAS)],
         "principle": PRINCIPLES[turn % len(PRINCIPLES)],
         "framing": FRAMINGS[turn % len(FRAMINGS)],
@@ -148,34 +158,32 @@ async def _propose(
             named=bool(order and order.named),
         )
         if order and order.existing:
-            candidate = _around_existing(candidate, order, run.decision.context)
-        candidate = await _load(run, frozen, place, candidate)
+            candidate = behind(candidate, order, run.decision.context, machine)
+            candidate = await _try_existing(run, frozen, place, candidate, order)
+        else:
+            candidate = await _load(run, frozen, place, candidate)
         if candidate.invalid is None:
             break
     assert candidate is not None
     return _unless_ours(candidate, order)
 
 
+async def _try_existing(
+    run: Run, frozen: FrozenConstitution, place: Place, candidate: Candidate, order: Commission
+) -> Candidate:
+    if not candidate.invalid:
+        candidate = await _load(run, frozen, place, candidate)
+    if candidate.invalid or not candidate.program:
+        return candidate
+    fault = await adapter_fault(run, frozen.constitution, place, candidate.program, order)
+    return candidate.model_copy(update={"invalid": fault})
+
+
 def _unless_ours(candidate: Candidate, order: Commission | None) -> Candidate:
-    """That a model's adapter does not load says nothing against the user's code behind it."""
+    """That a model's adapter does not work says nothing against the user's code behind it."""
     if order and order.existing and candidate.invalid:
         return _untried(order, f"Your code could not be run in the sandbox. {candidate.invalid}")
     return candidate
-
-
-def _around_existing(adapter: Candidate, order: Commission, context: Context) -> Candidate:
-    """The user's files go on top, so that no model can alter them."""
-    assert adapter.program is not None
-    theirs = {path: context.files[path] for path in order.existing}
-    taken = {one for path in theirs for one in (PurePosixPath(path), *PurePosixPath(path).parents)}
-    ours = {
-        path: file
-        for path, file in adapter.program.files.items()
-        if PurePosixPath(path) not in taken and not any(path.startswith(f"{t}/") for t in theirs)
-    }
-    program = adapter.program.model_copy(update={"files": ours | theirs})
-    summary = f"Your code, behind a model-written adapter. {order.subject}"
-    return adapter.model_copy(update={"id": EXISTING, "program": program, "summary": summary})
 
 
 def _untried(order: Commission, why: str) -> Candidate:
@@ -230,7 +238,7 @@ async def _label(run: Run, frozen: FrozenConstitution, entries: Candidates) -> C
             return f"Give {len(constitution.probes)} answers in each `probes`."
         return None
 
-    prompt = render("tournament", "labels", **dict(constitution), field=field)
+    prompt = render("tournament", "labels", **dict(constitution) | shown(run, field))
     try:
         answer = await run.ask_any("registrar")(("labels",), prompt, Labels, verify)
     except NoAnswer:

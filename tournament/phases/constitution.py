@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from forge.admission import admit
 from forge.check_writer import Brief, write_check
+from forge.context import listed
 from forge.criteria import Admission, Criterion, Machine
 from forge.interface import Blueprint, draw
 from forge.seams import NoAnswer
@@ -18,9 +19,11 @@ from tournament.domain.constitution import (
     FrozenConstitution,
 )
 from tournament.domain.decision import widen
+from tournament.domain.questions import for_models
 from tournament.errors import InputError
 from tournament.evidence.caveats import blocker_note
 from tournament.phases.electors import assemble, criteria_of
+from tournament.phases.existing import with_project
 from tournament.phases.packages import procure
 from tournament.phases.ratification import ratified
 from tournament.phases.run import Run
@@ -42,10 +45,11 @@ async def _draft(run: Run) -> Draft:
     decision = run.decision
     machine = widen(decision.machine, Environment(apt=run.options.apt))
     if run.roster and not run.record.calls.made:
-        for path, fate in decision.context.inventory().items():
-            run.reporter.tell(f"{path}: {fate}")
+        for line in listed(decision.context.inventory()):
+            run.reporter.tell(line)
         # No model is paid for a run whose checks could not be executed.
         await run.runner.prepare(machine.environment)
+    machine, notes = await with_project(run, machine)
     admissions = await _admit_own(run, machine)
     assembly = Assembly()
     if not decision.criteria:
@@ -60,7 +64,7 @@ async def _draft(run: Run) -> Draft:
     imitation = (blueprint.imitation or None) if blueprint and decision.needs_council else None
 
     brief = Brief(
-        decision.question,
+        for_models(decision),
         decision.context,
         interface or "",
         criteria,
@@ -88,10 +92,12 @@ async def _draft(run: Run) -> Draft:
         constitution=constitution,
         admissions=admissions,
         assembly=assembly,
-        commissions=tuple(_commissions(blueprint, lacking) if blueprint else ()),
+        commissions=tuple(
+            _commissions(blueprint, lacking) if blueprint and not decision.base else ()
+        ),
         assumptions=assumptions,
         imitation=imitation,
-        notes=tuple(lacking.values()),
+        notes=(*notes, *lacking.values()),
     )
 
 
@@ -123,7 +129,7 @@ async def _draw(run: Run, criteria: Sequence[Criterion], machine: Machine) -> Bl
     try:
         return await draw(
             run.ask_any("forge"),
-            decision.question,
+            for_models(decision),
             decision.context,
             decision.interface,
             criteria,

@@ -11,7 +11,7 @@ from gate import Cell
 from tournament.common.concurrency import wave
 from tournament.domain.calls import Member
 from tournament.domain.lineup import Estimates, Lineup
-from tournament.phases.candidates import anonymous
+from tournament.phases.candidates import anonymous, shown
 from tournament.phases.run import Run
 
 TOP_RATING = 4
@@ -46,7 +46,7 @@ async def estimate(run: Run, lineup: Lineup) -> Estimates:
         return Estimates()
     criteria = [one for one in constitution.criteria if one.id in {name for _, name in wanted}]
     values = {**dict(constitution), "criteria": criteria, "assumptions": frozen.assumptions}
-    prompt = render("tournament", "estimator", **values, field=field)
+    prompt = render("tournament", "estimator", **values | shown(run, field))
 
     def complete(answer: Ratings) -> str | None:
         given = {(rating.candidate, rating.criterion) for rating in answer.ratings}
