@@ -5,6 +5,7 @@ import json
 from typing import Literal
 
 from forge.check_needs import crashes_candidate, imports_candidate
+from forge.project import Project
 from gate.frozen import Frozen
 from sandbox.files import omitted
 from sandbox.jobs import Command, Environment, Job, Limits, Measure, Program, Script
@@ -76,10 +77,14 @@ class Machine(Frozen):
     """The candidates do not cheat, so one plain process is the judge."""
     setup: str | None = omitted(None)
     """A shell command that every program runs before its own setup."""
+    project: Project | None = omitted(None)
+    """The user's project, for the programs that import it. `environment` holds what it needs."""
 
     def job(
         self, program: Program, test: Script | Command | None, measure: Measure | None = None
     ) -> Job:
+        if self.project:
+            program = self.project.under(program)
         if isinstance(test, Script) and not imports_candidate(test):
             program = program.model_copy(update={"module": None})
         if self.setup:

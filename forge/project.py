@@ -1,9 +1,10 @@
 """The user's Python project, which candidates can import. Records store this."""
 
 import re
+from pathlib import Path
 
 from gate.frozen import Frozen
-from sandbox.files import HostPath
+from sandbox.files import File, HostPath, walk
 from sandbox.jobs import Environment, Program
 
 FOLDER = "project"
@@ -21,6 +22,13 @@ class Project(Frozen):
     """What `git describe` printed, for builds that take their version from git."""
     places: dict[str, str] = {}
     """By its name in the context, a Python file's path in the project."""
+
+    def files(self) -> dict[str, File]:
+        paths = {name: Path(entry) for name, entry in walk(self.tree.path) if entry.is_file()}
+        return {
+            name: File(data=path.read_bytes(), executable=bool(path.stat().st_mode & 0o100))
+            for name, path in paths.items()
+        }
 
     def is_used_by(self, program: Program) -> bool:
         """Whether the program names one of the modules, and has no copy of its own."""

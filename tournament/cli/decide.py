@@ -69,11 +69,6 @@ def decide(
             electors=electors,
             candidates=candidates,
         )
-        if paths and not as_json:
-            from tournament.decision.context import gather
-
-            for path, fate in gather(paths).inventory().items():
-                print(plain(f"{path}: would be {fate}"))
         print(plan.model_dump_json(indent=2) if as_json else plain(plan.render()))
         return
     with open_ticker() as ticker:

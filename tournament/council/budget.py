@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any
 
+from forge.context import listed
 from gate.frozen import Frozen
+from sandbox.files import omitted
 from tournament.council.providers.roster import Roster
 from tournament.council.replies.structured import MAX_COMPLAINT
 from tournament.domain.calls import Call, Caller, Member, Reply
@@ -163,6 +165,8 @@ class Plan(Frozen):
     """In US dollars; None when a price is unknown."""
     unpriced: tuple[str, ...]
     catalog_date: str | None
+    context: dict[str, str] = omitted({})
+    """For each path of `--context`, what would be done with it."""
 
     @classmethod
     def of(cls, intents: Iterable[Intent], roster: Roster) -> "Plan":
@@ -211,7 +215,7 @@ class Plan(Frozen):
                 f"Cost bound: {_dollars(self.cost_bound)}, if every reply is as long as allowed "
                 "and none is retried."
             )
-        return "\n".join([*lines, "No model was called."])
+        return "\n".join([*listed(self.context, "would be "), *lines, "No model was called."])
 
 
 def _step(intent: Intent, roster: Roster) -> Step:

@@ -98,6 +98,8 @@ class SandboxTable(Installs):
     install: Text | None = None
     allow_packages: tuple[Package, ...] = ()
     setup: Text | None = None
+    project: Text | None = None
+    project_version: Name | None = None
     data: Placed = {}
     trusted: StrictBool = False
 

@@ -28,6 +28,7 @@ from tournament.decision.git.worktrees import checkout_at
 from tournament.decision.machines import environment_of, machine_of
 from tournament.decision.paths import find, inside, module_among, module_paths
 from tournament.decision.places import repository_with
+from tournament.decision.project import project_of
 from tournament.decision.sources import Sources
 from tournament.decision.variants import Variants
 from tournament.domain.base import BASE
@@ -79,6 +80,13 @@ class _Reader:
         box = file.sandbox
         with self._at("sandbox"):
             machine = machine_of(box, self.home, ROOMY if file.base else Limits())
+        if box.project:
+            with self._at("sandbox.project"):
+                if file.base:
+                    raise InputError("'base' already names a project. Keep one of them.")
+                files = self.sources.read(find(self.home, box.project))
+                project = project_of(files, box.project_version)
+            machine = machine.model_copy(update={"project": project})
         with ExitStack() as stack:
             if file.base:
                 with self._at("base"):

@@ -11,6 +11,7 @@ from tournament.common.caches import cache_folder
 from tournament.decision.git.bases import cached, check_out
 from tournament.decision.git.repository import Repository
 from tournament.decision.git.trees import Tree
+from tournament.decision.project import find_again
 from tournament.domain.base import Base
 from tournament.domain.decision import Decision
 from tournament.errors import InputError
@@ -35,6 +36,7 @@ def known_paths(decision: Decision) -> dict[str, str]:
     """By hash, where the base and the data of a decision that has just been read are."""
     sources = [one.source for one in decision.machine.environment.data]
     sources += [decision.base.tree] if decision.base else []
+    sources += [decision.project.tree] if decision.project else []
     return {one.sha256: one.path for one in sources if one.path}
 
 
@@ -45,6 +47,8 @@ def host_paths(decision: Decision, record: Path) -> dict[str, str]:
         found[mount.source.sha256] = mount.source.path or _data(mount, record)
     if base := decision.base:
         found[base.tree.sha256] = base.tree.path or _base(base, record)
+    if project := decision.project:
+        found[project.tree.sha256] = project.tree.path or find_again(project, record)
     return found
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from forge.context import Context
 from forge.criteria import Criterion, Machine
+from forge.project import Project
 from gate.frozen import Frozen
 from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
 from sandbox.files import omitted
@@ -89,6 +90,10 @@ class Decision(Frozen, serialize_by_alias=True, validate_by_name=True):
     """False if the user listed criteria to be weighed, and wrote a weight for none."""
     notes: tuple[str, ...] = omitted(())
     """What a reader of the verdict should know of how the decision was put together."""
+
+    @property
+    def project(self) -> Project | None:
+        return self.machine.project or self.context.project
 
     @property
     def needs_council(self) -> bool:

@@ -7,7 +7,6 @@ from pathlib import Path
 from tournament.common.user_files import Pathish, validate
 from tournament.council.providers.roster import load_roster
 from tournament.decision.api_keys import refuse_keys
-from tournament.decision.context import gather
 from tournament.decision.places import known_paths
 from tournament.domain.constitution import Draft, Ratification
 from tournament.domain.decision import Decision, GateSettings
@@ -20,6 +19,7 @@ from tournament.loop.replay import recompute
 from tournament.phases.run import open_run
 from tournament.record.folder import Record, new_folder, writing
 from tournament.record.start import Start
+from tournament.repositories.context import with_context
 
 Listener = Callable[[Progress], None]
 Consent = Callable[[Sequence[str]], bool]
@@ -39,7 +39,7 @@ def start_of(
     wants_council: bool = False,
 ) -> Start:
     paths = [context] if isinstance(context, str | os.PathLike) else context
-    decision, roster = decision.model_copy(update={"context": gather(paths)}), None
+    decision, roster = with_context(decision, paths), None
     if council is not None or decision.needs_council or wants_council:
         roster = load_roster(council, config=None if config is None else Path(config), tiers=tiers)
     elif context:
@@ -53,7 +53,9 @@ async def run_new(start: Start, out: Pathish | None, runtime: RuntimeSettings) -
     with writing(new_folder(start.decision.question) if out is None else Path(out)) as record:
         if new := not record.has("start"):
             record.commit("start", start)
-        elif _gist(record.stage("start", Start)) != _gist(start):
+        elif _gist(stored := record.stage("start", Start)) != _gist(
+            start := _as_sent(start, stored)
+        ):
             raise InputError(
                 f"{out} holds the record of another decision. Give --out a new folder."
             )
@@ -81,6 +83,15 @@ async def carry_out(
         raise
     finally:
         enforce_cache_limit()
+
+
+def _as_sent(start: Start, stored: Start) -> Start:
+    """A run that the first release began goes on with the context in the form that it had."""
+    old, new = stored.decision.context, start.decision.context
+    if old.shown is None and not old.project and old.files == new.files:
+        decision = start.decision.model_copy(update={"context": old})
+        return start.model_copy(update={"decision": decision})
+    return start
 
 
 def _gist(start: Start) -> object:

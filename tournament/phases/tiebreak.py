@@ -9,7 +9,7 @@ from gate import Ruling
 from sandbox.jobs import File, Script
 from tournament.domain.lineup import Lineup, Tiebreak
 from tournament.evidence.scorecard import Evidence
-from tournament.phases.candidates import anonymous
+from tournament.phases.candidates import anonymous, shown
 from tournament.phases.run import Run
 
 
@@ -40,8 +40,8 @@ async def break_tie(run: Run, evidence: Evidence) -> Tiebreak:
         return None
 
     field = anonymous([candidate for candidate in lineup.valid if candidate.id in tied])
-    values = {**dict(constitution), "criteria": list(open_to_amend.values()), "field": field}
-    prompt = render("tournament", "tiebreak", **values)
+    values = {**dict(constitution), "criteria": list(open_to_amend.values())}
+    prompt = render("tournament", "tiebreak", **values | shown(run, field))
     try:
         nomination = await run.ask_any("judge")(("tiebreak",), prompt, Nomination, verify)
     except NoAnswer:

@@ -6,6 +6,7 @@ import tomli_w
 
 from forge.criteria import Check, Criterion, Machine
 from forge.drafts import MODULE
+from forge.project import FOLDER
 from sandbox.jobs import Command, File, Limits, Program
 from tournament.common.names import candidate_folder, file_name
 from tournament.domain.base import BASE, Base
@@ -62,6 +63,8 @@ def _sandbox(machine: Machine, base: Base | None) -> Table:
     }
     table |= environment.model_dump(include={*_INSTALLS, "wheels_only", "python"})
     table |= {"setup": machine.setup, "trusted": machine.trusted}
+    if machine.project:
+        table |= {"project": FOLDER, "project_version": machine.project.version}
     if base:
         table |= {"setup": base.setup, "install": base.install, "allow_packages": base.allowed}
     return _filled(table | {"data": {one.name: one.source.path for one in environment.data}})

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from forge.project import FOLDER
 from gate.frozen import Frozen
 from sandbox.jobs import File
 from tournament.common.names import candidate_folder
@@ -23,6 +24,8 @@ def serialise(stage: Frozen) -> tuple[dict[str, Any], dict[str, File]]:
     if isinstance(stage, Start):
         body = stage.model_dump(mode="json", exclude={"decision": {"candidates"}})
         body["decision"]["candidates"] = _store(stage.decision.candidates, files)
+        if project := stage.decision.project:
+            files |= {f"{FOLDER}/{path}": file for path, file in project.files().items()}
     elif isinstance(stage, Candidates):
         body = {"candidates": _store(stage.candidates, files)}
     elif isinstance(stage, FrozenConstitution):

@@ -15,6 +15,7 @@ from tournament.decision.git.worktrees import checkout_at
 from tournament.decision.machines import machine_of
 from tournament.decision.variants import Variants
 from tournament.domain.decision import Candidate, Decision
+from tournament.domain.questions import merge_question
 from tournament.errors import InputError
 from tournament.repositories.arguments import Named, default_base, identify
 from tournament.repositories.bench import bench_criterion
@@ -63,12 +64,8 @@ def decision_of(asked: Comparison) -> Decision:
         bench, said = bench_criterion(asked.bench, tree, repository.root / folder, programs)
         criteria.append(bench)
         notes += said
-    names = [one.id for one in candidates]
-    question = f"Can {names[0]} be merged?"
-    if names[1:]:
-        question = f"Which of {', '.join(names[:-1])} and {names[-1]} should be merged?"
     return Decision(
-        question=task or question,
+        question=task or merge_question([one.id for one in candidates]),
         base=base,
         machine=machine,
         criteria=(*criteria, _TASK) if task else tuple(criteria),

@@ -10,6 +10,7 @@ from tournament.decision.loading import load
 from tournament.domain.base import Base
 from tournament.domain.decision import Candidate, Decision, widen
 from tournament.errors import InputError
+from tournament.repositories.context import with_sandbox_project
 from tournament.repositories.manifests import (
     added_dependencies,
     added_names,
@@ -36,7 +37,7 @@ def equipped(
         decision = _with_project(decision, decision.base)
         assert decision.base is not None
         return _with_additions(decision, decision.base, allowed, consent)
-    return _with_crates(decision)
+    return _with_crates(with_sandbox_project(decision))
 
 
 def _with_project(decision: Decision, base: Base) -> Decision:

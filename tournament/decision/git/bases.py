@@ -30,7 +30,7 @@ def check_out(tree: Tree, folder: str) -> HostPath:
             one.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=bases, prefix="new-") as scratch:
             _write(tree, folder, new := Path(scratch, "tree"))
-            base = _keep(new)
+            base = keep(new)
         # What is missing now may be fetched later, so such a checkout is made again.
         if not tree.notes():
             index.write_text(base.sha256)
@@ -52,7 +52,8 @@ def cached(sha256: str) -> HostPath | None:
     return None
 
 
-def _keep(new: Path) -> HostPath:
+def keep(new: Path) -> HostPath:
+    """Move a folder from within the cache to the place of its hash."""
     sha256 = host_path(new).sha256
     place = cache_folder("bases") / sha256
     if not cached(sha256) and place.exists():
