@@ -73,7 +73,7 @@ def _name_in(node: ast.AST) -> str | None:
 
 def parts(lines: Sequence[str], chosen: Collection[int]) -> str:
     """The chosen lines, with a mark wherever more than blank lines is left out."""
-    found, last = [], -1
+    found, last = list[str](), -1
     for number in [*sorted(chosen), len(lines)]:
         skipped = lines[last + 1 : number]
         found += [GAP] if any(map(str.strip, skipped)) else skipped[:1]

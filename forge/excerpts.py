@@ -28,6 +28,7 @@ _OUTLINE_OF_ONE = 600
 _AROUND_A_MENTION = range(-3, 40)
 _DATA = re.compile(r"(?i)\.(csv|tsv|json|jsonl|ndjson|xml|log|txt|dat|sql|ya?ml|html?)$")
 _LIKE_CODE = re.compile(r"`([^`]+)`|([\w.]+)\(|(\w*_\w+|\w+\.\w[\w.]*|\w*[a-z][A-Z]\w*)")
+_REACHED = re.compile(r"\.(\w+)|\bimport[ \t]+(\([^)]*\)|.*)")
 _PIECE = re.compile(r"[A-Z]?[a-z]{3,}")
 
 Found = tuple[str, Definition]
@@ -47,6 +48,7 @@ def choose(files: Mapping[str, File], question: str) -> dict[str, Excerpt] | Non
     if size(texts) <= MAX_SHOWN:
         return None
     data = [p for p in texts if texts[p] and _DATA.search(p) and (rank(p) < 2 or p in question)]
+    data = [path for path in data if "requirements" not in path]
     code = [path for path in texts if texts[path] and path not in data]
     data.sort(key=lambda path: (posixpath.basename(path) not in question, path.count("/")))
     if size(code) <= MAX_SHOWN * 0.8:
@@ -64,9 +66,10 @@ def choose(files: Mapping[str, File], question: str) -> dict[str, Excerpt] | Non
 
 
 def named_in(files: Mapping[str, File], source: str, room: int) -> dict[str, Excerpt]:
-    """The definitions in `files` that the Python code in `source` uses."""
+    """The definitions in `files` that the Python code in `source` imports, or reaches by a dot."""
+    reached = " ".join(map(" ".join, _REACHED.findall(source)))
     selection = _Selection({p: f.text for p, f in files.items() if p.endswith(".py")}, source)
-    selection.add_all(selection.named(set(WORD.findall(source))), room)
+    selection.add_all(selection.named(set(WORD.findall(reached))), room)
     return selection.chosen()
 
 
@@ -88,6 +91,11 @@ class _Selection:
         room = self.add_all(named, MAX_SHOWN * 0.45)
         for path in files:
             room -= self._add(path, range(len(self.lines(path))), room)
+        if named:
+            # A long plain word, such as humanize, may be a name too.
+            plain = self.named({word for word in self.words if len(word) > 7} - names)
+            room -= (part := room / 3) - self.add_all(plain[:3], part)
+            named += plain[:3]
         if not self.picked:
             room = self._mentions(names, room)
         if not self.picked:
@@ -252,7 +260,7 @@ def _outline(
         text = ""
         if path.endswith(".py") and room > _OUTLINE_OF_ONE:
             names = re.findall(r"^(?:async def|def|class) ([^\W_]\w*)", texts[path], re.MULTILINE)
-            text = ", ".join(names)
+            text = ", ".join(dict.fromkeys(names))
             if len(text) > _OUTLINE_OF_ONE:
                 text = text[: _OUTLINE_OF_ONE - 5].rpartition(" ")[0] + " ..."
         room -= len(text)

@@ -84,14 +84,21 @@ def _joined(program: Program, heading: str, texts: Mapping[str, str], marked: Ma
     found = [f"Built with: {program.setup}"] * bool(program.setup) + [heading] * bool(heading)
     ending = [f"[{len(rest):,} more files differ, and are not shown]"] if rest else []
     room = MAX_LISTING - sum(len(line) + 1 for line in found + ending)
-    # A lock file gets only the room that code, tests and prose leave.
-    for group in ([p for p in shown if rank(p) < 3], [p for p in shown if rank(p) == 3]):
-        spare = _MAX_AROUND // 8 * (len(group) < len(shown) and rank(next(iter(group), "")) < 3)
-        share = shares({path: len(texts[path]) + 1 for path in group}, room - spare)
-        found += [_cut(texts[path], share[path] - 1) for path in group]
-        room -= sum(share.values())
-    around = _around({p: marked[p] for p in shown if p in marked}, min(room, _MAX_AROUND))
+    main, minor = [p for p in shown if rank(p) < 3], [p for p in shown if rank(p) == 3]
+    # Lock files and the like get their names, and what room the rest leaves.
+    least = sum(len(path) * 2 + 100 for path in minor)
+    found += _fitted({path: texts[path] for path in main}, room - least)
+    room = MAX_LISTING - sum(len(text) + 1 for text in found + ending)
+    around = list(
+        _around({p: marked[p] for p in main if p in marked}, min(room - least, _MAX_AROUND))
+    )
+    found += _fitted({p: texts[p] for p in minor}, room - sum(len(text) + 1 for text in around))
     return "\n".join([*found, *ending, *around])
+
+
+def _fitted(texts: Mapping[str, str], room: int) -> list[str]:
+    share = shares({path: len(text) + 1 for path, text in texts.items()}, max(0, room))
+    return [_cut(text, share[path] - 1) for path, text in texts.items()]
 
 
 def _around(marked: Marked, room: int) -> Iterator[str]:
@@ -115,7 +122,9 @@ def _with_project(text: str, program: Program, context: Context) -> str:
         return text
     source = "\n".join(file.text for file in program.files.values())
     used = named_in(context.files, source, min(MAX_LISTING - len(text), _MAX_AROUND))
-    theirs = (f"--- {path}, the asker's, which it uses\n{one.text}" for path, one in used.items())
+    theirs = (
+        f"--- {path}, the asker's, which it may use\n{one.text}" for path, one in used.items()
+    )
     return "\n".join([text, *theirs])
 
 

@@ -3,11 +3,11 @@
 import pytest
 
 import tournament
-from forge.context import MAX_SHOWN, Context
+from forge.context import Context
 from sandbox import File
 from tests.tournament.decisions import run
 from tests.tournament.scripted import NAIVE, ScriptedCouncil, program
-from tournament.decision.context import MAX_FILES, gather
+from tournament.decision.context import gather
 
 FILES = {
     ".gitignore": "build/\n*.log\n",
@@ -38,7 +38,7 @@ def repository(tmp_path, monkeypatch):
 
 
 def test_what_git_ignores_and_what_looks_secret_is_left_out_and_listed(repository):
-    context = gather(["app"])
+    context, _ = gather(["app"])
     assert list(context.files) == ["app/.gitignore", "app/auth.py", "app/keep.log", "app/money.py"]
     assert {
         name.removeprefix("app/"): why.split()[-1] for name, why in context.withheld.items()
@@ -63,17 +63,23 @@ def test_what_git_ignores_and_what_looks_secret_is_left_out_and_listed(repositor
 )
 def test_secrets_are_known_by_their_shape(repository, text):
     (repository / "data" / "notes.txt").write_text(text)
-    assert list(gather(["data"]).withheld) == ["data/notes.txt"]
+    assert list(gather(["data"])[0].withheld) == ["data/notes.txt"]
 
 
-def test_the_size_is_bounded(repository):
-    files = {f"{n}.csv": File.of("x" * 100_000) for n in range(9)} | {"small.py": File.of("y = 1")}
-    shown = Context(files=files).excerpts()
-    assert (sum(map(len, shown.values())), shown["small.py"]) == (MAX_SHOWN, "y = 1")
-    for number in range(MAX_FILES):
-        (repository / "data" / str(number)).touch()
-    with pytest.raises(tournament.InputError, match="limit of 500 files"):
-        gather(["data"])
+def test_an_old_record_reports_what_it_sent():
+    files = {f"{n}.csv": File.of("x" * 100_000) for n in range(5)} | {"small.py": File.of("y = 1")}
+    fates = Context.model_validate({"files": files, "withheld": {}}).inventory()
+    assert fates["small.py"] == "sent whole (5 bytes)"
+    assert fates["0.csv"] == "sent its first 39,999 characters (100,000 bytes)"
+
+
+def test_a_large_project_is_listed_briefly(repository):
+    for number in range(900):
+        (repository / "app" / f"a_module_with_a_long_name_{number}.py").write_text("def f(): ...")
+    done = run("decide", "Is `add_up` exact?", "--council", "host", "--dry-run", "--context", ".")
+    assert "app/money.py: would be sent whole" in done.stdout
+    assert "files: would be left out: other files bear more" in done.stdout
+    assert len(done.stdout.splitlines()) < 60
 
 
 def test_a_dry_run_lists_several_paths(repository):

@@ -91,7 +91,7 @@ def _version(root: Path) -> str | None:
 
 
 def _modules(paths: Collection[str]) -> tuple[str, ...]:
-    names = set()
+    names = set[str]()
     for path in (PurePosixPath(one) for one in paths if one.endswith((".py", ".pyx"))):
         steps = path.with_suffix("").parts
         names.update(steps[: 1 + (steps[0] in ("src", "lib"))])

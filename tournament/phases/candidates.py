@@ -1,6 +1,7 @@
 """Has models write candidates apart from each other, then loads and labels them."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -116,7 +117,7 @@ def anonymous(candidates: Sequence[Candidate]) -> dict[str, Candidate]:
     return {f"c{number}": candidate for number, candidate in enumerate(drawn, 1)}
 
 
-def shown(run: Run, field: Mapping[str, Candidate]) -> dict[str, object]:
+def shown(run: Run, field: Mapping[str, Candidate]) -> dict[str, Any]:
     """What a prompt needs to show an `anonymous` field."""
     programs = [one.program for one in field.values() if one.program]
     texts = dict(zip(field, listings(programs, run.decision.context), strict=True))

@@ -17,8 +17,11 @@ from tournament.phases.run import Run
 
 EXISTING = "existing"
 _FRAME = re.compile(r"^  in (.+?):\d+: ", re.MULTILINE)
-_NOT_THERE = re.compile(r"ImportError|ModuleNotFoundError|PackageNotFoundError")
-_SLIP = re.compile(r"NameError|UnboundLocalError|AttributeError: (module|the candidate)\b")
+# A module that the sandbox lacks, or a file of the project that was left out.
+_NOT_THERE = re.compile(
+    r"ImportError|ModuleNotFoundError|PackageNotFoundError|FileNotFoundError: .*'/candidate/"
+)
+_SLIP = re.compile(r"NameError|UnboundLocalError|AttributeError: module 'solution'")
 _MISFIT = re.compile(r"(TypeError|AttributeError|KeyError|IndexError)\b")
 
 
