@@ -50,7 +50,9 @@ def choose(files: Mapping[str, File], question: str) -> dict[str, Excerpt] | Non
     data = [p for p in texts if texts[p] and _DATA.search(p) and (rank(p) < 2 or p in question)]
     data = [path for path in data if "requirements" not in path]
     code = [path for path in texts if texts[path] and path not in data]
-    data.sort(key=lambda path: (posixpath.basename(path) not in question, path.count("/")))
+    data.sort(
+        key=lambda path: (posixpath.basename(path) not in question, rank(path), path.count("/"))
+    )
     if size(code) <= MAX_SHOWN * 0.8:
         shown = {path: Excerpt(kind="whole", text=texts[path]) for path in code}
         for_data = MAX_SHOWN * 0.9 - size(code)
@@ -85,11 +87,16 @@ class _Selection:
 
     def excerpts(self) -> dict[str, Excerpt]:
         marked = " ".join(map(" ".join, _LIKE_CODE.findall(self.question)))
-        names = set(WORD.findall(marked))
-        files = [path for path in self.paths if posixpath.basename(path) in marked.split()]
+        dotted = [word.strip(".") for word in marked.split()]
+        files = [path for path in self.paths if any(_is_called(path, word) for word in dotted)]
+        # In shop.money.total, only the last is a definition's name.
+        steps = {step for path in files for step in path.removesuffix(".py").split("/")}
+        names = set(WORD.findall(marked)) - steps | {word for word in dotted if word in steps}
         named = self.named(names)
+        placed = {one.name for path, one in named if path in files}
+        named = [(path, one) for path, one in named if path in files or one.name not in placed]
         room = self.add_all(named, MAX_SHOWN * 0.45)
-        for path in files:
+        for path in files if not named else ():
             room -= self._add(path, range(len(self.lines(path))), room)
         if named:
             # A long plain word, such as humanize, may be a name too.
@@ -270,6 +277,12 @@ def _outline(
 def _pieces(text: str) -> set[str]:
     """The beginnings of words, so that `parser` meets `parse_date`."""
     return {piece.lower()[:5].removesuffix("s") for piece in _PIECE.findall(text)}
+
+
+def _is_called(path: str, word: str) -> bool:
+    """Whether `word` is the file's name, or holds its module's dotted name."""
+    module = ".".join(path.removesuffix(".py").split("/")[-2:])
+    return posixpath.basename(path) == word or ("." in module and f".{module}." in f".{word}.")
 
 
 def _stem(path: str) -> str:

@@ -55,6 +55,7 @@ def test_the_named_definition_comes_first_then_what_it_uses_its_tests_and_an_out
     [
         ("Is `Box.size` right?", "of a box", "of a cart"),
         ("How should we work out gross prices?", "_round(x * VAT)", "of a cart"),
+        ("Is shop.other.other_7 right?", "x + 7", "x + 8"),
         ("Is net_price() right?", "x / 1.2", "of a cart"),
     ],
 )

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatch
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import translate
 from pathlib import Path
 
 from forge.context import Context
@@ -29,6 +29,7 @@ _SECRET_NAMES = (
     *("credentials", ".git-credentials", "credentials*.json", "secret*.json", "secret*.y*ml"),
     "secret*.toml",
 )
+_SECRET_NAME = re.compile("|".join(map(translate, _SECRET_NAMES)))
 _SECRET_TEXT = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bgh[pousr]_\w{30}"
     r"|\bgithub_pat_\w{30}|\bglpat-[\w-]{20}|\bxox[abprs]-[\w-]{10}|\b[sr]k_live_\w{16}"
@@ -36,6 +37,11 @@ _SECRET_TEXT = re.compile(
     r"""|(?i:password|passwd|secret|secret_?key|access_?key|api_?key|token)["']?[ \t]*[:=][ \t]*"""
     r"""(?:["'](?=[^"'\s]{0,64}\d)[^"'\s{$<]{8,}["']|(?=[\w/+-]{0,64}\d)[\w/+-]{16,}[ \t\r]*$)""",
     re.MULTILINE,
+)
+# A line that `_SECRET_TEXT` matches holds one of these, in lower case.
+_SECRET_HINTS = (
+    *("private key", "akia", "asia", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+    *("glpat-", "xox", "k_live_", "://", "passw", "secret", "key", "token"),
 )
 
 
@@ -59,9 +65,12 @@ def gather(
 
 
 def read_shareable(
-    roots: Sequence[Path], base: Path, what: str
+    roots: Sequence[Path], base: Path, what: str, cleared: Mapping[Path, File] = {}
 ) -> tuple[dict[str, File], dict[str, str]]:
-    """By their paths from `base`: the files under `roots`, and why the others are left out."""
+    """By their paths from `base`: the files under `roots`, and why the others are left out.
+
+    `cleared` are files that have been read and searched already.
+    """
     found: dict[str, Path] = {}
     withheld: dict[str, str] = {}
     allowance = Allowance(what, "Name only the part that bears on the question.")
@@ -75,17 +84,26 @@ def read_shareable(
                 found[name] = path
     files, keys = {}, built_in_key_names()
     for name, path in sorted(found.items()):
-        file = read_file(path)
-        if holds_secret(text := file.text, keys) or _SECRET_TEXT.search(text):
+        file = cleared.get(path) or read_file(path)
+        if path not in cleared and _looks_secret(file, keys):
             withheld[name] = "it seems to hold a secret"
         else:
             files[name] = file
     return files, withheld
 
 
+def _looks_secret(file: File, keys: Iterable[str]) -> bool:
+    text = file.text
+    lower = text.lower()
+    # The pattern is slow on a whole project, and few lines could match it.
+    hints = [hint for hint in _SECRET_HINTS if hint in lower]
+    lines = (line for line in text.split("\n") if any(map(line.lower().__contains__, hints)))
+    return bool(hints and _SECRET_TEXT.search("\n".join(lines))) or holds_secret(text, keys)
+
+
 def _walk(path: Path, rules: IgnoreRules, top: bool = True) -> Iterator[tuple[Path, str | None]]:
     """Each file, and each thing left out with the reason."""
-    if any(fnmatch(path.name.lower(), pattern) for pattern in _SECRET_NAMES):
+    if _SECRET_NAME.match(path.name.lower()):
         yield path, "its name marks it as secret"
     elif any(rules.ignore(one) for one in ((path, *path.parents) if top else (path,))):
         yield path, "git ignores it"

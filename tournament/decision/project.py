@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
+from forge.context import Context
 from forge.definitions import rank
 from forge.drafts import MODULE
 from forge.project import FOLDER, Project
@@ -22,7 +23,7 @@ from tournament.errors import InputError
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements*.txt")
 
 
-def around(sources: Mapping[str, Path]) -> tuple[Project | None, list[str]]:
+def around(context: Context, sources: Mapping[str, Path]) -> tuple[Project | None, list[str]]:
     """The project that holds most of the context's Python files, and notes for the user."""
     python = {name: path for name, path in sources.items() if path.suffix == ".py"}
     folders = {path.parent for name, path in python.items() if not rank(name)}
@@ -32,7 +33,8 @@ def around(sources: Mapping[str, Path]) -> tuple[Project | None, list[str]]:
     home = max(homes, key=homes.count)
     root = home if _has_manifest(home) else home.parent
     try:
-        files, withheld = read_shareable([home], root, "The project")
+        cleared = {path: context.files[name] for name, path in sources.items()}
+        files, withheld = read_shareable([home], root, "The project", cleared)
         files |= _linked(root, files, withheld)
         project = project_of(files, _version(root))
     except InputError as error:
@@ -40,6 +42,7 @@ def around(sources: Mapping[str, Path]) -> tuple[Project | None, list[str]]:
     inside = {n: p.relative_to(root).as_posix() for n, p in python.items() if root in p.parents}
     places = {name: path for name, path in inside.items() if path in files and path != MODULE}
     secret = [p for p, why in withheld.items() if why.endswith("secret") and p.endswith(".py")]
+    secret = [path for path in secret if not rank(path)]
     notes = [f"Your project runs without these, which look secret: {some(secret)}."]
     return project.model_copy(update={"places": places}), notes if secret else []
 

@@ -22,7 +22,7 @@ def with_context(decision: Decision, paths: Sequence[Pathish]) -> Decision:
     project, notes = None, list[str]()
     # In these the user has settled what the candidates run in.
     if not (decision.base or decision.machine.project or decision.frozen_probes is not None):
-        project, notes = around(sources)
+        project, notes = around(context, sources)
     if project:
         try:
             project, said = _with_manifests(project, decision.machine.environment.python)
