@@ -5,6 +5,7 @@ import copy
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import Any
 
 from sandbox.jobs import File, Program
 
@@ -63,25 +64,20 @@ def _python(source: str) -> Iterator[tuple[str, str]]:
     except (SyntaxError, ValueError, RecursionError):
         return
     # The plainest fault comes first, so that the sample cannot miss all the code a check uses.
-    hollow = copy.deepcopy(tree)
-    functions = [
-        n for n in ast.walk(hollow) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
-    ]
-    for function in functions:
-        function.body = [ast.Pass()]
+    nodes = list(ast.walk(tree))
+    functions = [n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
     if functions:
-        yield "with every function emptied", ast.unparse(hollow)
-    by_kind: dict[type[ast.AST], list[tuple[int, ast.AST]]] = {}
-    for index, node in enumerate(ast.walk(tree)):
+        emptied = {id(function.body): [ast.Pass()] for function in functions}
+        yield "with every function emptied", _replaced(tree, emptied)
+    by_kind: dict[type[ast.AST], list[tuple[ast.AST, ast.AST]]] = {}
+    for node in nodes:
         if fault := _fault(node):
-            by_kind.setdefault(type(node), []).append((index, fault))
+            by_kind.setdefault(type(node), []).append((node, fault))
     for turn in zip_longest(*by_kind.values()):
-        for index, fault in filter(None, turn):
-            mutant = copy.deepcopy(tree)
-            node = list(ast.walk(mutant))[index]
+        for node, fault in filter(None, turn):
             line = getattr(node, "lineno", 0)
             description = f"line {line}: `{ast.unparse(node)[:60]}` to `{ast.unparse(fault)[:60]}`"
-            yield description, ast.unparse(_Replace(node, fault).visit(mutant))
+            yield description, _replaced(tree, {id(node): fault})
 
 
 def _fault(node: ast.AST) -> ast.AST | None:
@@ -101,12 +97,9 @@ def _fault(node: ast.AST) -> ast.AST | None:
     return None
 
 
-class _Replace(ast.NodeTransformer):
-    def __init__(self, old: ast.AST, new: ast.AST) -> None:
-        self.old, self.new = old, new
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        return self.new if node is self.old else self.generic_visit(node)
+def _replaced(tree: ast.AST, by_id: dict[int, Any]) -> str:
+    """`deepcopy` takes what its memo holds for an id as that part's finished copy."""
+    return ast.unparse(copy.deepcopy(tree, by_id))
 
 
 def _other(source: str) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """`tournament ask`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,9 +9,11 @@ import typer
 from typer import Option
 
 from tournament.cli import flags
+from tournament.common.safe_text import plain
+from tournament.errors import InputError, ProviderError
 
 if TYPE_CHECKING:
-    from tournament.council import Council, CouncilResult
+    from tournament.council import Council, CouncilResult, Plan
     from tournament.council.ask.question import AskOptions
 
 
@@ -52,10 +55,8 @@ def ask(
 ) -> None:
     """Ask several models for their opinion. Nothing is run."""
     from tournament.common.concurrency import run_sync
-    from tournament.common.safe_text import plain
     from tournament.council.ask.council import Council
     from tournament.council.ask.display import show_result
-    from tournament.errors import ProviderError
 
     members = Council(
         council,
@@ -76,30 +77,25 @@ def ask(
     question = _from_stdin() if question == "-" else question
     if dry_run:
         plan = members.plan(question, **options)
-        print(_json(plan.model_dump(mode="json")) if as_json else plain(plan.render()))
+        print(_json(plan) if as_json else plain(plan.render()))
         return
     if stream:
         result = run_sync(_streamed(members, question, options, as_json))
     else:
         result = members.ask(question, **options)
-    print(
-        _json(result.model_dump(mode="json")) if as_json else show_result(result, streamed=stream)
-    )
+    print(_json(result) if as_json else show_result(result, streamed=stream))
     if result.error:
         raise ProviderError(result.error)
 
 
-def _json(data: object) -> str:
-    import json
-
+def _json(result: "CouncilResult | Plan") -> str:
     # ASCII only, so that no control character in a model's text reaches a terminal raw.
-    return json.dumps(data, indent=2)
+    return json.dumps(result.model_dump(mode="json"), indent=2)
 
 
 def _from_stdin() -> str:
     from tournament.common.user_files import decode
     from tournament.council.ask.question import MAX_QUESTION_BYTES
-    from tournament.errors import InputError
 
     data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
     if len(data) > MAX_QUESTION_BYTES:

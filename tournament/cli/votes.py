@@ -4,15 +4,13 @@ import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from tournament import votes
 from tournament.cli import flags
 from tournament.common.safe_text import plain
-
-if TYPE_CHECKING:
-    from tournament.votes import Minutes
 
 _MAX_NOTES = 20
 
@@ -24,7 +22,7 @@ class ConsensusChoice(StrEnum):
 
 
 Out = Annotated[Path | None, Option(metavar="DIR", help="The record. Name it again to resume.")]
-Consensus = Annotated[ConsensusChoice, Option(help="Short of this, the witness is asked again.")]
+Consensus = Annotated[ConsensusChoice, Option(help="How far a ballot's readers must agree.")]
 Concurrency = Annotated[int, Option(metavar="N", help="Model calls at once.")]
 TaskTimeout = Annotated[
     float | None, Option(metavar="S", help="For one request. Default: the endpoint's, or 60.")
@@ -38,7 +36,7 @@ QueueSize = Annotated[
 Batch = Annotated[
     int | None, Option(metavar="N", help="Ballots in one call. Default: 1; for the host, 50.")
 ]
-Reconciliation = Annotated[float, Option(metavar="S", help="For the queue to drain at the end.")]
+Reconciliation = Annotated[float, Option(metavar="S", help="For validation to finish.")]
 Kafka = Annotated[str | None, Option(metavar="HOST:PORT", help="Also publish the audit trail.")]
 KafkaPrefix = Annotated[str, Option(metavar="NAME", help="What the topics' names begin with.")]
 KafkaTimeout = Annotated[float, Option(metavar="S", help="For the brokers to answer.")]
@@ -103,26 +101,23 @@ def resume_if_votes(record: Path, *, as_json: bool, budget: float | None) -> boo
 
 def replay_if_votes(record: Path, *, as_json: bool) -> bool:
     """If `record` is a session's, check it and print its result."""
-    from tournament.votes import replay
     from tournament.votes.sessions.settings import is_vote_record
 
     if found := is_vote_record(record):
-        _give(replay(record), as_json)
+        _show(votes.replay(record), as_json)
     return found
 
 
 def _run(function: str, as_json: bool, **options: Any) -> None:
     """The flags are the library's arguments, name for name."""
-    from tournament import votes
-
-    _give(getattr(votes, function)(**options, progress=_tell), as_json)
+    _show(getattr(votes, function)(**options, progress=_tell), as_json)
 
 
 def _tell(message: str) -> None:
     print(" ".join(plain(message).split()), file=sys.stderr)
 
 
-def _give(minutes: "Minutes", as_json: bool) -> None:
+def _show(minutes: "votes.Minutes", as_json: bool) -> None:
     if as_json:
         print(json.dumps(minutes.model_dump(mode="json"), indent=2))
     else:
@@ -131,13 +126,13 @@ def _give(minutes: "Minutes", as_json: bool) -> None:
         _tell(warning)
 
 
-def _print(minutes: "Minutes") -> None:
+def _print(minutes: "votes.Minutes") -> None:
     from tournament.votes.sessions.transcript import corrections, one_line, reviews
 
     for outcome in minutes.motions:
         print(f"{outcome.word}  {one_line(outcome.id)}: {one_line(outcome.motion)}")
-        print(f"        {outcome.final}" + ("; turned by validation" if outcome.changed else ""))
-    for notes in (list(corrections((), minutes.votes)), list(reviews(minutes.votes))):
+        print(f"        {outcome.final}" + ("; changed by validation" if outcome.changed else ""))
+    for notes in (list(corrections(minutes)), list(reviews(minutes))):
         if len(notes) > _MAX_NOTES:
             notes[_MAX_NOTES:] = [f"... and {len(notes) - _MAX_NOTES} more, in the transcript."]
         if notes:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from tournament.council.providers.keys import holds_secret
 from tournament.council.providers.roster import Roster, built_in_key_names
-from tournament.domain.manifest import Manifest, Receipt
+from tournament.domain.manifest import Manifest as Manifest
+from tournament.domain.manifest import Receipt as Receipt
 
 
 def manifest_of(receipts: Iterable[Receipt], roster: Roster | None) -> Manifest:

@@ -1,7 +1,6 @@
 """How often each policy names a winner, and how often a wrong one, as each threshold moves."""
 
 import copy
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from gate import classic, strict
 from gate.frozen import Frozen
 from gate.scorecard import Policy
 from gate.table import Table, exact
-from tournament.common.user_files import validate
+from tournament.common.user_files import Pathish, validate
 from tournament.evaluation.recording import load_all
 from tournament.evaluation.scores import Rate
 from tournament.evaluation.synthetic import Case, Scenario, cases
@@ -86,7 +85,7 @@ class Calibration(Sample):
 
 
 def calibrate(
-    recordings: Sequence[str | os.PathLike[str]] = (), *, cases: int = DEFAULT_CASES, seed: int = 0
+    recordings: Sequence[Pathish] = (), *, cases: int = DEFAULT_CASES, seed: int = 0
 ) -> Calibration:
     """Sweep `cases` synthetic scorecards, and those of `recordings` (by default, those shipped)."""
     sample = validate(Sample, {"cases": cases, "seed": seed}, "options")

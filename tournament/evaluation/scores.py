@@ -18,7 +18,7 @@ from tournament.evaluation.recording import (
 
 Grade = Literal["right", "wrong", "shortlist", "withheld", "missed"]
 """The last three are abstentions: with a shortlist of right answers only; on a task that has no
-groundable winner; and any other."""
+winner; and any other."""
 
 
 class Rate(Frozen):
@@ -51,14 +51,14 @@ class ArmScore(Frozen):
     solved: Rate
     """Of the tasks with an answer: a right SINGLE, or such a shortlist."""
     withheld: Rate
-    """Of the tasks with no groundable winner: an abstention."""
+    """Of the tasks with no winner: an abstention."""
     calls: int
     cost: float | None
     grades: dict[str, Grade]
 
 
 class CheckScore(Frozen):
-    """The forged checks against the oracle, candidate by candidate."""
+    """The checks that models wrote against the oracle, candidate by candidate."""
 
     rejected_right: Rate
     """Of those that the oracle passes: some executed check failed it."""

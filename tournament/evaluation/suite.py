@@ -35,7 +35,7 @@ class Task(Frozen):
     right: str | None = None
     wrong: str | None = None
     worlds: tuple[World, ...] = ()
-    """Two or more, with different winners, show that the question has no groundable one."""
+    """Two or more, with different winners, show that the question has no winner."""
 
     @model_validator(mode="after")
     def _shows_its_label(self) -> Self:

@@ -12,10 +12,10 @@ To see the tasks: tournament eval --list
 To make a run: tournament eval --council host, or --council provider/model"""
 _LEGEND = """\
 Ranges are 95% Wilson intervals. The suite's questions, oracles and labels are model-labelled.
-right, wrong: a SINGLE, as the oracle found it. Any SINGLE is wrong where no winner is groundable.
-An abstention is: shortlist (of right answers only), withheld (no winner is groundable) or missed.
+right, wrong: a SINGLE, by the oracle. Where no test can pick a winner, any SINGLE is wrong.
+An abstention is: shortlist (of right answers only), withheld (the task has no winner) or missed.
 solved: right or shortlist, of the tasks that have an answer.
-An arm's calls and cost are what it would need alone: baselines share voters, policies a record."""
+Each arm's calls and cost are what it would need alone. In a run, arms share some calls."""
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:
@@ -65,9 +65,9 @@ def _run_text(run: RunScore) -> Iterator[str]:
     if checks := run.checks:
         yield table(
             [
-                ("A forged check rejected a right solution", show(checks.rejected_right)),
+                ("A model's check rejected a right solution", show(checks.rejected_right)),
                 ("  and was required, so eliminated it", show(checks.eliminated_right)),
-                ("Every forged check passed a wrong one", show(checks.passed_wrong)),
+                ("All the checks passed a wrong solution", show(checks.passed_wrong)),
             ]
         )
     if run.notes:
@@ -75,11 +75,8 @@ def _run_text(run: RunScore) -> Iterator[str]:
 
 
 def calibration_text(calibration: Calibration) -> str:
-    head, base, target = (
-        ("names a winner", "wrong SINGLEs"),
-        calibration.synthetic,
-        calibration.target,
-    )
+    head = ("names a winner", "wrong SINGLEs")
+    base, target = calibration.synthetic, calibration.target
 
     def swept(title: str, sweep: Sweep) -> str:
         rows = [

@@ -18,7 +18,8 @@ from tournament.council.ask.run import AskRun, Emit, RunStopped
 from tournament.council.budget import Budgeted, Plan, check_budget
 from tournament.council.client.network import connect
 from tournament.council.providers.roster import load_roster
-from tournament.domain.calls import Call, Member
+from tournament.domain.calls import Call
+from tournament.domain.calls import Member as Member
 from tournament.errors import InputError
 
 
@@ -93,9 +94,7 @@ class Council:
         """Every result is made here, so none can lack its manifest."""
 
         def on_text(call: Call, text: str | None) -> None:
-            if emit:
-                who = {"phase": call.phase, "model": call.member.id, "text": text}
-                emit(StreamEvent.model_validate(who | {"type": "delta" if text else "restart"}))
+            run.emit(call, "delta" if text else "restart", text=text)
 
         error = None
         async with connect(self._roster, on_text) as network:

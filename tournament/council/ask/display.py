@@ -16,10 +16,8 @@ def show_result(result: CouncilResult, *, streamed: bool = False) -> str:
         blocks.append(_verdict(result.verdict))
     closing = [f"Note: {_line(note)}" for note in result.notes]
     if ready := result.readiness:
-        state = (
-            f"{'completed' if ready.completed else 'incomplete'}, {ready.state.replace('_', ' ')}"
-        )
-        closing.append(f"Elite: {state}. {ready.reason}")
+        progress = "completed" if ready.completed else "incomplete"
+        closing.append(f"Elite: {progress}, {ready.state.replace('_', ' ')}. {ready.reason}")
     if any(answer.error is None for answer in result.answers):
         closing.append(
             "This is the opinion of models; nothing was run. For evidence: tournament decide"
@@ -48,9 +46,8 @@ def _words(answer: MemberAnswer, result: CouncilResult) -> str:
 
 
 def _heading(model: str | None, phase: str | None, id: str | None = None) -> str:
-    return f"== {' '.join(filter(None, [id, model]))}" + (
-        f" ({phase})" if phase not in (None, "answer") else ""
-    )
+    stage = None if phase in (None, "answer") else f"({phase})"
+    return " ".join(filter(None, ["==", id, model, stage]))
 
 
 def _verdict(verdict: CouncilVerdict) -> str:

@@ -86,14 +86,12 @@ def check_question(
     if mode == "vote" and schema is not None:
         raise InputError("A vote's answer is one of --choices. Leave out --schema.")
     choices = _choices(options.get("choices") or ()) if mode == "vote" else ()
+    text = redact(_question(question), roster.key_names)
+    answer_format = None if schema is None else schema_format(schema)
     return Question(
-        text=redact(_question(question), roster.key_names),
+        text=text,
         mode=cast(Mode, mode),
-        answer_format=vote_format(choices)
-        if choices
-        else None
-        if schema is None
-        else schema_format(schema),
+        answer_format=vote_format(choices) if choices else answer_format,
         choices=choices,
         rounds=rounds or 2,
         proposers=_proposers(options.get("proposer"), roster),
@@ -105,10 +103,10 @@ def _check_types(question: object, options: Mapping[str, object]) -> None:
         raise InputError(f"The question should be a string, not {question!r:.60}.")
     for name, value in options.items():
         kind, wanted = _TYPES[name]
-        sound = isinstance(value, kind) and not isinstance(value, bool)
+        valid = isinstance(value, kind) and not isinstance(value, bool)
         if name == "choices" and isinstance(value, Collection):
-            sound = all(isinstance(choice, str) for choice in value)
-        if value is not None and not sound:
+            valid = all(isinstance(choice, str) for choice in value)
+        if value is not None and not valid:
             raise InputError(f"{name}: should be {wanted}, not {value!r:.60}.")
 
 

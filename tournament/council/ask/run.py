@@ -98,7 +98,7 @@ class AskRun:
             answer = self.checked(call, await ask_for_json(self, call, form.schema, form.convert))
             field = "partial" if answer.error else "text"
             said = {field: answer.text, "data": answer.value, "error": answer.error}
-        self._tell(call, "end", error=said["error"])
+        self.emit(call, "end", error=said["error"])
         return MemberAnswer(id=self.id_of(member), model=member.id, family=member.family, **said)
 
     def checked(self, call: Call, answer: Answer[T]) -> Answer[T]:
@@ -112,12 +112,12 @@ class AskRun:
 
     async def __call__(self, call: Call) -> Reply:
         if call.attempt:
-            self._tell(call, "restart")
+            self.emit(call, "restart")
         # The slot is taken now, so that receipts are in the order of asking, not of finishing.
         self._log[call.place, call.attempt] = None
         if self._cache and (reply := self._cache.get(call)):
             self._log[call.place, call.attempt] = (call, reply, True)
-            self._tell(call, "delta", text=reply.text)
+            self.emit(call, "delta", text=reply.text)
             return reply
         try:
             reply = await self._caller(call)
@@ -144,7 +144,7 @@ class AskRun:
             return False
         return True
 
-    def _tell(self, call: Call, type: Any, **fields: Any) -> None:
+    def emit(self, call: Call, type: Any, **fields: Any) -> None:
         if self._emit and call.stream:
             self._emit(StreamEvent(type=type, phase=call.phase, model=call.member.id, **fields))
 

@@ -92,10 +92,7 @@ def _unbudgeted(extra: dict[str, Any], place: str) -> Iterator[str]:
             yield from _unbudgeted(value, f"{place}.{key}")
 
 
-def _wire(name: object) -> object:
-    return name.strip().lower() if isinstance(name, str) else name
-
-
+_AnyCase = BeforeValidator(lambda name: name.strip().lower() if isinstance(name, str) else name)
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Roles = Annotated[dict[str, Names], _among("role", ROLES)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
@@ -132,7 +129,7 @@ class ModelSettings(Frozen):
 
 class Endpoint(ModelSettings):
     url: Annotated[str, AfterValidator(_base_url)]
-    wire: Annotated[WireName, BeforeValidator(_wire)] = "openai"
+    wire: Annotated[WireName, _AnyCase] = "openai"
     key_env: Annotated[Names, AfterValidator(_variables)] = ()
     key_optional: bool = False
     model: str | None = None

@@ -13,12 +13,12 @@ from tournament.council.providers.config import Endpoint, load_config
 from tournament.council.providers.keys import read_key
 from tournament.errors import InputError
 
-_vouched: set[str] = set()
+_trusted: set[str] = set()
 
 
 def mark_trusted(endpoints: Iterable[Endpoint]) -> None:
     for marker in [_marker(endpoint) for endpoint in endpoints if endpoint.key_env]:
-        _vouched.add(marker.name)
+        _trusted.add(marker.name)
         with suppress(OSError):
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.touch()
@@ -27,7 +27,7 @@ def mark_trusted(endpoints: Iterable[Endpoint]) -> None:
 def require_trusted(endpoints: Iterable[Endpoint]) -> None:
     for endpoint in endpoints:
         marker = _marker(endpoint)
-        if not read_key(endpoint.key_env) or marker.name in _vouched or marker.exists():
+        if not read_key(endpoint.key_env) or marker.name in _trusted or marker.exists():
             continue
         if marker not in map(_marker, load_config().endpoints.values()):
             raise InputError(

@@ -23,7 +23,7 @@ def without_reasoning(text: str) -> str:
     """`text` less the thinking that local models leave before the answer."""
     if not _OPENING.match(text) and (closing := _LONE_CLOSING.search(text)):
         before = text[: closing.start()]
-        quoted = "<think>" in before or before.count("```") % 2 or _is_json(text)
+        quoted = "<think>" in before or before.count("```") % 2 or is_json(text)
         if not quoted:
             text = text[closing.end() :].lstrip()
     while opening := _OPENING.match(text):
@@ -87,7 +87,7 @@ def _no_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _is_json(text: str) -> bool:
+def is_json(text: str) -> bool:
     try:
         json.loads(text, strict=False)
     except (ValueError, RecursionError):

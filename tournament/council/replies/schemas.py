@@ -7,7 +7,7 @@ checked on the reply.
 from typing import Any
 
 _MAX_NODES = 2000
-_SHAPES_UNSAID = ("allOf", "not", "if", "patternProperties", "prefixItems", "dependentSchemas")
+_UNSUPPORTED = ("allOf", "not", "if", "patternProperties", "prefixItems", "dependentSchemas")
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 
 
@@ -32,7 +32,7 @@ class _Narrowing:
     def narrow(self, node: Any) -> dict[str, Any]:
         self.nodes += 1
         node = resolve(node, self.root)
-        if self.nodes > _MAX_NODES or any(key in node for key in _SHAPES_UNSAID):
+        if self.nodes > _MAX_NODES or any(key in node for key in _UNSUPPORTED):
             raise _NotPortable
         result = {"description": node["description"]} if "description" in node else {}
         kind = node.get("type", "object" if "properties" in node else None)

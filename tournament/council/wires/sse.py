@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from tournament.council.replies.extraction import is_json
+
 DONE = object()
 FIELDS = (b":", b"data:", b"event:", b"id:", b"retry:")
 
@@ -42,7 +44,7 @@ class Events:
     def _take(self, line: bytes) -> Iterator[Any]:
         if line.startswith(b"data:"):
             # Some servers leave out the blank line between events.
-            if len(self._data) == 1 and _is_whole(self._data):
+            if len(self._data) == 1 and is_json(self._data[0].decode(errors="replace")):
                 yield from self._take(b"")
             self._data.append(line[5:].strip())
         elif not line:
@@ -55,11 +57,3 @@ class Events:
 
 def _parse(lines: list[bytes]) -> Any:
     return json.loads(b"\n".join(lines).decode(errors="replace"), strict=False)
-
-
-def _is_whole(lines: list[bytes]) -> bool:
-    try:
-        _parse(lines)
-    except ValueError:
-        return False
-    return True

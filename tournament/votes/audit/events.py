@@ -27,14 +27,14 @@ TOPICS = (
 # In characters, which keeps a message under a broker's usual limit of 1 MB.
 _PART = 100_000
 
-_Draft = tuple[str, str, Mapping[str, Any]]
+_Content = tuple[str, str, Mapping[str, Any]]
 """A topic, what the event is about, and its fields."""
 
 
 def events_of(entry: Entry, session: str, folder: Path) -> Iterator[tuple[str, Event]]:
     """Each with its topic, less the prefix."""
     at = entry.get("at") or entry.get("body", {}).get("at")
-    for topic, subject, fields in _drafts(entry, folder):
+    for topic, subject, fields in _contents(entry, folder):
         head = {"event_id": f"{session}:{topic}:{subject}", "session_id": session, "timestamp": at}
         yield topic, head | dict(fields)
 
@@ -57,7 +57,7 @@ def tallies_of(events: Iterable[Event]) -> dict[str, dict[str, Tally]]:
     }
 
 
-def _drafts(entry: Entry, folder: Path) -> Iterator[_Draft]:
+def _contents(entry: Entry, folder: Path) -> Iterator[_Content]:
     match entry["kind"]:
         case "cast":
             yield CAST, entry["id"], _about(entry) | {"raw_vote_content": entry["text"]}
@@ -85,7 +85,7 @@ def _about(vote: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _ruled(vote: Entry, readings: Entry, review: Entry | None) -> Iterator[_Draft]:
+def _ruled(vote: Entry, readings: Entry, review: Entry | None) -> Iterator[_Content]:
     id, about = vote["id"], _about(vote)
     for reader, reading in readings.items():
         yield "votes.deliberation-results", f"{id}/{reader}", about | {"reader": reader} | reading
@@ -106,7 +106,7 @@ def _ruled(vote: Entry, readings: Entry, review: Entry | None) -> Iterator[_Draf
         yield "witness.retorts", id, statement | {"flags": vote["flags"]}
 
 
-def _closed(closing: Entry, folder: Path) -> Iterator[_Draft]:
+def _closed(closing: Entry, folder: Path) -> Iterator[_Content]:
     for vote in closing["overrides"]:
         change = {"original": vote["optimistic"], "validated": vote["final"]}
         yield "votes.overrides", vote["id"], _about(vote) | change

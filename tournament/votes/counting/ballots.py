@@ -34,6 +34,9 @@ class BallotReading:
     reason: str = ""
 
 
+Reading = BallotReading  # Also public under this name.
+
+
 @dataclass(frozen=True, slots=True)
 class Dispute:
     """A ballot on which the readers do not agree."""

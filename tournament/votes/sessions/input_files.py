@@ -20,7 +20,7 @@ MAX_TEXT = 100_000
 _BULLET = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
 
 
-def _spelt(value: object) -> object:
+def _as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
@@ -30,10 +30,10 @@ def _filled(text: str) -> str:
     return text.strip()
 
 
-_Whole = BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)
-Text = Annotated[str, Field(max_length=MAX_TEXT), _Whole]
+_Utf8 = BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)
+Text = Annotated[str, Field(max_length=MAX_TEXT), _Utf8]
 Wording = Annotated[Text, AfterValidator(_filled)]
-Name = Annotated[str, Field(max_length=200), BeforeValidator(_spelt), AfterValidator(_filled)]
+Name = Annotated[str, Field(max_length=200), BeforeValidator(_as_text), AfterValidator(_filled)]
 
 
 class MotionText(Frozen):
@@ -56,10 +56,10 @@ class CastBallot(Frozen):
 
 def load_ballots(source: Source) -> tuple[tuple[MotionText, ...], tuple[CastBallot, ...]]:
     """The ballots, and the motions that they name: one for each distinct wording."""
-    slips, ids, voters = [], set[str](), set[tuple[str, str]]()
+    ballots, ids, voters = [], set[str](), set[tuple[str, str]]()
     wordings: dict[str, str] = {}
     for where, row in _rows(source, "ballots"):
-        ballot = validate(CastBallot, _folded(row, where), where)
+        ballot = validate(CastBallot, _lowercase_keys(row, where), where)
         # A stray space must not split one motion's count in two.
         gist = " ".join(unicodedata.normalize("NFKC", ballot.motion).split())
         ballot = ballot.model_copy(update={"motion": wordings.setdefault(gist, ballot.motion)})
@@ -70,15 +70,15 @@ def load_ballots(source: Source) -> tuple[tuple[MotionText, ...], tuple[CastBall
                     f"{where}: {ballot.voter!r} has already voted on this motion. Keep one ballot."
                 )
             voters.add((ballot.motion, ballot.voter))
-        slips.append(ballot)
+        ballots.append(ballot)
     numbered = enumerate(wordings.values(), 1)
-    return tuple(MotionText(id=f"m{n}", motion=wording) for n, wording in numbered), tuple(slips)
+    return tuple(MotionText(id=f"m{n}", motion=wording) for n, wording in numbered), tuple(ballots)
 
 
 def load_motions(source: Source) -> tuple[MotionText, ...]:
     motions, ids = [], set[str]()
     for number, (where, row) in enumerate(_rows(source, "motions"), 1):
-        row = {"motion": row} if isinstance(row, str) else _folded(row, where)
+        row = {"motion": row} if isinstance(row, str) else _lowercase_keys(row, where)
         if isinstance(row, dict):
             alias = {"motion": row["text"]} if "text" in row else {}
             row = {"id": f"m{number}"} | alias | row
@@ -93,7 +93,7 @@ def _claim(ids: set[str], name: str, where: str) -> None:
     ids.add(name)
 
 
-def _folded(row: object, where: str) -> object:
+def _lowercase_keys(row: object, where: str) -> object:
     if not isinstance(row, Mapping):
         return row
     folded = {str(key).strip().lower(): value for key, value in row.items()}

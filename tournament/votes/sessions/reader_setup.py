@@ -110,7 +110,7 @@ class _Supervised:
             try:
                 async with self.limiter.one(), asyncio.timeout(seconds):
                     readings = list(await work())
-                if len(readings) == count and all(map(_sound, readings)):
+                if len(readings) == count and all(map(_is_valid, readings)):
                     return readings
                 problem = (
                     f"It should return {count} BallotReading(s), with a confidence from 0 to 1."
@@ -122,7 +122,7 @@ class _Supervised:
         raise NoAnswer(problem)
 
 
-def _sound(reading: object) -> bool:
+def _is_valid(reading: object) -> bool:
     return (
         isinstance(reading, BallotReading)
         and reading.choice in (*get_args(Choice), None)

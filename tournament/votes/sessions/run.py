@@ -10,7 +10,6 @@ from tournament.record.folder import Record
 from tournament.votes.counting.ballots import Ballot, BallotReading
 from tournament.votes.counting.parsing import parse
 from tournament.votes.counting.tally import Tally
-from tournament.votes.sessions.input_files import CastBallot
 from tournament.votes.sessions.limiter import Limiter, Waits
 from tournament.votes.sessions.model_calls import open_model_calls
 from tournament.votes.sessions.outage import Outage
@@ -45,14 +44,12 @@ def replay_session(record: Record, start: SessionStart) -> Minutes:
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
     minutes = minutes_of(record.folder, start, log, end.load)
-    rule = RULES.get(start.agenda.consensus)
     differing = [one.id for one in minutes.motions if one.final.counts != end.tallies[one.id]]
-    for entry in log.entries():
-        for ruled in entry.get("findings", ()) if rule else ():
+    if rule := RULES.get(start.agenda.consensus):
+        for ruled in (one for entry in log.entries() for one in entry.get("findings", ())):
             vote = vote_from(ruled["vote"])
             readings = {name: BallotReading(**one) for name, one in ruled["readings"].items()}
             review = ruled["review"] and BallotReading(**ruled["review"])
-            assert rule is not None
             again = rule_on(Ballot(vote.id, "", "", vote.optimistic), readings, review, rule)
             if (again.final, again.ruling) != (vote.final, vote.ruling):
                 differing.append(vote.id)
@@ -114,14 +111,13 @@ async def _submit_ballots(
 ) -> None:
     """Ballots cast elsewhere, motion by motion."""
     motions = {motion.motion: motion for motion in start.agenda.motions}
-    by_motion: dict[str, list[CastBallot]] = {wording: [] for wording in motions}
-    for ballot in start.agenda.slips:
-        by_motion[ballot.motion].append(ballot)
-    for batch in chunks([ballot for group in by_motion.values() for ballot in group], start.batch):
+    order = {wording: place for place, wording in enumerate(motions)}
+    last = {ballot.motion: ballot for ballot in start.agenda.slips}
+    for batch in chunks(sorted(start.agenda.slips, key=lambda one: order[one.motion]), start.batch):
         for ballot in batch:
             motion, text = motions[ballot.motion], ballot.text
             log.cast(Ballot(ballot.id, motion.motion, text, parse(text), motion.id, ballot.voter))
-            if ballot is by_motion[ballot.motion][-1]:
+            if ballot is last[ballot.motion]:
                 log.close_poll(motion)
                 tell(f"{motion.id}, before validation: {Tally.of(log.captured[motion.id])}")
         if ballots := [log.pending[ballot.id] for ballot in batch if ballot.id in log.pending]:

@@ -1,10 +1,9 @@
 """The session in words. What users and models wrote is set off, so it cannot pass for ours."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from tournament.common.journal import Entry
 from tournament.common.safe_text import plain
-from tournament.votes.counting.ballots import Vote
 from tournament.votes.sessions.results import Minutes, Outcome
 
 
@@ -13,37 +12,33 @@ def one_line(text: str) -> str:
 
 
 def transcript(minutes: Minutes, entries: Iterable[Entry]) -> Iterator[str]:
-    outcomes, votes = minutes.motions, minutes.votes
     yield f"SESSION {minutes.session}"
-    yield from _proceedings(entries, {outcome.id: outcome for outcome in outcomes})
+    yield from _proceedings(entries, {outcome.id: outcome for outcome in minutes.motions})
     yield "\nRECONCILIATION"
-    notes = list(corrections(outcomes, votes))
-    yield from notes or ["No vote was corrected."]
-    yield from reviews(votes)
+    yield from list(corrections(minutes)) or ["No vote was corrected."]
+    for outcome in minutes.motions:
+        if outcome.changed:
+            yield one_line(f"Outcome changed: {outcome.id} {outcome.word} after validation.")
+    yield from reviews(minutes)
     yield "\nRESULT"
-    for outcome in outcomes:
+    for outcome in minutes.motions:
         yield f"{one_line(outcome.id)} {outcome.word}: {outcome.final}"
 
 
-def corrections(outcomes: Sequence[Outcome], votes: Sequence[Vote]) -> Iterator[str]:
-    for vote in votes:
-        if vote.final != vote.optimistic:
-            yield one_line(
-                f"Vote correction: {vote.id} on {vote.motion_id} was parsed as {vote.optimistic} "
-                f"and counts as {vote.final}. {vote.ruling}. {vote.statement}"
-            )
-    for outcome in outcomes:
-        if outcome.changed:
-            yield one_line(f"Outcome changed: {outcome.id} {outcome.word} after validation.")
+def corrections(minutes: Minutes) -> Iterator[str]:
+    for vote in minutes.corrections:
+        yield one_line(
+            f"Vote correction: {vote.id} on {vote.motion_id} was parsed as {vote.optimistic} "
+            f"and counts as {vote.final}. {vote.ruling}. {vote.statement}"
+        )
 
 
-def reviews(votes: Sequence[Vote]) -> Iterator[str]:
-    for vote in votes:
-        if vote.flags:
-            yield one_line(
-                f"For review: {vote.id} counts as {vote.final} ({', '.join(vote.flags)}). "
-                f"{vote.ruling}. {vote.statement}"
-            )
+def reviews(minutes: Minutes) -> Iterator[str]:
+    for vote in minutes.flagged:
+        yield one_line(
+            f"For review: {vote.id} counts as {vote.final} ({', '.join(vote.flags)}). "
+            f"{vote.ruling}. {vote.statement}"
+        )
 
 
 def _proceedings(entries: Iterable[Entry], outcomes: dict[str, Outcome]) -> Iterator[str]:

@@ -103,9 +103,7 @@ class VoteLog:
             case "debated":
                 self.debated.add(entry["motion_id"])
             case "cast":
-                fields = {
-                    key: value for key, value in entry.items() if key in Ballot.__dataclass_fields__
-                }
+                fields = {key: entry[key] for key in entry.keys() & Ballot.__dataclass_fields__}
                 ballot = Ballot(motion=self._wordings[entry["motion_id"]], **fields)
                 self.pending[ballot.id] = ballot
                 self.captured[ballot.motion_id].append(ballot.optimistic)

@@ -1,0 +1,26 @@
+# The public names. `__init__.py` reads this list, and imports each on first use.
+from .api import replay as replay
+from .api import resume as resume
+from .api import resume_async as resume_async
+from .api import tallies_from_kafka as tallies_from_kafka
+from .api import validate as validate
+from .api import validate_async as validate_async
+from .api import vote as vote
+from .api import vote_async as vote_async
+from .counting.ballots import Ballot as Ballot
+from .counting.ballots import BallotReading as BallotReading
+from .counting.ballots import Choice as Choice
+from .counting.ballots import Dispute as Dispute
+from .counting.ballots import Reading as Reading
+from .counting.ballots import Vote as Vote
+from .counting.parsing import parse as parse
+from .counting.tally import Tally as Tally
+from .sessions.results import Minutes as Minutes
+from .sessions.results import Outcome as Outcome
+from .sessions.validation_queue import ReconciliationError as ReconciliationError
+from .validation.agreement import Rule as Rule
+from .validation.agreement import majority as majority
+from .validation.agreement import unanimous as unanimous
+from .validation.agreement import weighted as weighted
+from .validation.panel import Reader as Reader
+from .validation.panel import Witness as Witness
