@@ -166,7 +166,11 @@ def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[st
 
     unchecked, checked = having("ESTIMATED", None), having("EXECUTED")
     steps = [
-        ("Run again, into a new record: the sandbox or the check failed on {}.", having("ERROR")),
+        (
+            "Read why a result of {} is unknown. If the sandbox failed, run again into a "
+            "new record.",
+            having("ERROR"),
+        ),
         ("Add a check for {}.", [name for name in unchecked if name not in checked]),
         (
             "Get an executed result for every candidate on {}.",

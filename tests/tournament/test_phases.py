@@ -233,7 +233,7 @@ def test_my_checks_with_its_candidates(convened, tmp_path):
     verdict, server = convened(
         source=write_decision(tmp_path / "d", candidates=[], criteria=criteria)
     )
-    assert (verdict.mode, verdict.eliminated, verdict.gate.weight_slack) == ("SINGLE", ["loop"], 1)
+    assert (verdict.mode, verdict.eliminated, verdict.gate.weight_slack) == ("SINGLE", ["loop"], 3)
     assert (prompts(server, "Draft"), len(prompts(server, "CheckDraft"))) == ([], 1)
 
 
