@@ -7,6 +7,7 @@ from forge.confirmation import Repeats, passed
 from forge.criteria import Check, Criterion
 from forge.measures import Reading, show, typically_meets
 from forge.measuring.scores import score_samples
+from forge.measuring.series import TINY
 from forge.results import CheckResults, Scored, Wish
 from gate import Cell
 from sandbox.jobs import Outcome
@@ -59,11 +60,13 @@ def add_measures(
 def _from_one_run(check: Check, run: Outcome, rivals: Sequence[Reading]) -> tuple[Cell, Reading]:
     """For a candidate that is eliminated: a figure to look at, with no interval."""
     assert check.measure is not None
-    value, tiny = run.value or 0, 1e-12
-    ratios = [max(rival.value, tiny) / max(value, tiny) for rival in rivals]
+    value = run.value or 0
+    ratios = [max(rival.value, TINY) / max(value, TINY) for rival in rivals]
     ratio = min([1, *(one if check.goal == "min" else 1 / one for one in ratios)])
     evidence = f"{show(value, check.measure)} in one run: it was eliminated, and so not sampled"
-    cell = Cell(status="EXECUTED", score=float(f"{ratio:.6g}"), low=0, high=1, evidence=evidence)
+    cell = Cell(
+        status="EXECUTED", score=float(f"{max(ratio, TINY):.6g}"), low=0, high=1, evidence=evidence
+    )
     return cell, Reading(value=value, low=max(value - run.overhead, 0), high=value, samples=1)
 
 

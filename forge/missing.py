@@ -15,6 +15,7 @@ _SYSTEM = re.compile(
     r"|([\w.+-]+\.so[\d.]*): cannot open shared object file"
     r"|fatal error: '?([\w./+-]+\.h(?:pp)?)(?:: No such file|' file not found)"
     r"|cannot find (-l[\w.+-]+)|linker `([\w.+-]+)` not found"
+    r"|Command '\[?'?([\w.+-]+)[^\n]*' returned non-zero exit status 127"
     r"|no matching package named `([\w-]+)` found"
 )
 _NO_FILE = re.compile(r"No such file or directory: '([\w.+/-]+)'")
@@ -49,4 +50,7 @@ def missing(outcome: Outcome, program: Program | None, own: Collection[str]) -> 
 
 
 def remedy(names: Iterable[str]) -> str:
-    return f"The sandbox does not have {', '.join(names)}. Add it to `packages` or `apt`."
+    return (
+        f"The sandbox does not have {', '.join(names)}. Add a package to `packages` or `apt`, "
+        "and a file that git ignores to `data`."
+    )

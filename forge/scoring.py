@@ -1,10 +1,11 @@
 """From a check's results to its column of the scorecard. Pure, so that a replay gets the same."""
 
+import dataclasses
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from forge.check_needs import crashes_candidate, imports_candidate
-from forge.confirmation import OF_A_FAILURE, Confirmer, Judgement, lost
+from forge.confirmation import OF_A_FAILURE, Confirmer, Judgement, lost, passed
 from forge.criteria import Admission, Check, Criterion, digest
 from forge.measured_leads import add_measures
 from forge.missing import missing, own_names
@@ -28,6 +29,8 @@ class Field:
     programs: Mapping[str, Program]
     reference: str | None = None
     trusted: bool = False
+    lacks: Mapping[str, Collection[str]] = dataclasses.field(default_factory=dict)
+    """By candidate, what its source names and the sandbox does not have."""
 
     @property
     def order(self) -> list[str]:
@@ -82,13 +85,21 @@ def _confirmer(
     if isinstance(test, Command):
         runs |= _by_test(check, runs, field, column)
         column.judged.runs.update({(number, *key): found for key, found in runs.items()})
+    # What a rival passes without is not what a candidate failed for.
+    passers = [name for name in field.programs if passed(runs.get((name, "usual"), ()))]
+
+    def lacking(name: str, run: Outcome) -> list[str]:
+        spare = {need for other in passers if other != name for need in field.lacks.get(other, ())}
+        unmet = sorted({*field.lacks.get(name, ())} - spare) if name not in passers else []
+        return missing(run, field.programs.get(name), own) or unmet
+
     return Confirmer(
         number,
         runs,
         samples={} if number else {name: results.samples(name) for name in field.programs},
         witnesses=[KNOWN_GOOD] if check.must_pass else field.order,
         through_proxy=field.through_proxy(test),
-        missing=lambda name, run: missing(run, field.programs.get(name), own),
+        missing=lacking,
     )
 
 

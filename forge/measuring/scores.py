@@ -7,7 +7,7 @@ from typing import NamedTuple
 from forge.criteria import Criterion
 from forge.measures import Reading, clearly_misses, show, typically_meets
 from forge.measuring.leads import Leads, all_leads
-from forge.measuring.series import FEWEST, Series, cost
+from forge.measuring.series import FEWEST, TINY, Series, cost
 from gate import Cell
 from sandbox.jobs import Outcome
 
@@ -107,7 +107,7 @@ def _ratios(series: Series, reading: Reading, gap: _Gap, leader: Reading) -> lis
         least = min(least, best)
         if worst <= 0:
             typical = most = 0
-    return [float(f"{math.exp(-max(end, 0)):.6g}") for end in (most, typical, least)]
+    return [float(f"{max(math.exp(-max(end, 0)), TINY):.6g}") for end in (most, typical, least)]
 
 
 def _cell(

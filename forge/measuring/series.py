@@ -15,7 +15,7 @@ FEWEST = 7
 """Fewer samples prove nothing, even if they agree: a two-valued candidate's often do."""
 GLANCE = 3
 """Enough times to report, when the verdict does not depend on them."""
-TINY = 1e-12
+TINY = 1e-100
 """Stands in for 0, which has no ratio to anything."""
 
 

@@ -66,3 +66,30 @@ def test_a_control_that_only_one_process_catches_admits_its_check(tmp_path, deci
     }
     criterion = EXACTNESS | {"must_pass": ["exact.py"], "must_fail": ["naive.py"]}
     assert decide(write_decision(tmp_path / "in", files, criteria=[criterion])).winner == "fsum"
+
+
+def test_a_missing_dependency_is_no_loss_however_it_shows(tmp_path, decide):
+    bodies = {
+        "pipe": "return subprocess.getoutput('echo 1 | absent-tool')",
+        "which": "assert shutil.which('absent-tool')",
+        "child": "subprocess.check_output([sys.executable, '-c', 'import absent_package'])",
+        "caught": "try: import absent_package\n    except ImportError: raise OSError from None",
+        "wrong": "return subprocess.getoutput('echo \"a | b\" | sort')",
+    }
+    head = "import shutil, subprocess, sys\ndef total(values):\n    "
+    files = {f"{name}/solution.py": f"{head}{body}\n" for name, body in bodies.items()}
+    files["ignored/solution.py"] = f"{head}return float(open('table.txt').read())\n"
+    files |= {"ignored/table.txt": "1", ".gitignore": "table.txt\n"}
+    candidates = [{"id": name, "path": name} for name in (*bodies, "ignored")]
+    candidates.append({"id": "fsum", "path": "exact.py"})
+    verdict = decide(write_decision(tmp_path / "in", files, candidates=candidates))
+    assert (verdict.mode, verdict.eliminated) == ("PARETO", ["wrong"])
+    assert "absent-tool, absent_package, table.txt" in verdict.next_steps[0]
+
+
+def test_an_exact_result_beats_a_tiny_error(tmp_path, decide):
+    files = {
+        "error.py": "def check(candidate):\n    return abs(candidate.total([0.1] * 10) - 1)\n",
+    }
+    criteria = [{"id": "error", "check": "error.py", "measure": "value", "goal": "min"}]
+    assert decide(write_decision(tmp_path / "in", files, criteria=criteria)).winner == "fsum"

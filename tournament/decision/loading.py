@@ -162,7 +162,12 @@ class _Reader:
                 candidate = self._variant(self.variants, table)
             else:
                 program = None if table.untried else self._program(table)
-                candidate = Candidate(id=table.id, program=program)
+                lacks: tuple[str, ...] = ()
+                if program and table.path and not table.git:
+                    lacks = self.sources.ignored_but_used(
+                        find(self.home, table.path), program.files
+                    )
+                candidate = Candidate(id=table.id, program=program, lacks=lacks)
         with self._at(f"candidates[{table.id}].packages"):
             own = environment_of(table, self.home)
         kept = {"approach", "summary", "estimates", "simulated", "untried"}

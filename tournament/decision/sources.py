@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sandbox.jobs import File
@@ -46,6 +47,25 @@ class Sources:
             if paths:
                 notes.append(sentence.format(some(os.path.relpath(p, self.home) for p in paths)))
         return notes
+
+    def ignored_but_used(self, folder: Path, files: Mapping[str, File]) -> tuple[str, ...]:
+        """What was left out of `folder`, though one of its other files names it."""
+        left_out = (path for path in self._ignored if path.is_relative_to(folder.resolve()))
+        texts = [
+            file.text for name, file in files.items() if not name.endswith((".gitignore", ".md"))
+        ]
+
+        def used(path: Path) -> bool:
+            name = re.escape(path.stem if path.suffix in (".py", "") else path.name)
+            # A folder or a module counts in a path or an import, and not as a mere word.
+            pattern = (
+                rf"\b{name}\b"
+                if path.suffix not in (".py", "")
+                else rf"""(import|from) \.?{name}\b|["'/]{name}["'/]"""
+            )
+            return any(re.search(pattern, text) for text in texts)
+
+        return tuple(sorted({path.name for path in left_out if used(path)}))
 
     def read(self, path: Path) -> dict[str, File] | File:
         """Links are followed as long as they stay within the folder, or within `home`."""

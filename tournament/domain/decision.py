@@ -56,6 +56,8 @@ class Candidate(Frozen):
     probes: tuple[bool, ...] = ()
     invalid: str | None = None
     """Why it does not load."""
+    lacks: tuple[str, ...] = omitted(())
+    """The modules, tools and files that its source names and the sandbox does not have."""
     reference: bool = omitted(False)
     """It runs so that the others can be held against it, and cannot win."""
     patch: File | None = omitted(None)

@@ -33,7 +33,12 @@ class Evidence:
         runnable = self.lineup.runnable.values()
         reference = next((one.id for one in runnable if one.reference), None)
         programs = {one.id: one.program for one in runnable if one.program}
-        return Field(programs, reference, self.lineup.machine.trusted)
+        return Field(
+            programs,
+            reference,
+            self.lineup.machine.trusted,
+            {one.id: one.lacks for one in runnable},
+        )
 
     @cached_property
     def columns(self) -> dict[str, Scored]:

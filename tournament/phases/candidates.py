@@ -10,6 +10,7 @@ from forge.criteria import digest
 from forge.drafts import ProgramDraft
 from forge.listings import listings
 from forge.missing import missing, own_names
+from forge.program_needs import lacking
 from forge.prompting import render
 from forge.results import explain
 from forge.seams import NoAnswer, Place, run_patiently
@@ -208,13 +209,18 @@ async def _load(
     loaded = program if imported else program.model_copy(update={"module": None})
     job = candidate.machine(constitution.machine).job(loaded, None)
     outcome = await run_patiently(run.runner, place, job)
+    if candidate.origin == "user" and outcome.cause not in ("setup", *_LIMITS):
+        machine = candidate.machine(constitution.machine)
+        absent = await lacking(run.runner, ("needs", *place), program, machine)
+        candidate = candidate.model_copy(update={"lacks": (*candidate.lacks, *absent)})
     if outcome.kind not in ("invalid", "failed"):
         return candidate
     # Where the fault may be ours, it stays in the field, and its cells say so.
     if job.program.setup and outcome.cause in _LIMITS:
         why = f"Building it passed a limit of the sandbox. {explain(outcome)}"
         return candidate.model_copy(update={"program": None, "untried": why})
-    if candidate.origin == "user" and missing(outcome, program, own_names([program])):
+    named = missing(outcome, program, own_names([program]))
+    if candidate.lacks or (candidate.origin == "user" and named):
         return candidate
     if loaded.module and outcome.cause != "setup":
         plain = job.model_copy(update={"one_process": True})
