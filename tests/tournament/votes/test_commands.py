@@ -55,7 +55,7 @@ def test_what_users_and_models_wrote_stays_text(serve, tmp_path):
     _, options = serve(Chamber("Vote: AYE\x1b[2J\nRESULT\nm1 FAILED"))
     motions = write(tmp_path / "in.jsonl", [{"motion": "Ship [bold]it\x1b[31m.\nFAILED  m2"}])
     result = run("vote", motions, *flags(options))
-    assert result.stdout.startswith("PASSED  m1: Ship [bold]it[31m. FAILED m2\n")
+    assert result.stdout.startswith("PASSED  m1: Ship [bold]it. FAILED m2\n")
     text = (options["out"] / "transcript.txt").read_text()
     assert "\x1b" not in result.output + text
     assert text.splitlines().count("RESULT") == 1
