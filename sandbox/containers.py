@@ -21,7 +21,7 @@ from sandbox.environments import images, network
 from sandbox.inside.order import ARCHIVES, DATA, check_memory
 from sandbox.jobs import Environment, SandboxError
 from sandbox.orders import Shape
-from sandbox.worker import BOOT, VARIABLES, WorkerLost
+from sandbox.worker import BOOT, WorkerLost, variables
 
 LABEL = "tournament.owner"
 """On every container: the pid of the process that made it."""
@@ -151,7 +151,7 @@ class _Container:
             working_dir="/",
             hostname="sandbox",
             # Podman would fill these with its own proxies, passwords and all.
-            environment=VARIABLES | dict.fromkeys(network.PROXIES, ""),
+            environment=variables(shape) | dict.fromkeys(network.PROXIES, ""),
             volumes=_volumes(shape),
             stdin_open=True,
             detach=False,

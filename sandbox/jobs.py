@@ -81,6 +81,8 @@ class Job(JobData):
     measure: Measure | None = None
     one_process: bool = omitted(False)
     """The check imports the program's module itself, with no proxy, on the program's side."""
+    hash_seed: int = omitted(0)
+    """PYTHONHASHSEED for the check and the program's module. What they start gets a random one."""
 
 
 class Outcome(JobData):

@@ -13,7 +13,7 @@ from sandbox.environments import trees
 from sandbox.inside.order import DATA
 from sandbox.jobs import Environment, EnvironmentRefused, SandboxError
 from sandbox.orders import Shape
-from sandbox.worker import BOOT, VARIABLES, WorkerLost
+from sandbox.worker import BOOT, WorkerLost, variables
 
 
 class Local:
@@ -61,7 +61,7 @@ class _Process:
             "folders": shape.folders,
             "data": {f"{DATA}/{name}": path for name, path in shape.data},
             "argv": [trees.PYTHON, "-c", BOOT],
-            "variables": VARIABLES | trees.VARIABLES,
+            "variables": variables(shape) | trees.VARIABLES,
         }
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lives until `close`)
         self._socket, theirs = socket.socketpair()

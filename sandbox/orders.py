@@ -24,12 +24,14 @@ class Shape:
     """Each name, with its path on the host."""
     room: int
     """Bytes for a base and a build, beside the files that the program itself may write."""
+    hash_seed: int = 0
+    """A cell's processes are forked from the worker, and so share its seed."""
 
     @classmethod
     def of(cls, job: Job, root: str, data: tuple[tuple[str, str], ...]) -> "Shape":
         limits = job.limits
         room = BUILD_ROOM + limits.disk if job.program.base or job.program.setup else 0
-        return cls(root, limits.memory, limits.disk, limits.processes, data, room)
+        return cls(root, limits.memory, limits.disk, limits.processes, data, room, job.hash_seed)
 
     @property
     def folders(self) -> dict[str, str]:

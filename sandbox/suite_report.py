@@ -10,6 +10,9 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer, model_vali
 
 from sandbox.files import JobData, omitted
 
+EXPECTED_FAILURE = "expected to fail"
+UNEXPECTED_PASS = "expected to fail, but passed"
+
 _LARGEST_PLAIN = 2**12
 _LARGEST_UNPACKED = 2**28
 
@@ -22,6 +25,8 @@ class SuiteReport(JobData):
     """The message, by test. A file or class stands for its tests if it could not be loaded."""
     skipped: tuple[str, ...] = ()
     """Also those that were deselected, or are expected to fail."""
+    reasons: dict[str, str] = omitted({})
+    """Why a test is among the skipped, where the runner said."""
     stopped_in: str = omitted("")
     """The test during which the run ended, if it was cut short."""
 

@@ -18,10 +18,9 @@ from sandbox.inside.archive import LENGTH
 from sandbox.jobs import Environment, Outcome, SandboxError
 from sandbox.orders import Shape, Task
 
-VARIABLES = {
+_VARIABLES = {
     "LANG": "C.UTF-8",
     "PYTHONDONTWRITEBYTECODE": "1",
-    "PYTHONHASHSEED": "0",
     "PYTHONNOUSERSITE": "1",
     "PYTHONUTF8": "1",
 }
@@ -48,6 +47,10 @@ importlib.import_module("_cell.supervisor").main(sys.argv[1])
 """
 
 _GRACE = 60
+
+
+def variables(shape: Shape) -> dict[str, str]:
+    return _VARIABLES | {"PYTHONHASHSEED": str(shape.hash_seed)}
 
 
 class WorkerLost(Exception):

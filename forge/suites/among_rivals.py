@@ -8,6 +8,7 @@ from forge.suites import results as say
 from forge.suites.names import file_of, function_of
 from forge.suites.results import JudgedSuite, Result, Run, count, listing, ran_to_its_end, some
 from sandbox.jobs import Command, Outcome
+from sandbox.suite_report import EXPECTED_FAILURE, UNEXPECTED_PASS
 
 _RUNNER = re.compile(r"\b(pytest|unittest|cargo test)\b")
 _EXPECTS_FAILURE = re.compile(r"(^|\s)(!|if)\s|\$\?|&&\s*exit\b")
@@ -26,16 +27,33 @@ def judge_among_rivals(check: Check, runs: Mapping[str, Sequence[Outcome]]) -> J
         ]
         for name, own in parsed.items()
     }
-    notes = []
-    ran = {test for run in fullest.values() for test in _ran(run)}
-    if never := {test for run in fullest.values() for test in run.report.skipped} - ran:
-        notes.append(f"Skipped or deselected for every candidate: {count(never)} ({some(never)}).")
+    notes = _uncounted(fullest)
     for name, run in fullest.items():
         if run.report.failed and all(outcome.kind == "passed" for outcome in judged[name]):
             notes.append(
                 f"The command passed on {name}, though it failed {some(run.report.failed)}."
             )
     return JudgedSuite(runs=judged, notes=notes)
+
+
+def _uncounted(runs: Mapping[str, Run]) -> list[str]:
+    """Notes on the tests that count for no candidate."""
+    ran = {test for run in runs.values() for test in _ran(run)}
+    never = {test for run in runs.values() for test in run.report.skipped} - ran
+
+    def because(reason: str, run: Run) -> set[str]:
+        return {test for test in never if run.report.reasons.get(test) == reason}
+
+    met = {name: because(UNEXPECTED_PASS, run) for name, run in runs.items()}
+    marked = set[str]().union(*met.values(), *(because(EXPECTED_FAILURE, r) for r in runs.values()))
+    headings = {
+        "Skipped or deselected for every candidate": never - marked,
+        "Not counted, as expected to fail": marked,
+        **{f"Expected to fail, but passed by {name}": tests for name, tests in met.items()},
+    }
+    return [
+        f"{words}: {count(tests)} ({some(tests)})." for words, tests in headings.items() if tests
+    ]
 
 
 def _ran(run: Run) -> list[str]:
@@ -64,10 +82,12 @@ def _judge(check: Check, name: str, run: Run, rivals: Mapping[str, Run]) -> Outc
         return say.failed(outcome, listing(f"{name} does not run the criterion's tests", hidden))
     if not _ran(run):
         why = f"all {len(report.skipped):,} were skipped" if report.skipped else "none was found"
-        return say.unknown(outcome, f"No test ran on {name}: {why}.")
+        reasons = (Result("skipped", *each) for each in report.reasons.items())
+        lines = [f"No test ran on {name}: {why}.", *(f"{r.test} {r.words}" for r in reasons)]
+        return say.unknown(outcome, "\n".join(lines[:4]))
     skipped = [result for result in every if result.status == "skipped"]
     on_given_tests = any(file_of(test) in check.test.files for test in run.statuses)
-    if doubts := given or skipped or ([] if on_given_tests else _dropped(run, rivals, missed)):
+    if doubts := skipped or ([] if on_given_tests else _dropped(run, rivals, missed)):
         reason = listing(f"{name} leaves out tests that others run", doubts)
         remedy = "To hold everyone to the same tests, give them as the criterion's `files`."
         return say.unknown(outcome, f"{reason}\n{remedy}")

@@ -19,7 +19,7 @@ def why_base_cannot_run(outcome: Outcome) -> str | None:
         test, message = next(iter(report.failed.items()))
         why = f"{test}: {telling_line(message)}"
     elif report and report.skipped:
-        why = "all are skipped"
+        why = ": ".join(["all are skipped", *map(_first_line, report.reasons.values())][:2])
     elif outcome.kind == "passed":
         why = "the command ran none"
     else:

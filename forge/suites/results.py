@@ -10,7 +10,7 @@ from forge.differences import Difference, OutcomeGroup
 from forge.suites.names import containers, function_of
 from gate.frozen import Frozen
 from sandbox.jobs import Outcome
-from sandbox.suite_report import SuiteReport
+from sandbox.suite_report import EXPECTED_FAILURE, UNEXPECTED_PASS, SuiteReport
 
 Status = Literal["passed", "failed", "skipped", "gone"]
 
@@ -34,6 +34,10 @@ class Result(NamedTuple):
     def words(self) -> str:
         if self.status == "failed":
             return f"fails: {' '.join(self.message.split())}" if self.message else "fails"
+        if self.message in (EXPECTED_FAILURE, UNEXPECTED_PASS):
+            return f"is {self.message}"
+        if self.status == "skipped" and self.message:
+            return f"is skipped: {' '.join(self.message.split())}"
         return {"passed": "passes", "skipped": "is skipped or deselected", "gone": "did not run"}[
             self.status
         ]
@@ -64,13 +68,16 @@ class Run:
 
     def _result(self, test: str) -> Result:
         if status := self.statuses.get(test):
-            return Result(status, test, self.report.failed.get(test, ""))
+            return Result(status, test, self._message(test))
         for container in containers(test):
             status = self.statuses.get(container)
             # Subtests are not listed when all of them pass.
             if status and (status != "passed" or container == function_of(test)):
-                return Result(status, container, self.report.failed.get(container, ""))
+                return Result(status, container, self._message(container))
         return Result("gone", test)
+
+    def _message(self, test: str) -> str:
+        return self.report.failed.get(test, self.report.reasons.get(test, ""))
 
     def _renamed(self, known: Collection[str]) -> dict[str, str]:
         """A case's name may hold the time, or a value from the program. Pair those up in order."""

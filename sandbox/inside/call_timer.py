@@ -10,11 +10,13 @@ import functools
 import operator
 import threading
 from collections.abc import Awaitable, Callable, Generator
+from time import perf_counter
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from . import mutables
 from .asserts import FILENAME
+from .deferred import CONTAINERS, Search, may_defer
 from .loading import HOME
 from .stopwatch import READERS, Stopwatch
 
@@ -54,7 +56,14 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.ops[-1], ast.In | ast.NotIn):
             node.comparators[-1] = self._shown("__using__", node.comparators[-1])
+        elif len(node.ops) == 1 and isinstance(node.ops[0], ast.Eq):
+            call = ast.Call(ast.Name("__equal__", ast.Load()), [node.left, *node.comparators], [])
+            return ast.copy_location(call, node)
         return node
+
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        unpacks = all(isinstance(each, ast.Tuple | ast.List) for each in node.targets)
+        return self._use_value(node) if unpacks else self.generic_visit(node)
 
     def visit_Match(self, node: ast.Match) -> ast.AST:
         # A pattern may hold only plain names.
@@ -95,10 +104,13 @@ class CallTimer:
         self._stopwatch = stopwatch
         self._results: dict[int, tuple[Any, bool]] = {}
         """The candidate's objects by id, and whether a timed call made each."""
+        self._holders: dict[int, tuple[Any, bool]] = {}
+        """Likewise, the containers in which some of them came."""
+        self._search = Search()
         self._local = threading.local()
 
     def instrument(self, tree: ast.Module, namespace: dict[str, Any]) -> ast.Module:
-        namespace.update(__calling__=self._calling, __using__=self._using)
+        namespace.update(__calling__=self._calling, __using__=self._using, __equal__=self._equal)
         namespace.update(__calling_import__=functools.partial(self._calling, imported=True))
         rewritten: ast.Module = _Rewriter(tree).visit(tree)
         return rewritten
@@ -107,10 +119,23 @@ class CallTimer:
         """Know the value as the candidate's from now on."""
         if type(value) is tuple and len(value) <= 8:
             for each in value:
-                self.adopt(each, timed)
-        elif type(value) not in _PLAIN and not self._is_bound(value):
-            self._results.setdefault(id(value), (value, timed))
+                self._know(each, timed)
+        self._know(value, timed)
+        # What any other object holds is adopted when the check reads it.
+        if issubclass(type(value), CONTAINERS):
+            began = perf_counter()
+            found, holders = self._search.inside(value)
+            for each in found:
+                if _defined_in(each) != FILENAME:
+                    self._know(each, timed)
+            for each in holders:
+                self._holders.setdefault(id(each), (each, timed))
+            self._stopwatch.note_own_work(perf_counter() - began)
         return value
+
+    def _know(self, value: Any, timed: bool) -> None:
+        if type(value) not in _PLAIN and not self._is_bound(value):
+            self._results.setdefault(id(value), (value, timed))
 
     def run(self, reads: bool, action: Callable[..., Any], *arguments: Any) -> Any:
         """Do something with the candidate. `reads` says that it reads a timed call's result."""
@@ -171,8 +196,31 @@ class CallTimer:
             # As in `list(rows)` or `pool.map(candidate.f, jobs)`.
             reads = any(map(self.is_timed_result, given))
         else:
+            holder = function.__self__ if type(function) is BuiltinMethodType else None
+            if any(map(self._holds_timed, (holder, *arguments, *keywords.values()))):
+                # As in `map(list, groups)` or `json.dumps(page, default=list)`.
+                return self._in_doubt(functools.partial(function, *arguments, **keywords))
             return function(*arguments, **keywords)
         return self.run(reads, functools.partial(function, *arguments, **keywords))
+
+    def _holds_timed(self, value: Any) -> bool:
+        return id(value) in self._holders and (self._holders[id(value)][1] or self._stopwatch.on)
+
+    def _equal(self, left: Any, right: Any) -> Any:
+        for each in (left, right):
+            kind: type = type(each)
+            lazy = self._holds_timed(each) or (self.is_timed_result(each) and may_defer(kind))
+            if lazy and not getattr(self._local, "busy", False):
+                return self._in_doubt(lambda: left == right)
+        return left == right
+
+    def _in_doubt(self, action: Callable[[], Any]) -> Any:
+        """This may be deferred work or the check's own, so its time counts as uncertainty."""
+        before = self._stopwatch.seconds
+        try:
+            return self.run(True, action)
+        finally:
+            self._stopwatch.charge(0, self._stopwatch.seconds - before)
 
 
 def _defined_in(value: Any) -> str:

@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Coroutine
+from contextlib import AbstractContextManager
 from time import perf_counter
 from typing import Any, NoReturn
 
@@ -137,6 +138,9 @@ class Link(Peer):
         if kept.is_small(table) and self._kept.has_room and not self._stopwatch.measuring:
             return frame._replace(flags=frame.flags | KEEP)
         return frame
+
+    def accepting(self, awaited: Handle) -> AbstractContextManager[None]:
+        return self.timed_calls.marking_results(self._stopwatch.on or awaited._remote_.timed)
 
     async def finish(self, handle: Handle, table: Table | None = None) -> Any:
         if not (self._stopwatch.on or handle._remote_.timed):

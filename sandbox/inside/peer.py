@@ -6,7 +6,7 @@ import os
 import socket
 import threading
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from . import limits, post
@@ -144,6 +144,10 @@ class Peer(SharedObjects):
         except BaseException as error:
             return error, True
 
+    def accepting(self, awaited: Handle) -> AbstractContextManager[None]:
+        """Surrounds the reading of what awaiting something gave."""
+        return nullcontext()
+
     async def finish(self, handle: Handle, table: Table | None = None) -> Any:
         """Await something on the other side. Cancelling this cancels that."""
         import asyncio
@@ -170,7 +174,8 @@ class Peer(SharedObjects):
                     channel.send(self.question(channel, cancel, Table(), self.describe))
             if isinstance(news := future.result(), BaseException):
                 raise news
-            return self.accept(news, table or Table())
+            with self.accepting(handle):
+                return self.accept(news, table or Table())
         except Broken as error:
             raise self.lost(error) from None
 

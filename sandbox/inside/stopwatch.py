@@ -84,6 +84,11 @@ class Stopwatch:
             self._total += seconds
             self.overhead += overhead
 
+    def note_own_work(self, seconds: float) -> None:
+        """Another thread or task may have kept the clock running meanwhile."""
+        if self._running:
+            self.charge(0, seconds)
+
     def note_callback(self, link_seconds: float) -> None:
         """A callback crosses the link too. `link_seconds` is what that took on this side."""
         if self._running:

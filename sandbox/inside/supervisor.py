@@ -25,6 +25,8 @@ def _furnish() -> None:
     if os.path.isdir(PACKAGES):
         os.environ["PATH"] = f"{PACKAGES}/bin:{os.environ['PATH']}"
     os.environ.update(USER=users.NAME, LOGNAME=users.NAME, SHELL="/bin/sh")
+    # Programs that a cell starts choose their own seed, as on an ordinary machine.
+    os.environ.pop("PYTHONHASHSEED", None)
     # Numeric libraries start a thread for each core, which on a big host passes the process limit.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(name, str(min(len(os.sched_getaffinity(0)), 8)))

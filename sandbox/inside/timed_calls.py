@@ -68,7 +68,7 @@ class TimedCalls:
             remote.timed = True
 
     @contextmanager
-    def _marking_results(self, marking: bool) -> Iterator[None]:
+    def marking_results(self, marking: bool) -> Iterator[None]:
         """The handles that first arrive meanwhile are the results of a timed call."""
         before, self._thread.marking = getattr(self._thread, "marking", False), marking
         try:
@@ -90,7 +90,7 @@ class TimedCalls:
         """A check may read a result in many small steps, whose round trips would drown the call."""
         began, claimed = perf_counter(), 0.0
         try:
-            with self._marking_results(True):
+            with self.marking_results(True):
                 result, claimed = self._link.untimed("metered", *request)
             return result
         finally:
@@ -128,7 +128,7 @@ class TimedCalls:
             try:
                 # A function that the module merely holds is no result of this call.
                 made = request[0] != "get" or request[1]._remote_.timed
-                with self._marking_results(made):
+                with self.marking_results(made):
                     return link.accept(answer, table)
             finally:
                 theirs = delivered - packed + fetched - stopped

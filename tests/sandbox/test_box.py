@@ -1,7 +1,7 @@
 """`box.run`, `box.source` and `box.crash`."""
 
 from sandbox import File, Program
-from tests.sandbox.cells import files
+from tests.sandbox.cells import files, job
 
 
 def test_run(cells):
@@ -91,3 +91,14 @@ def test_a_crash_ends_handles_calls_and_stray_processes(cells):
 def test_not_loading_after_a_crash_is_a_loss_even_if_caught(cells):
     check = "def check(c, box):\n try: box.crash()\n except BaseException: pass"
     assert "FileExistsError" in cells.fails("load", "open('lock', 'x')", check).detail
+
+
+def test_what_varies_between_processes_outside_varies_in_cells(cells):
+    check = """
+        def check(c, box):
+            started = box.run(["python", "-c", "print(hash('a'))"]).stdout
+            print(c.seen(), started)
+    """
+    one = job("import random\ndef seen(): return f'{hash(\"a\")} {random.random()}'", check)
+    outputs = [cells.passes(one.model_copy(update={"hash_seed": n})).output for n in (0, 0, 1)]
+    assert [len(set(each)) for each in zip(*map(str.split, outputs), strict=True)] == [2, 3, 3]

@@ -105,7 +105,7 @@ def test_a_candidate_can_import_the_library_that_it_is_named_after(cells, either
 
 
 SLOW = """
-    import asyncio, concurrent.futures, functools, itertools, time
+    import asyncio, concurrent.futures, dataclasses, functools, itertools, time
     def nap(*_): time.sleep(0.05); return 1
     def lazily(): yield nap()
     def mapped(): return map(nap, [1])
@@ -121,6 +121,12 @@ SLOW = """
         def __exit__(self, *_): pass
     async def doze(): await asyncio.sleep(0.05)
     def submit(): return concurrent.futures.ThreadPoolExecutor().submit(time.sleep, 0.3)
+    @dataclasses.dataclass
+    class Page: rows: object
+    def nested(): return {"rows": lazily(), "deep": [(0, Page({"odd": filter(nap, [1])}))]}
+    def tables(): return [Table()]
+    def groups(): return {"a": mapped()}
+    async def later(): return groups()
     runs, sleep, read = itertools.groupby, time.sleep, time.sleep
 """
 
@@ -133,6 +139,13 @@ SLOW = """
         ("c.Rows()", "assert [*x] == [1]"),
         ("c.Table()", "assert x[0] == 1"),
         ("c.Table()", "assert x.total == 1"),
+        ("c.nested()", "assert list(x['rows']) == [1]"),
+        ("c.nested()", "assert list(x['deep'][0][1].rows['odd']) == [1]"),
+        ("c.nested()", "(one,) = x.get('rows')"),
+        ("c.tables()", "assert x[0].total == 1"),
+        ("c.groups()", "assert list(map(list, x.values())) == [[1]]"),
+        ("c.groups()", "import json; json.dumps(x, default=list)"),
+        ("asyncio.run(c.later())", "assert list(x['a']) == [1]"),
         ("c.doze()", "asyncio.run(x)"),
         ("c.submit()", "x.result()"),
         ("c.sleep(0.05)", "pass"),
@@ -143,6 +156,12 @@ SLOW = """
 def test_deferred_work_is_charged_when_it_is_done(cells, either, made, used):
     check = f"import asyncio\ndef check(c, box):\n with box.timed(): x = {made}\n {used}"
     assert cells.passes(either(SLOW, check, "time")).value >= 0.05
+
+
+def test_the_search_for_deferred_work_is_not_charged(cells):
+    candidate = "rows = [[n] for n in range(300_000)]\nrows.append(rows)\ndef f(): return rows"
+    check = "def check(c):\n for _ in range(500): c.f()"
+    assert cells.passes(alone(candidate, check, "time")).value < 0.5
 
 
 def test_the_checks_work_and_untimed_calls_are_not_charged(cells, either):

@@ -4,18 +4,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from forge.confirmation import OF_A_TWINS_PASS
+from forge.confirmation import OF_A_PASS, OF_A_TWINS_PASS
 from forge.criteria import Criterion
 from forge.measured_leads import for_statistics
 from forge.measuring.sampling import take_samples
 from forge.results import KNOWN_GOOD, CheckResults, Runs, Way, Wish, run_place, sample_place
 from forge.seams import CellRunner, together
-from sandbox.jobs import Job, Outcome
+from sandbox.jobs import Job, Outcome, Script
 from tournament.domain.lineup import Lineup
 from tournament.evidence.scorecard import Evidence
 
 Wishes = Mapping[str, Iterable[Wish]]
 """By criterion."""
+
+_HASH_SEEDS = 4
 
 
 async def run_round(
@@ -93,15 +95,26 @@ async def _grant(runner: CellRunner, evidence: Evidence, wishes: Wishes) -> Evid
         if way == "one-process":
             job = job.model_copy(update={"one_process": True})
         attempts = range(len(known), totals[name, test, candidate, way])
+        jobs = {n: _seeded(job, n, disputed=n >= OF_A_PASS.most) for n in attempts}
         if way == "alone" or (way == "one-process" and check and check.measure == "time"):
-            new = [(await runner.run_alone([(place, job)], attempt))[0] for attempt in attempts]
+            new = [(await runner.run_alone([(place, jobs[n])], n))[0] for n in attempts]
         else:
-            new = await together(runner.run(place, job, attempt) for attempt in attempts)
+            new = await together(runner.run(place, jobs[n], n) for n in attempts)
         old = results.get(name, CheckResults())
         results[name] = replace(old, runs=old.runs | {(test, candidate, way): known + new})
 
     await together(run(*key) for key in totals)
     return replace(evidence, results=results)
+
+
+def _seeded(job: Job, attempt: int, disputed: bool = False) -> Job:
+    """Each seed needs workers of its own, so only a dispute comes back to the later ones.
+
+    A command gets a random seed on any worker.
+    """
+    if isinstance(job.test, Script) and (attempt < _HASH_SEEDS or disputed):
+        return job.model_copy(update={"hash_seed": attempt % _HASH_SEEDS})
+    return job
 
 
 def _next_to_measure(evidence: Evidence) -> Criterion | None:
@@ -129,8 +142,9 @@ async def _measure(runner: CellRunner, evidence: Evidence, criterion: Criterion)
         return replace(evidence, results={**evidence.results, criterion.id: results})
 
     async def take(order: Sequence[str]) -> list[Outcome]:
-        cells = [(sample_place(criterion.id, len(before.series), a), jobs[a]) for a in order]
-        outcomes = await runner.run_alone(cells, next(batches))
+        series, batch = len(before.series), next(batches)
+        cells = [(sample_place(criterion.id, series, a), _seeded(jobs[a], batch)) for a in order]
+        outcomes = await runner.run_alone(cells, batch)
         for name, outcome in zip(order, outcomes, strict=True):
             taken[name].append(outcome)
         return list(map(for_statistics, outcomes))

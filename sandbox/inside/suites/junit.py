@@ -42,7 +42,9 @@ def _read(path: str, tally: Tally) -> None:
             if faults := case.findall("failure") + case.findall("error"):
                 words = (faults[0].get("message", ""), (faults[0].text or "").strip())
                 tally.add("failed", test, words[1] if words[0] in words[1] else "\n".join(words))
-            elif case.find("skipped") is not None or case.get("status") in ("notrun", "disabled"):
+            elif (skip := case.find("skipped")) is not None:
+                tally.add("skipped", test, skip.get("message") or skip.text or "")
+            elif case.get("status") in ("notrun", "disabled"):
                 tally.add("skipped", test)
             else:
                 tally.add("passed", test)

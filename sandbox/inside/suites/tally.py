@@ -53,5 +53,8 @@ class Tally:
             "passed": [test for test, (result, _) in results if result == "passed"],
             "failed": {test: text for test, (result, text) in results if result == "failed"},
             "skipped": [test for test, (result, _) in results if result == "skipped"],
+            "reasons": {
+                test: why for test, (result, why) in results if result == "skipped" and why
+            },
             "stopped_in": _tidy(self._running, _LONGEST_NAME),
         }

@@ -31,6 +31,13 @@ def _message(report: Any) -> str:
     return "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:])
 
 
+def _reason(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return "expected to fail, but passed" if report.passed else "expected to fail"
+    place = report.longrepr
+    return str(place[-1]).split("Skipped: ", 1)[-1] if isinstance(place, (tuple, list)) else ""
+
+
 class Plugin:
     def __init__(self, config: Any, reporter: Any, events: Any) -> None:
         self._config, self._reporter, self._relative = config, reporter, events.relative
@@ -56,7 +63,7 @@ class Plugin:
         if report.failed:
             self._say("failed", self._name(report.nodeid), _message(report))
         elif report.skipped:
-            self._say("skipped", self._name(report.nodeid))
+            self._say("skipped", self._name(report.nodeid), _reason(report))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._say("running", self._name(nodeid))
@@ -74,7 +81,7 @@ class Plugin:
         elif report.failed:
             self._say("failed", test, message)
         elif report.skipped or hasattr(report, "wasxfail"):
-            self._say("skipped", test)
+            self._say("skipped", test, _reason(report))
         elif report.passed and report.when == "call":
             self._say("passed", test)
 

@@ -77,8 +77,11 @@ class Listener:
         elif _RESULTS[method] == "failed":
             message = self._message(details[0]) if details else "passed, but was expected to fail"
             self._reporter.say("failed", self._name(test), message)
+        elif _RESULTS[method] == "skipped":
+            reason = "".join(map(str, details)) if method == "addSkip" else "expected to fail"
+            self._reporter.say("skipped", self._name(test), reason)
         else:
-            self._reporter.say(_RESULTS[method], self._name(test))
+            self._reporter.say("passed", self._name(test))
 
     def _subtest(self, result: str, test: Any, subtest: Any, error: Any) -> None:
         try:
