@@ -121,6 +121,7 @@ def test_unittest(cells, arguments):
             "tests/test_b.py": "ModuleNotFoundError: No module named 'nowhere'",
         },
         "skipped": ("tests/test_a.py::A::test_skipped",),
+        "reasons": {"tests/test_a.py::A::test_skipped": "no"},
     }
 
 
