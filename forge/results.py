@@ -6,7 +6,7 @@ from itertools import count, takewhile
 from typing import Literal, NamedTuple, Self, get_args
 
 from forge.criteria import Admission, Check
-from forge.differences import Difference
+from forge.differences.types import Difference
 from forge.measures import Reading
 from forge.seams import Place, Results
 from gate import Cell
@@ -84,6 +84,8 @@ class Scored:
     judged: CheckResults = field(default_factory=CheckResults)
     """The results, with a command's runs as they stand once its tests are compared."""
     differences: list[Difference] = field(default_factory=list)
+    agreements: list[Difference] = field(default_factory=list)
+    """Programs on which everyone gave one outcome, which may still be the wrong one."""
     notes: list[str] = field(default_factory=list)
     wishes: list[Wish] = field(default_factory=list)
     wishes_if_named: dict[str, list[Wish]] = field(default_factory=dict)

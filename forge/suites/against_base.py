@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from forge.criteria import Check
-from forge.differences import Difference
+from forge.differences.types import Difference
 from forge.suites import results as say
 from forge.suites.by_exit_code import judge_by_exit_code
 from forge.suites.diagnosis import telling_line, why_base_cannot_run

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from forge.differences import Difference, OutcomeGroup
+from forge.differences.types import Difference, OutcomeGroup
 from forge.suites.names import containers, function_of
 from gate.frozen import Frozen
 from sandbox.jobs import Outcome

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from forge.differences import Difference
+from forge.differences.types import Difference
 from forge.measures import show
 from gate import Ruling
 from gate.table import Span

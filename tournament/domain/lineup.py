@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from forge.criteria import Admission, Criterion, Machine
+from forge.differences.types import Difference
 from gate import Cell
 from gate.frozen import Frozen
 from sandbox.jobs import Script
@@ -33,8 +34,17 @@ class Amendment(Frozen):
     admissions: dict[str, Admission] = {}
     """Of the new `criteria`."""
     candidates: tuple[Candidate, ...] = ()
+    ruled: tuple[Difference, ...] = ()
+    """Differences with their rulings. A later ruling on one replaces the earlier."""
     sha256: str = ""
     """Of the hash before it, the constitution's at first, and what it adds."""
+
+
+class Additions(Frozen):
+    """What one step between two rounds gives."""
+
+    amendment: Amendment | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Tiebreak(Frozen):
@@ -63,6 +73,9 @@ class Lineup:
             amendments=self.amendments + ((amendment,) if amendment else ()),
             notes=self.notes + ((note,) if note else ()),
         )
+
+    def plus(self, additions: Additions) -> Self:
+        return replace(self.amended(additions.amendment), notes=self.notes + additions.notes)
 
     @property
     def machine(self) -> Machine:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from forge.criteria import Goal, Kind
-from forge.differences import Difference
+from forge.differences.types import Difference
 from forge.measures import Reading
 from gate import Cell as Cell
 from gate import Ruling as Ruling

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from forge import format1
 from forge.criteria import Criterion, digest
-from forge.differences import Difference
+from forge.differences.types import Difference
 from forge.missing import remedy
 from forge.results import CheckResults, Scored
 from forge.scoring import Field, score
@@ -169,7 +169,7 @@ def _scorecard(evidence: Evidence) -> Scorecard:
 
 def _differs_from(name: str, differences: Sequence[Difference]) -> tuple[str, ...]:
     others: set[str] = set()
-    for groups in (one.groups for one in differences if one.ruling is None):
+    for groups in (one.groups for one in differences if one.open):
         if any(name in group.candidates for group in groups):
             others.update(a for g in groups if name not in g.candidates for a in g.candidates)
     return tuple(sorted(others))

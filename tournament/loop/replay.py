@@ -17,6 +17,7 @@ from tournament.errors import RecordError
 from tournament.evidence.round import confirm, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
+from tournament.loop.amending import with_stored_additions
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
 from tournament.record.folder import VERDICT, Record
@@ -41,6 +42,7 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
     )
     lineup = Lineup(frozen, candidates, record.stage("verify", Estimates))
     lineup, cells = lineup.amended(tiebreak.amendment, tiebreak.note), record.cells.results()
+    lineup = with_stored_additions(lineup, record)
     read = format1.stored if record.format == 1 else CheckResults.stored
     results = {
         one.id: read(one.id, one.check, list(lineup.runnable), cells)

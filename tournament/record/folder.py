@@ -58,6 +58,11 @@ class Record:
     def has(self, stage: str) -> bool:
         return stage in self._stages
 
+    @property
+    def stages(self) -> list[str]:
+        """Their names, in the order in which they were settled."""
+        return list(self._stages)
+
     def stage(self, name: str, shape: type[S]) -> S:
         if name not in self._stages:
             end = "ends in a torn line" if self.journal.torn else "ends"

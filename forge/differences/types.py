@@ -1,0 +1,47 @@
+"""An input on which candidates, or they and the base, behave differently, and the ruling on it.
+
+Records store these, and `--json` prints them, so they only gain fields.
+"""
+
+from typing import Literal
+
+from gate.frozen import Frozen
+
+
+class OutcomeGroup(Frozen):
+    outcome: str
+    candidates: list[str]
+
+
+class DifferenceRuling(Frozen):
+    by: Literal["referees", "person", "decision"]
+    """`decision`: a `same_as` criterion had already said who is right."""
+    finding: Literal["required", "none", "either", "open"]
+    """Only the outcomes in `right` will do; none will; any will; or the referees could not say."""
+    right: list[str] = []
+    reason: str = ""
+    quotation: str = ""
+    """From the task or the project's docs."""
+    votes: str = ""
+    """Such as "2 of 3"."""
+    criterion: str | None = None
+    """The required check that holds the candidates to it."""
+
+
+class Difference(Frozen):
+    id: str
+    input: str
+    """The smallest input that shows it, or the name of the test or program that does."""
+    count: int = 1
+    """The inputs like it."""
+    groups: list[OutcomeGroup]
+    ruling: DifferenceRuling | None = None
+    kind: Literal["test", "call", "program"] = "test"
+    criterion: str = ""
+    """The check that showed it."""
+    program: str | None = None
+    """For a call or a program: Python that prints the outcome when run in a candidate's folder."""
+
+    @property
+    def open(self) -> bool:
+        return self.ruling is None or self.ruling.finding == "open"
