@@ -7,6 +7,7 @@ from pydantic import Field
 
 from forge.context import Context
 from forge.criteria import Criterion, Machine
+from forge.differences.types import Difference
 from forge.project import Project
 from gate.frozen import Frozen
 from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
@@ -92,6 +93,8 @@ class Decision(Frozen, serialize_by_alias=True, validate_by_name=True):
     """False if the user listed criteria to be weighed, and wrote a weight for none."""
     notes: tuple[str, ...] = omitted(())
     """What a reader of the verdict should know of how the decision was put together."""
+    rulings: tuple[Difference, ...] = omitted(())
+    """Differences that were ruled on before this run."""
 
     @property
     def project(self) -> Project | None:

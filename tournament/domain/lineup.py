@@ -1,5 +1,6 @@
 """The checks and candidates of a round: the constitution's, and what amendments have added."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -77,14 +78,29 @@ class Lineup:
     def plus(self, additions: Additions) -> Self:
         return replace(self.amended(additions.amendment), notes=self.notes + additions.notes)
 
+    def under(self, ruled: Sequence[Difference]) -> Self:
+        """With the rulings that a decision file gives. Their checks are among its criteria."""
+        reason = "The decision file gives these rulings."
+        return self.amended(self.sealed(reason=reason, ruled=tuple(ruled)) if ruled else None)
+
+    @cached_property
+    def ruled(self) -> dict[str, Difference]:
+        """By id, each difference with the last ruling on it."""
+        return {one.id: one for amendment in self.amendments for one in amendment.ruled}
+
     @property
     def machine(self) -> Machine:
         return self.frozen.constitution.machine
 
     @cached_property
     def criteria(self) -> list[Criterion]:
+        """Without the checks of rulings that later ones have replaced."""
         found = {one.id: one for one in self.frozen.constitution.criteria}
+        checks: dict[str, str | None] = {}
         for amendment in self.amendments:
+            for one in amendment.ruled:
+                found.pop(checks.get(one.id) or "", None)
+                checks[one.id] = one.ruling and one.ruling.criterion
             found |= {one.id: one for one in amendment.criteria}
             if (old := found.get(amendment.criterion or "")) and old.check:
                 check = old.check.model_copy(update={"extra": (*old.check.extra, amendment.check)})

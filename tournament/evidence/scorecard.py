@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from forge import format1
 from forge.criteria import Criterion, digest
@@ -13,6 +14,8 @@ from forge.scoring import Field, score
 from gate import Cell, Column, Row, Ruling, Scorecard, judge
 from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Lineup
+from tournament.evidence.differences import claim_of, with_rulings, worth_telling
+from tournament.evidence.ruled_tests import RuledSuite, excuse_note
 
 
 @dataclass(frozen=True)
@@ -46,18 +49,39 @@ class Evidence:
         return _columns(self)
 
     @cached_property
+    def criteria(self) -> list[Criterion]:
+        """The lineup's, and one for each ruling on a test, which needs no check of its own."""
+        return self.lineup.criteria + [
+            Criterion(id=one.ruling.criterion, claim=claim_of(one), required=True)
+            for one in self.lineup.ruled.values()
+            if one.kind == "test" and one.ruling and one.ruling.criterion in self.columns
+        ]
+
+    @cached_property
     def eliminated(self) -> set[str]:
-        required = (one.id for one in self.lineup.criteria if one.required and one.check)
+        required = (one.id for one in self.criteria if one.required and one.id in self.columns)
         return {name for one in required for name in _failing(self.columns[one])}
 
     @cached_property
+    def observed(self) -> list[Difference]:
+        """Every difference, each with its ruling."""
+        return with_rulings(self._shown("differences"), self.lineup.ruled)
+
+    @cached_property
     def differences(self) -> list[Difference]:
-        """Those that still split the field: one that only the eliminated show is settled."""
-        every = (one for column in self.columns.values() for one in column.differences)
+        """Those that were ruled on or still split the field, the most pressing first."""
+        return worth_telling(self.observed, self.eliminated, self.field.reference)
+
+    @cached_property
+    def agreements(self) -> list[Difference]:
+        """The programs on which everyone gave one outcome, and nobody has ruled."""
+        return [one for one in self._shown("agreements") if one.id not in self.lineup.ruled]
+
+    def _shown(self, what: Literal["differences", "agreements"]) -> list[Difference]:
         return [
-            one
-            for one in every
-            if sum(bool(set(group.candidates) - self.eliminated) for group in one.groups) > 1
+            one.model_copy(update={"criterion": one.criterion or name})
+            for name, column in self.columns.items()
+            for one in getattr(column, what)
         ]
 
     @cached_property
@@ -71,7 +95,10 @@ class Evidence:
 
 def _columns(evidence: Evidence) -> dict[str, Scored]:
     lineup, field, old = evidence.lineup, evidence.field, evidence.format == 1
-    survivors, columns = set(field.programs), {}
+    survivors, columns = set(field.programs), dict[str, Scored]()
+    suites = _ruled_suites(evidence)
+    ruled = {name: one for suite in suites.values() for name, one in suite.columns().items()}
+    survivors -= {name for column in ruled.values() for name in _failing(column)}
     imitations = {name for name, one in lineup.runnable.items() if one.simulated}
 
     def order(one: Criterion) -> tuple[bool, bool]:
@@ -88,6 +115,13 @@ def _columns(evidence: Evidence) -> dict[str, Scored]:
             column = format1.score(*given, list(field.programs), standard)
         else:
             column = score(*given, field, survivors, standard)
+        if suite := suites.get(criterion.id):
+            if excused := suite.excused():
+                shown = column.differences
+                column = score(*given[:2], suite.without(excused), field, survivors, standard)
+                column.differences = shown
+                column.notes += [excuse_note(name, excused[name]) for name in sorted(excused)]
+            column.wishes += suite.wishes()
         for name, cell in column.cells.items():
             if name in simulated and cell.status == "EXECUTED":
                 column.cells[name] = Cell(
@@ -96,7 +130,20 @@ def _columns(evidence: Evidence) -> dict[str, Scored]:
         columns[criterion.id] = column
         survivors = survivors - _failing(column) if criterion.required else survivors
     _spare_the_unequipped(lineup, columns, survivors)
-    return columns
+    return columns | ruled
+
+
+def _ruled_suites(evidence: Evidence) -> dict[str, RuledSuite]:
+    """By criterion, those that have a test which was ruled on."""
+    field, suites = evidence.field, {}
+    tests = [one for one in evidence.lineup.ruled.values() if one.kind == "test" and not one.open]
+    for criterion in evidence.lineup.criteria:
+        if criterion.check and (ruled := [one for one in tests if one.criterion == criterion.id]):
+            results = evidence.results_of(criterion.id)
+            suites[criterion.id] = RuledSuite(
+                criterion.check, results, list(field.programs), field.reference, ruled
+            )
+    return suites
 
 
 def _failing(column: Scored) -> set[str]:
@@ -119,7 +166,7 @@ def _spare_the_unequipped(
 
 def _scorecard(evidence: Evidence) -> Scorecard:
     lineup, columns = evidence.lineup, evidence.columns
-    criteria, assembly = lineup.criteria, lineup.frozen.assembly
+    criteria, assembly = evidence.criteria, lineup.frozen.assembly
 
     def row(candidate: Candidate) -> Row:
         cells = {

@@ -14,7 +14,7 @@ _NO_CHECK = Admission(admitted=False, reason="It has no check.")
 
 def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
     lineup, columns, ruling = evidence.lineup, evidence.columns, evidence.ruling
-    frozen, criteria, log, roster = lineup.frozen, lineup.criteria, record.cells, start.roster
+    frozen, criteria, log, roster = lineup.frozen, evidence.criteria, record.cells, start.roster
     checks = {
         one.id: _check_report(
             columns.get(one.id) or Scored(lineup.admissions.get(one.id, _NO_CHECK))
@@ -27,7 +27,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         question=frozen.constitution.question,
         constitution_sha256=frozen.sha256,
         amendment_sha256=lineup.amendments[-1].sha256 if lineup.amendments else None,
-        criteria=[_criterion_report(one) for one in criteria],
+        criteria=[_criterion_report(one, one.id in columns) for one in criteria],
         checks=checks,
         candidates=[
             CandidateReport(**one.model_dump(include=set(CandidateReport.model_fields)))
@@ -57,11 +57,10 @@ def _check_report(column: Scored) -> CheckReport:
     )
 
 
-def _criterion_report(criterion: Criterion) -> CriterionReport:
+def _criterion_report(criterion: Criterion, checked: bool) -> CriterionReport:
     details = {}
     if check := criterion.check:
         details = check.model_dump(include={"measure", "good_enough", "simulated"})
         details["goal"] = check.goal if check.measure else None
-    return CriterionReport(
-        kind=criterion.kind, **criterion.model_dump(exclude={"check"}), **details
-    )
+    kind = "checkable" if checked else criterion.kind
+    return CriterionReport(kind=kind, **criterion.model_dump(exclude={"check"}), **details)

@@ -36,13 +36,13 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
         one if one.id in own else one.model_copy(update={"origin": "council"})
         for one in record.stage("generate", Candidates).candidates
     )
-    frozen, tiebreak = (
-        record.stage("constitution", FrozenConstitution),
-        record.stage("bracket", Tiebreak),
-    )
+    frozen = record.stage("constitution", FrozenConstitution)
     lineup = Lineup(frozen, candidates, record.stage("verify", Estimates))
-    lineup, cells = lineup.amended(tiebreak.amendment, tiebreak.note), record.cells.results()
-    lineup = with_stored_additions(lineup, record)
+    lineup = lineup.under(start.decision.rulings)
+    if record.has("bracket"):
+        tiebreak = record.stage("bracket", Tiebreak)
+        lineup = lineup.amended(tiebreak.amendment, tiebreak.note)
+    lineup, cells = with_stored_additions(lineup, record), record.cells.results()
     read = format1.stored if record.format == 1 else CheckResults.stored
     results = {
         one.id: read(one.id, one.check, list(lineup.runnable), cells)

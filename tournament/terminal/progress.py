@@ -17,7 +17,7 @@ _PHASES = {
     "constitution": "0 Constitution",
     "generate": "1 Generate",
     "verify": "2 Verify",
-    "bracket": "3 Bracket",
+    "bracket": "3 Examine",
     "verdict": "4 Verdict",
 }
 

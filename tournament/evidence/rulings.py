@@ -1,0 +1,43 @@
+"""From rulings on differences to the amendment that holds every candidate to them. Pure."""
+
+from collections.abc import Sequence
+
+from forge.criteria import Admission, Criterion
+from forge.differences.types import Difference
+from tournament.common.names import fresh
+from tournament.domain.lineup import Amendment
+from tournament.evidence.differences import claim_of
+from tournament.evidence.scorecard import Evidence
+
+
+def amendment_for(
+    evidence: Evidence, differences: Sequence[Difference], reason: str = "Rulings on differences."
+) -> Amendment | None:
+    """Each of `differences` carries its ruling, which replaces any earlier one and its check."""
+    lineup, ruled = evidence.lineup, []
+    sources = {one.id: one for one in lineup.criteria}
+    # Results are stored under a check's id, so not even a withdrawn check's may be used again.
+    taken = {*sources, *(one.id for one in lineup.frozen.constitution.criteria)}
+    earlier = (one.ruling for each in lineup.amendments for one in each.ruled)
+    taken |= {ruling.criterion for ruling in earlier if ruling and ruling.criterion}
+    criteria: list[Criterion] = []
+    admissions: dict[str, Admission] = {}
+    for one in differences:
+        assert one.ruling is not None
+        name, right = None, one.ruling.right if one.ruling.finding == "required" else []
+        if one.ruling.finding in ("required", "none"):
+            taken.add(name := fresh(f"ruling-{one.id}", taken))
+        ruling = one.ruling.model_copy(update={"criterion": name, "right": right})
+        ruled.append(one := one.model_copy(update={"ruling": ruling}))
+        if name and one.kind != "test":
+            from forge.differences.criteria import outcome_criterion
+
+            criterion, admissions[name] = outcome_criterion(
+                name, sources[one.criterion], one, right, claim=claim_of(one)
+            )
+            criteria.append(criterion)
+    if not ruled:
+        return None
+    return lineup.sealed(
+        reason=reason, criteria=tuple(criteria), admissions=admissions, ruled=tuple(ruled)
+    )
