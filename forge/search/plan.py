@@ -1,0 +1,61 @@
+"""What is to be searched. Records store these, so they only gain fields."""
+
+from typing import Literal
+
+from gate.frozen import Frozen
+from sandbox.jobs import Command
+
+Arguments = dict[str, str]
+"""Python source by parameter. `*0` and `**key` are the extra ones, and `RECEIVER` is `self`."""
+RECEIVER = "."
+FunctionKind = Literal["function", "constructor", "method", "class", "static", "property"]
+
+
+class Parameter(Frozen):
+    name: str
+    kind: Literal["positional", "either", "keyword", "*", "**"] = "either"
+    hint: str | None = None
+    default: str | None = None
+
+
+class Function(Frozen):
+    path: str
+    module: str
+    name: str
+    """With its class, as in `Version.__lt__`."""
+    kind: FunctionKind = "function"
+    parameters: tuple[Parameter, ...] = ()
+    """Without `self` or `cls`."""
+    returns: bool = True
+    """If it does not, what it does to its arguments is compared."""
+    constants: tuple[str, ...] = ()
+    """The literals of the changed lines that it reaches."""
+    written: tuple[Arguments, ...] = ()
+    """Calls with literal arguments, found in tests and docstrings."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.module}:{self.name}"
+
+
+class Types(Frozen):
+    """What one module's hints can name."""
+
+    aliases: dict[str, str] = {}
+    classes: dict[str, tuple[Parameter, ...]] = {}
+    """With the parameters of their constructors."""
+    enums: dict[str, tuple[str, ...]] = {}
+
+
+class SearchPlan(Frozen):
+    functions: tuple[Function, ...] = ()
+    types: dict[str, Types] = {}
+    """By module."""
+    lines: dict[str, dict[str, tuple[int, ...]]] = {}
+    """By candidate and path, the changed lines within functions."""
+    skipped: dict[str, str] = {}
+    """Why a changed function or file is not searched."""
+    recording: Command | None = None
+    """Runs some of the base's tests, and prints the arguments that the functions were given."""
+    setup: str = ""
+    """Python that must run before the project can be called."""
