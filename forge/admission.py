@@ -34,6 +34,8 @@ async def admit(
     """Run the controls of `criterion`. `names` gives what to call a control, by its digest."""
     check = criterion.check
     assert check is not None
+    if check.observing:
+        return Admission(admitted=True, reason="It compares outcomes, and has no code of its own.")
     if has_reference and isinstance(check.test, Command) and not controls(check):
         return Admission(admitted=True, reason="It is held against the base.")
     try:

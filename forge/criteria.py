@@ -5,6 +5,7 @@ import json
 from typing import Literal
 
 from forge.check_needs import crashes_candidate, imports_candidate
+from forge.differences.observing import Observing
 from forge.project import Project
 from gate.frozen import Frozen
 from sandbox.files import omitted
@@ -35,6 +36,8 @@ class Check(Frozen):
     """The command runs this candidate's own tests, which can show a difference but no loss."""
     new_tests: tuple[str, ...] = omitted(())
     """Patterns for the tests that `author` adds or edits. Empty means all that the command runs."""
+    observing: Observing | None = omitted(None)
+    """The command only reports the outcomes of these inputs, which scoring compares."""
 
     @property
     def tests(self) -> tuple[Script | Command, ...]:

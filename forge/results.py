@@ -6,6 +6,7 @@ from itertools import count, takewhile
 from typing import Literal, NamedTuple, Self, get_args
 
 from forge.criteria import Admission, Check
+from forge.differences.looks import Look
 from forge.differences.types import Difference
 from forge.measures import Reading
 from forge.seams import Place, Results
@@ -86,6 +87,14 @@ class Scored:
     differences: list[Difference] = field(default_factory=list)
     agreements: list[Difference] = field(default_factory=list)
     """Programs on which everyone gave one outcome, which may still be the wrong one."""
+    tried: int = 0
+    """The inputs on which outcomes were compared."""
+    unobserved: dict[str, str] = field(default_factory=dict)
+    """By program, why it showed nothing."""
+    lines_run: dict[str, dict[str, list[int]]] = field(default_factory=dict)
+    """By candidate, then by the path of a traced file."""
+    looks: dict[str, Look] = field(default_factory=dict)
+    """By candidate, what the observing run that is wished for should look at."""
     notes: list[str] = field(default_factory=list)
     wishes: list[Wish] = field(default_factory=list)
     wishes_if_named: dict[str, list[Wish]] = field(default_factory=dict)

@@ -1,18 +1,17 @@
 """From a check's results to its column of the scorecard. Pure, so that a replay gets the same."""
 
-import dataclasses
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
-from forge.check_needs import crashes_candidate, imports_candidate
 from forge.confirmation import OF_A_FAILURE, Confirmer, Judgement, lost, passed
-from forge.criteria import Admission, Check, Criterion, digest
+from forge.criteria import Admission, Check, Criterion
+from forge.differences.scoring import score_observed
+from forge.field import Field as Field
 from forge.measured_leads import add_measures
 from forge.missing import missing, own_names
 from forge.results import KNOWN_GOOD, CheckResults, Scored, Way, Wish
 from forge.suites import judge_suite
 from gate import Cell
-from sandbox.jobs import Command, Outcome, Program, Script
+from sandbox.jobs import Command, Outcome
 
 _OFF_CLAIM = {
     "exception": "something raised an exception",
@@ -20,26 +19,6 @@ _OFF_CLAIM = {
     "setup": "it did not build",
     "load": "it did not load",
 }
-
-
-@dataclass(frozen=True)
-class Field:
-    """The candidates that can be run."""
-
-    programs: Mapping[str, Program]
-    reference: str | None = None
-    trusted: bool = False
-    lacks: Mapping[str, Collection[str]] = dataclasses.field(default_factory=dict)
-    """By candidate, what its source names and the sandbox does not have."""
-
-    @property
-    def order(self) -> list[str]:
-        """By content, so that neither a name nor a place in the file can change a result."""
-        return sorted(self.programs, key=lambda name: (digest(self.programs[name]), name))
-
-    def through_proxy(self, test: Script | Command) -> bool:
-        """Whether the test can be run a second way, in one process."""
-        return imports_candidate(test) and not (self.trusted or crashes_candidate(test))
 
 
 def score(
@@ -52,8 +31,10 @@ def score(
 ) -> Scored:
     """A measure is taken of `survivors`, and scored against the best of `standard`."""
     check = criterion.check
-    column = Scored(admission, judged=CheckResults(dict(results.runs), results.series))
     assert check is not None
+    if check.observing:
+        return score_observed(criterion.id, check.observing, admission, results, field, survivors)
+    column = Scored(admission, judged=CheckResults(dict(results.runs), results.series))
     judgements: dict[str, list[Judgement]] = {}
     for number in range(len(check.tests)):
         confirmer = _confirmer(check, number, results, field, column)

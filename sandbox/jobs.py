@@ -68,6 +68,8 @@ class Command(JobData):
     """The setup sees them, and may compile them, so it runs once more for each set of them."""
     after_setup: bool = omitted(False)
     """The setup has no use for `files`: they are laid only over its result, which is shared."""
+    reports: bool = omitted(False)
+    """It runs no test suite, but leaves a text in /tmp/.report. Exit 124 means a timeout."""
 
 
 class Job(JobData):
@@ -111,6 +113,8 @@ class Outcome(JobData):
     """What a reader of the verdict should know of how this cell ran."""
     suite: SuiteReport | None = omitted(None)
     """A command's tests one by one, where its runner can report them."""
+    report: str = omitted("")
+    """What a command that `reports` left."""
     seconds: float = Field(0, exclude=True)
     """The cell's wall time, without setup. It is not stored, compared or hashed."""
 

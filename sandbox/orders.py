@@ -78,6 +78,7 @@ class Task:
             "command": command.command if command else None,
             "overlay": _plain(command.files) if command else {},
             "after_setup": bool(command and command.after_setup),
+            "reports": bool(command and command.reports),
             "measure": job.measure if test and not self.take_snapshot else None,
             "one_process": job.one_process,
             **job.limits.model_dump(),

@@ -26,6 +26,10 @@ class DifferenceRuling(Frozen):
     """Such as "2 of 3"."""
     criterion: str | None = None
     """The required check that holds the candidates to it."""
+    undecided: list[str] = []
+    """Those of `right` that the referees neither upheld nor rejected. They stay open."""
+    asked: bool = False
+    """The task asks for a change here, so it is not shown to be done while this is open."""
 
 
 class Difference(Frozen):
@@ -41,7 +45,9 @@ class Difference(Frozen):
     """The check that showed it."""
     program: str | None = None
     """For a call or a program: Python that prints the outcome when run in a candidate's folder."""
+    index: int | None = None
+    """For a call or a program: its place among the inputs of `criterion`."""
 
     @property
     def open(self) -> bool:
-        return self.ruling is None or self.ruling.finding == "open"
+        return self.ruling is None or self.ruling.finding == "open" or bool(self.ruling.undecided)

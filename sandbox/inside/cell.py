@@ -58,7 +58,10 @@ class Cell:
         if copyable and not stalled:
             host.send_snapshot(CANDIDATE_FOLDERS)
         if order.command is not None and self._stage == "testing" and not order.measure:
-            outcome["suite"] = self._commands.read_suite(order.command)
+            if order.reports:
+                outcome["report"] = self._commands.read_report()
+            else:
+                outcome["suite"] = self._commands.read_suite(order.command)
         watch.close()
         for each in filter(None, (self._line, *self._runs)):
             each.close()

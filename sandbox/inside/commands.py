@@ -13,6 +13,7 @@ from .watch import Fault, Watch
 _TIME_TO_READ_A_SUITE = 30
 _TIME_TO_SETTLE = 1
 _OVERHEAD = 0.005
+_TIMED_OUT = 124
 
 
 class Commands:
@@ -34,10 +35,11 @@ class Commands:
         began = time.perf_counter()
         # A setup that ran in this cell was the candidate's, and could have changed the files.
         overlay = order.overlay if order.setup else {}
-        code = self._shell(command, overlay=overlay, suite=not order.measure)
+        code = self._shell(command, overlay=overlay, suite=not (order.measure or order.reports))
         value = time.perf_counter() - began
         if code:
-            return {"cause": "exit", "detail": self._failure(command, code, 8)}
+            cause = "timeout" if order.reports and code == _TIMED_OUT else "exit"
+            return {"cause": cause, "detail": self._failure(command, code, 8)}
         if order.measure == "value":
             self._watch.inspect()
             try:
@@ -51,12 +53,19 @@ class Commands:
         }
 
     def read_suite(self, command: str) -> Any:
-        """The runner's report is the candidate's to write, so a confined process reads it."""
+        return self._read({"role": "suite", "command": command})
+
+    def read_report(self) -> str:
+        text = self._read({"role": "report"})
+        return text if isinstance(text, str) else ""
+
+    def _read(self, parcel: dict[str, Any]) -> Any:
+        """A report is the candidate's to write, so a confined process reads it."""
         with open(kernel.memory_file(), "rb") as report:
             try:
                 with self._watch.building():
                     self._watch.allow(_TIME_TO_READ_A_SUITE, "")
-                    self._run({"role": "suite", "command": command}, report.fileno())
+                    self._run(parcel, report.fileno())
                 report.seek(0)
                 return json.loads(report.read(2**27))
             except (Fault, ValueError, RecursionError):

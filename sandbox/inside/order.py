@@ -12,6 +12,7 @@ CHECK_TEMP = "/check/tmp"
 CHECK_FILES = "/check/files"
 PACKAGES = "/opt/packages"
 DATA = "/data"
+REPORT = "/tmp/.report"
 ARCHIVES = "/archives"
 BUILD_ROOM = 2**32
 """The bytes of files, and of memory, that a setup may use whatever the limits are."""
@@ -31,6 +32,7 @@ class Order(NamedTuple):
     command: str | None
     overlay: Files
     after_setup: bool
+    reports: bool
     measure: str | None
     one_process: bool
     timeout: float

@@ -4,10 +4,11 @@ import json
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 from . import archive, candidate, checking, folders, lending, suites
-from .order import CANDIDATE_HOME, CHECK_FILES, CHECK_TEMP
+from .order import CANDIDATE_HOME, CHECK_FILES, CHECK_TEMP, REPORT
 
 _PROJECT_TOOLS = "/candidate/.tournament/bin"
 
@@ -24,6 +25,8 @@ def play(parcel: dict[str, Any], files: list[int]) -> None:
         checking.main(parcel, files)
     elif role == "suite":
         _collect(parcel["command"], files[0])
+    elif role == "report":
+        _pass_on_report(files[0])
     elif role == "candidate":
         candidate.main(parcel["module"], files)
     elif "lend" in (request := _read(files[0]) if files else parcel):
@@ -74,6 +77,12 @@ def _lay_source(parcel: dict[str, Any], base: list[int]) -> None:
 def _collect(command: str, file: int) -> None:
     with open(file, "w") as report:
         json.dump(suites.collect(command), report)
+    os._exit(0)
+
+
+def _pass_on_report(file: int) -> None:
+    with open(file, "w") as sink, suppress(OSError), open(REPORT, "rb") as report:
+        json.dump(report.read(2**26).decode(errors="replace"), sink)
     os._exit(0)
 
 

@@ -6,6 +6,8 @@ from itertools import count
 
 from forge.confirmation import OF_A_PASS, OF_A_TWINS_PASS
 from forge.criteria import Criterion
+from forge.differences.jobs import observing_job
+from forge.differences.looks import Look
 from forge.measured_leads import for_statistics
 from forge.measuring.sampling import take_samples
 from forge.results import KNOWN_GOOD, CheckResults, Runs, Way, Wish, run_place, sample_place
@@ -73,7 +75,7 @@ def _first_runs(evidence: Evidence) -> dict[str, list[Wish]]:
             if not evidence.results_of(one.id).of(test, name) and name not in evidence.eliminated
         ]
         for one in evidence.lineup.criteria
-        if one.check
+        if one.check and not one.check.observing
     }
 
 
@@ -88,10 +90,9 @@ async def _grant(runner: CellRunner, evidence: Evidence, wishes: Wishes) -> Evid
 
     async def run(name: str, test: int, candidate: str, way: Way) -> None:
         check, known = criteria[name].check, evidence.results_of(name).of(test, candidate, way)
-        job, place = (
-            _job(lineup, criteria[name], test, candidate),
-            run_place(name, test, candidate, way),
-        )
+        look = evidence.columns[name].looks.get(candidate) if check and check.observing else None
+        job = _job(lineup, criteria[name], test, candidate, look)
+        place = run_place(name, test, candidate, way)
         if way == "one-process":
             job = job.model_copy(update={"one_process": True})
         attempts = range(len(known), totals[name, test, candidate, way])
@@ -158,13 +159,16 @@ async def _measure(runner: CellRunner, evidence: Evidence, criterion: Criterion)
     return so_far()
 
 
-def _job(lineup: Lineup, criterion: Criterion, test: int, name: str) -> Job:
+def _job(
+    lineup: Lineup, criterion: Criterion, test: int, name: str, look: Look | None = None
+) -> Job:
     check = criterion.check
     assert check is not None
     if name == KNOWN_GOOD:
         return lineup.machine.job(check.must_pass[0], check.tests[test], check.measure)
     candidate = lineup.runnable[name]
     assert candidate.program is not None
-    return candidate.machine(lineup.machine).job(
-        candidate.program, check.tests[test], check.measure
-    )
+    machine = candidate.machine(lineup.machine)
+    if check.observing:
+        return observing_job(machine, candidate.program, check.observing, look or Look())
+    return machine.job(candidate.program, check.tests[test], check.measure)

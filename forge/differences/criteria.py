@@ -1,0 +1,99 @@
+"""Criteria that observe outcomes, and those that demand one."""
+
+from collections.abc import Mapping, Sequence
+
+from forge.criteria import Admission, Check, Criterion
+from forge.differences.inside.comparing import TOLERANCE
+from forge.differences.observing import Observing, pack
+from forge.differences.types import Difference
+from sandbox.jobs import Command
+
+OBSERVING = Admission(admitted=True, reason="It only observes, and judges nobody.")
+_LONGEST_CLAIM = 200
+
+
+def check_of(observing: Observing) -> Check:
+    """Its command stands for the one that `observing_job` writes for each run."""
+    return Check(test=Command(command="observe", reports=True), observing=observing)
+
+
+def program_criterion(
+    id: str,
+    programs: Mapping[str, str],
+    *,
+    claim: str = "",
+    seconds: float = 60,
+    among: Sequence[str] = (),
+) -> Criterion:
+    """Observes what each program prints or raises. `programs` has their source by name."""
+    observing = Observing(
+        form="programs",
+        labels=tuple(programs),
+        seconds=seconds,
+        among=tuple(among),
+        **pack(list(programs.values())),
+    )
+    return Criterion(id=id, claim=claim, weight=0, check=check_of(observing))
+
+
+def call_criterion(
+    id: str,
+    call: str | None,
+    inputs: Sequence[str],
+    *,
+    prelude: str = "",
+    labels: Sequence[str] = (),
+    trace: Sequence[str] = (),
+    among: Sequence[str] = (),
+    claim: str = "",
+    seconds: float = 5,
+    budget: float = 600,
+    tolerance: float = TOLERANCE,
+    messages: bool = False,
+) -> Criterion:
+    """Each input is the source of `call`'s arguments or, with no `call`, of a whole call."""
+    observing = Observing(
+        form="source",
+        call=call,
+        prelude=prelude,
+        labels=tuple(labels),
+        trace=tuple(trace),
+        among=tuple(among),
+        seconds=seconds,
+        budget=budget,
+        tolerance=tolerance,
+        messages=messages,
+        **pack(inputs),
+    )
+    return Criterion(id=id, claim=claim, weight=0, check=check_of(observing))
+
+
+def outcome_criterion(
+    id: str, source: Criterion, difference: Difference, right: Sequence[str], *, claim: str = ""
+) -> tuple[Criterion, Admission]:
+    """Demands one of the `right` outcomes on the input of a difference that `source` showed."""
+    seen = source.check.observing if source.check else None
+    if seen is None or difference.index is None:
+        raise ValueError(f"{source.id} did not observe the difference {difference.id}")
+    index = difference.index
+    wrong = tuple(group.outcome for group in difference.groups if group.outcome not in right)
+    observing = seen.model_copy(
+        update={
+            **pack([seen.inputs[index]]),
+            "labels": seen.labels[index : index + 1],
+            "trace": (),
+            "among": (),
+            "same_as": None,
+            "right": tuple(right),
+            "wrong": wrong,
+            "seen_in": (source.id, index),
+        }
+    )
+    claim = claim or f"It gives a right outcome for {difference.input[:_LONGEST_CLAIM]}"
+    reason = (
+        f"Its controls are outcomes that were observed: {len(right)} right, {len(wrong)} wrong."
+    )
+    return (
+        Criterion(id=id, claim=claim, weight=0, required=True, check=check_of(observing)),
+        Admission(admitted=True, reason=reason),
+    )

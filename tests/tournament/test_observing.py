@@ -1,0 +1,180 @@
+"""Programs and calls run in each candidate's cell, and their outcomes become differences."""
+
+import asyncio
+import subprocess
+import sys
+
+from forge.criteria import Machine
+from forge.differences.criteria import (
+    OBSERVING,
+    call_criterion,
+    outcome_criterion,
+    program_criterion,
+)
+from forge.differences.inside.comparing import ANY_ORDER
+from gate import Thresholds
+from sandbox import File, Program
+from tournament.domain.constitution import Constitution, Draft, FrozenConstitution
+from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Estimates, Lineup
+from tournament.domain.options import Options, RuntimeSettings
+from tournament.evidence.round import confirm, run_round
+from tournament.phases.run import ProgressReporter, cell_runner
+from tournament.record.cell_log import CellLog
+
+COMMON = """
+import datetime, os, random, tempfile, time
+STATE = []
+class Point:
+    def __init__(self, x):
+        self.x = x
+    def move(self, by):
+        self.x += by * STEP
+def noise():
+    return object(), datetime.datetime.now(), time.time(), tempfile.mkdtemp(), {*"abcdef"}, STEP
+def crash():
+    return STEP if STEP == 1 else os._exit(3)
+def hang():
+    while STEP == 2:
+        pass
+def greedy():
+    return len(bytearray(2**30 * (STEP - 1)))
+def chance():
+    return random.random()
+def day():
+    return datetime.datetime(2020, 1, STEP, 12, 30)
+def count():
+    yield from range(STEP)
+def words():
+    raise ValueError(f"step {STEP}")
+def nan():
+    return float("nan")
+def huge():
+    return "x" * 10**5 + str(STEP) + "x" * 10**5
+def shuffled():
+    return list(set("abcdef"))
+"""
+OLD = f"""{COMMON}
+STEP = 1
+def half(n):
+    return n // 2
+def total():
+    return 0.1 + 0.2
+def ordered(items):
+    return sorted(items)
+def unique(items):
+    return list(dict.fromkeys(items))
+"""
+NEW = f"""{COMMON}
+STEP = 2
+def half(n):
+    return int(n / 2)
+def total():
+    return 0.3
+def ordered(items):
+    items.sort()
+    return items
+def unique(items):
+    return list(set(items))
+"""
+
+
+def rounds(backend, *steps):
+    """Each step gives criteria and their admissions, from the evidence so far."""
+    field = tuple(
+        Candidate(id=name, program=Program(files={path: File.of(source)}, module=path))
+        for name, path, source in (("old", "solution.py", OLD), ("new", "fresh.py", NEW))
+    )
+    constitution = Constitution(question="?", criteria=(), gate=Thresholds(), machine=Machine())
+    frozen = FrozenConstitution.of(Draft(constitution=constitution, admissions={}))
+    log, runtime = CellLog(None), RuntimeSettings()
+
+    async def run():
+        lineup, evidence, cells = Lineup(frozen, field, Estimates()), None, []
+        options = Options(sandbox=backend, cache=False)
+        async with cell_runner(log, options, runtime, ProgressReporter(runtime)) as runner:
+            for step in steps:
+                added = step(evidence)
+                admissions = {one.id: admission for one, admission in added}
+                criteria = [one for one, _ in added]
+                lineup = lineup.amended(
+                    lineup.sealed(reason="", criteria=criteria, admissions=admissions)
+                )
+                evidence = await confirm(runner, await run_round(runner, lineup, evidence))
+                cells.append(log.executed)
+        return evidence, cells
+
+    return asyncio.run(run())
+
+
+def outcomes(difference):
+    return {name: group.outcome for group in difference.groups for name in group.candidates}
+
+
+def test_calls_are_counted_grouped_and_shown_by_the_smallest(quickest_backend, tmp_path):
+    same = ["total()", "chance()", "words()", "nan()", "shuffled()", "hang()", "greedy()"]
+    other = ["crash()", "noise()", "day()", "count()", "huge()", "Point(1).move(1)"]
+    other += ["ordered([2, 1])", "unique('abcdef')"]
+    inputs = [*same, *other, *(f"half({n})" for n in range(-99, 99))]
+    criterion = call_criterion(
+        "calls", None, inputs, prelude="from solution import *", seconds=0.5, trace=["fresh.py"]
+    )
+    evidence, _ = rounds(quickest_backend, lambda _: [(criterion, OBSERVING)])
+    column = evidence.columns["calls"]
+    found = {one.input: one for one in column.differences}
+    assert sorted(found) == sorted([*other, "half(-1)"])
+    assert (found["half(-1)"].count, column.tried, column.cells) == (50, len(inputs) - 3, {})
+    assert {name: outcomes(found[name])["new"] for name in other[:4]} == {
+        "crash()": "ends its process with code 3",
+        "noise()": "returns (<object>, datetime.datetime(<now>), <now>, '/tmp/<temporary>', "
+        "{'a', 'b', 'c', 'd', 'e', 'f'}, 2)",
+        "day()": "returns datetime.datetime(2020, 1, 2, 12, 30)",
+        "count()": "returns <iterator of 0, 1>",
+    }
+    assert outcomes(found["Point(1).move(1)"])["new"].endswith("changes self to <Point x=3>")
+    assert outcomes(found["ordered([2, 1])"])["new"].endswith("changes argument 1 to [1, 2]")
+    assert outcomes(found["unique('abcdef')"])["new"].endswith(ANY_ORDER)
+    assert len(outcomes(found["huge()"])["new"]) < 4000
+    assert NEW.splitlines().index("    items.sort()") + 1 in column.lines_run["new"]["fresh.py"]
+    assert evidence.ruling.mode != "SINGLE" and not evidence.ruling.twins
+
+    printed = []
+    for source in (OLD, NEW):
+        (tmp_path / "solution.py").write_text(source)
+        shows = ("half(-1)", "count()", "Point(1).move(1)", "ordered([2, 1])")
+        program = "\n".join(f"{found[name].program}\nprint('--')" for name in shows)
+        run = [sys.executable, "-Bc", program]
+        printed.append(subprocess.check_output(run, cwd=tmp_path, text=True).split("--")[:-1])
+    assert all(old != new for old, new in zip(*printed, strict=True))
+
+
+def test_programs_run_apart_and_a_ruling_costs_no_cell(backend):
+    bodies = {
+        "spoils": "STATE.append(1); print(STATE, STEP); raise KeyError('k')",
+        "fresh": "print(STATE, total(), object())",
+        "hangs": "hang(); print(1)",
+        "lacks": "STEP == 2 and __import__('no_such_library')",
+        "unsteady": "print(chance())",
+    }
+    programs = {name: f"from solution import *\n{body}" for name, body in bodies.items()}
+    source = program_criterion("programs", programs, seconds=1)
+
+    def rule(evidence):
+        (difference,) = evidence.columns["programs"].differences
+        (agreement,) = evidence.columns["programs"].agreements
+        return [
+            outcome_criterion("ruled", source, difference, [outcomes(difference)["new"]]),
+            outcome_criterion("agreed", source, agreement, [outcomes(agreement)["old"]]),
+        ]
+
+    evidence, cells = rounds(backend, lambda _: [(source, OBSERVING)], rule)
+    column = evidence.columns["programs"]
+    assert outcomes(column.differences[0])["old"] == "raises KeyError: 'k'\nafter printing:\n[1] 1"
+    assert outcomes(column.agreements[0])["old"] == "prints [] 0.3 <object object at ...>"
+    assert sorted(column.unobserved) == ["hangs", "lacks", "unsteady"]
+    assert (evidence.ruling.winner, evidence.eliminated) == ("new", {"old"})
+    assert cells == [4, 4]
+    # With nothing to reuse, the ruling's check runs for itself.
+    alone = next(one for one in evidence.lineup.criteria if one.id == "ruled")
+    again, _ = rounds(backend, lambda _: [(alone, OBSERVING)])
+    assert again.eliminated == {"old"}
