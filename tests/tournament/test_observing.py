@@ -85,7 +85,9 @@ def rounds(backend, *steps):
         Candidate(id=name, program=Program(files={path: File.of(source)}, module=path))
         for name, path, source in (("old", "solution.py", OLD), ("new", "fresh.py", NEW))
     )
-    constitution = Constitution(question="?", criteria=(), gate=Thresholds(), machine=Machine())
+    constitution = Constitution(
+        question="?", interface=None, probes=(), criteria=(), gate=Thresholds(), machine=Machine()
+    )
     frozen = FrozenConstitution.of(Draft(constitution=constitution, admissions={}))
     log, runtime = CellLog(None), RuntimeSettings()
 

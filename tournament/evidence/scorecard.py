@@ -41,6 +41,7 @@ class Evidence:
             reference,
             self.lineup.machine.trusted,
             {one.id: one.lacks for one in runnable},
+            self.results,
         )
 
     @cached_property
