@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 
 from forge.confirmation import OF_A_FAILURE, Confirmer, Judgement, lost, passed
 from forge.criteria import Admission, Check, Criterion
-from forge.differences.scoring import score_observed
 from forge.field import Field as Field
 from forge.measured_leads import add_measures
 from forge.missing import missing, own_names
+from forge.observing.scoring import score_observed
 from forge.results import KNOWN_GOOD, CheckResults, Scored, Way, Wish
 from forge.suites import judge_suite
 from gate import Cell

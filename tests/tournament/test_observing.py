@@ -5,13 +5,13 @@ import subprocess
 import sys
 
 from forge.criteria import Machine
-from forge.differences.criteria import (
+from forge.differences.inside.comparing import ANY_ORDER
+from forge.observing.criteria import (
     OBSERVING,
     call_criterion,
     outcome_criterion,
     program_criterion,
 )
-from forge.differences.inside.comparing import ANY_ORDER
 from gate import Thresholds
 from sandbox import File, Program
 from tournament.domain.constitution import Constitution, Draft, FrozenConstitution

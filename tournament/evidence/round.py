@@ -6,10 +6,10 @@ from itertools import count
 
 from forge.confirmation import OF_A_PASS, OF_A_TWINS_PASS
 from forge.criteria import Criterion
-from forge.differences.jobs import observing_job
 from forge.differences.looks import Look
 from forge.measured_leads import for_statistics
 from forge.measuring.sampling import take_samples
+from forge.observing.jobs import observing_job
 from forge.results import KNOWN_GOOD, CheckResults, Runs, Way, Wish, run_place, sample_place
 from forge.seams import CellRunner, together
 from sandbox.jobs import Job, Outcome, Script

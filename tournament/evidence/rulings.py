@@ -30,7 +30,7 @@ def amendment_for(
         ruling = one.ruling.model_copy(update={"criterion": name, "right": right})
         ruled.append(one := one.model_copy(update={"ruling": ruling}))
         if name and one.kind != "test":
-            from forge.differences.criteria import outcome_criterion
+            from forge.observing.criteria import outcome_criterion
 
             criterion, admissions[name] = outcome_criterion(
                 name, sources[one.criterion], one, right, claim=claim_of(one)

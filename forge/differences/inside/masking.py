@@ -5,6 +5,7 @@ from __future__ import annotations
 import calendar
 import re
 import time
+from typing import Any
 
 TEMP = "/tmp/observed"
 
@@ -34,7 +35,7 @@ def masked(text: str, given: object = "") -> str:
 
 def _moment(match: re.Match[str]) -> str:
     groups = match.groups()
-    parts = tuple(int(part or 0) for part in (groups[:6] if groups[0] else groups[6:]))
+    parts: Any = tuple(int(part or 0) for part in (groups[:6] if groups[0] else groups[6:]))
     try:
         moments = (calendar.timegm(parts), time.mktime((*parts, 0, 0, -1)))
     except (ValueError, OverflowError):

@@ -48,7 +48,7 @@ def shown(value: Any, drain: bool = True, within: tuple[int, ...] = ()) -> str:
 
 
 def _object(value: Any, show: Any) -> str:
-    kind = type(value)
+    kind: Any = type(value)
     name, home = kind.__name__, str(kind.__module__).partition(".")[0]
     # The reprs of these leave out the middle, and the last digits.
     if home == "numpy" and hasattr(value, "tolist"):
@@ -73,14 +73,14 @@ def _object(value: Any, show: Any) -> str:
 
 def _contents(value: Any, show: Any) -> str:
     """What its users can see of an object. Private state counts only if there is nothing else."""
-    kind, parts = type(value), []
+    kind: Any = type(value)
     state = dict(getattr(value, "__dict__", {}))
     for name in dir(kind):
         slot = isinstance(getattr(kind, name, None), types.MemberDescriptorType)
         if slot and not name.startswith("__"):
             with suppress(Exception):
                 state[name] = getattr(value, name)
-    parts += [f"{name}={show(state[name])}" for name in sorted(state) if name[:1] != "_"]
+    parts = [f"{name}={show(state[name])}" for name in sorted(state) if name[:1] != "_"]
     with suppress(Exception):
         if kind.__str__ is not object.__str__:
             parts.append(repr(str(value)))

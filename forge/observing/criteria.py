@@ -1,5 +1,6 @@
 """Criteria that observe outcomes, and those that demand one."""
 
+import ast
 from collections.abc import Mapping, Sequence
 
 from forge.criteria import Admission, Check, Criterion
@@ -56,7 +57,7 @@ def call_criterion(
         form="source",
         call=call,
         prelude=prelude,
-        labels=tuple(labels),
+        labels=tuple(labels or (() if call else map(_callee, inputs))),
         trace=tuple(trace),
         among=tuple(among),
         seconds=seconds,
@@ -66,6 +67,23 @@ def call_criterion(
         **pack(inputs),
     )
     return Criterion(id=id, claim=claim, weight=0, check=check_of(observing))
+
+
+def _callee(source: str) -> str:
+    try:
+        call = ast.parse(source.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError):
+        return ""
+    function = call.func if isinstance(call, ast.Call) else call
+    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
+
+
+def with_inputs(criterion: Criterion, inputs: Sequence[str], prelude: str = "") -> Criterion:
+    """A `same_as` criterion that had no inputs. Each of these is the source of the arguments."""
+    assert criterion.check is not None and criterion.check.observing is not None
+    filled = {"form": "source", "prelude": prelude, **pack(inputs)}
+    observing = criterion.check.observing.model_copy(update=filled)
+    return criterion.model_copy(update={"check": check_of(observing)})
 
 
 def outcome_criterion(

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from forge.differences.inside.comparing import ANY_ORDER
 from forge.differences.looks import Look
 from forge.differences.observing import Observing
-from forge.differences.witness import View, Witness
 from forge.field import Field
 from forge.missing import own_names, remedy
+from forge.observing.witness import View, Witness
 from forge.results import CheckResults, Scored, Wish
 from gate import Cell
 

@@ -23,7 +23,8 @@ def program_for(observing: Observing, index: int, outcomes: Sequence[str], modul
     """`module` is the name by which the candidates' own module is imported."""
     if observing.form == "programs":
         return observing.arguments(index)
-    head, call, steps = [observing.prelude.strip()], observing.name(index).strip(), []
+    head, call = [observing.prelude.strip()], observing.name(index).strip()
+    steps: list[str] = []
     if observing.call:
         home, _, path = observing.call.rpartition(":")
         if observing.form == "source":

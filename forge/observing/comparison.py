@@ -13,7 +13,7 @@ from typing import NamedTuple
 from forge.differences.inside.comparing import LIMIT
 from forge.differences.looks import Look, Seen
 from forge.differences.observing import Observing
-from forge.differences.witness import View, Witness, same
+from forge.observing.witness import View, Witness, same
 
 MOST_LISTED = 20
 FEW = 50

@@ -79,7 +79,7 @@ class Witness:
         return self._views[index]
 
     def _view(self, index: int) -> View:
-        every = [seen for one in self.sightings if (seen := one.of(index))]
+        every = [found for one in self.sightings if (found := one.of(index))]
         seen = [one for one in every if not one.kind.startswith(LIMIT)]
         if not seen:
             if not every:

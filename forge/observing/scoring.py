@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import Collection, Iterable, Mapping
 
 from forge.criteria import Admission
-from forge.differences.comparison import Comparison, Parts
 from forge.differences.inside.comparing import raised
 from forge.differences.observing import Observing
-from forge.differences.programs import program_for
-from forge.differences.ruled import score_ruled
 from forge.differences.types import Difference, DifferenceRuling, OutcomeGroup
-from forge.differences.witness import View, Witness
 from forge.field import Field
 from forge.missing import own_names, remedy
+from forge.observing.comparison import Comparison, Parts
+from forge.observing.programs import program_for
+from forge.observing.ruled import score_ruled
+from forge.observing.witness import View, Witness
 from forge.results import CheckResults, Scored, Way, Wish
 from gate import Cell
 
