@@ -6,7 +6,7 @@ changes, more seeds tell a change of order, and a second whole run tells a depen
 inputs.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -64,23 +64,33 @@ class Comparison:
         }
 
     @cached_property
-    def unsteady(self) -> set[str]:
-        states = ("any order", "after others", "varies")
-        return {a for views in self.views.values() for a in views if views[a].state in states}
+    def unsteady(self) -> dict[str, set[str]]:
+        """By label, those whose outcome changed on some input."""
+        found: dict[str, set[str]] = {}
+        for index, views in self.views.items():
+            for name, view in views.items():
+                if view.state in ("any order", "after others", "varies"):
+                    found.setdefault(self._label(index), set()).add(name)
+        return found
+
+    def _label(self, index: int) -> str:
+        return self.observing.labels[index] if self.observing.labels else ""
 
     @cached_property
     def parts(self) -> dict[int, Parts]:
-        return {index: self._parts(views) for index, views in self.views.items()}
+        return {
+            index: self._parts(views, self.unsteady.get(self._label(index), ()))
+            for index, views in self.views.items()
+        }
 
     @cached_property
     def splits(self) -> list[Split]:
         """Each way to split the field comes once before any comes again, and then the largest."""
         found: dict[object, Split] = {}
-        labels = self.observing.labels
         for index, parts in self.parts.items():
             if len(parts) > 1:
                 kinds = tuple(self.views[index][part[0]].kind for part in parts)
-                key = (labels[index] if labels else "", parts, kinds)
+                key = (self._label(index), parts, kinds)
                 found.setdefault(key, Split(parts, [])).indexes.append(index)
         for split in found.values():
             split.indexes.sort(key=self._size)
@@ -100,9 +110,11 @@ class Comparison:
         text = self.observing.arguments(index)
         return len(text), text
 
-    def _parts(self, views: Mapping[str, View]) -> Parts:
+    def _parts(self, views: Mapping[str, View], unsteady: Collection[str]) -> Parts:
         standard = self.observing.same_as
-        counted = {name: view for name, view in views.items() if self._counts(name, views)}
+        counted = {
+            name: view for name, view in views.items() if self._counts(name, views, unsteady)
+        }
         if standard and standard not in counted:
             return ()
         loosely = any(view.state == "any order" for view in counted.values())
@@ -114,9 +126,9 @@ class Comparison:
             if by_kind or not (first.seen and second.seen):
                 return first.kind == second.kind
             # One whose order changes elsewhere may have kept it here by chance.
-            if loosely and (a in self.unsteady) != (b in self.unsteady):
+            if loosely and (a in unsteady) != (b in unsteady):
                 return False
-            if loosely and a in self.unsteady and "varies" not in (first.state, second.state):
+            if loosely and a in unsteady and "varies" not in (first.state, second.state):
                 return _best(first).loose == _best(second).loose
             if (first.state == "varies") != (second.state == "varies"):
                 return False
@@ -128,7 +140,7 @@ class Comparison:
             parts.append([name]) if part is None else part.append(name)
         return tuple(map(tuple, parts))
 
-    def _counts(self, name: str, views: Mapping[str, View]) -> bool:
+    def _counts(self, name: str, views: Mapping[str, View], unsteady: Collection[str]) -> bool:
         view, standard = views[name], self.observing.same_as
         if view.state in ("once", "steady", "any order"):
             return True
@@ -141,7 +153,7 @@ class Comparison:
         if name == standard or (standard in views and views[standard].state == "varies"):
             return len({one.kind for one in view.seen}) == 1
         # Two outcomes could be a clock that turned between two runs.
-        return standard not in self.unsteady and len({one.digest for one in view.seen}) > 2
+        return standard not in unsteady and len({one.digest for one in view.seen}) > 2
 
     def next_looks(self) -> dict[str, Look]:
         """By candidate. Everyone is at the same step, so that no clock can favour one."""
@@ -177,8 +189,8 @@ class Comparison:
         doubtful = self._contested
         if self.observing.form == "programs":
             doubtful = [i for i in doubtful if self._may_be_order(i)]
-        elif not self.unsteady:
-            doubtful = []
+        else:
+            doubtful = [index for index in doubtful if self._label(index) in self.unsteady]
         for name, witness in self.witnesses.items():
             own = [index for index in doubtful if witness.view(index).seen]
             if own and len(witness.sightings) < _SEEDS:
@@ -191,7 +203,7 @@ class Comparison:
     def _whole_again(self) -> Iterator[tuple[str, Look]]:
         varying = any(v.state == "varies" for views in self.views.values() for v in views.values())
         if varying and self.observing.same_as:
-            for name in sorted(self.unsteady):
+            for name in sorted(self.unsteady[""]):
                 if len(self.witnesses[name].wholes) < 2:
                     yield name, Look(texts=self.observing.count <= FEW)
 
