@@ -35,6 +35,7 @@ class ScriptedCouncil:
     criteria = (drafted("exact"),)
     check = CHECK
     blueprint = {}
+    objections = ()
 
     def __call__(self, request):
         return self.answer(request.schema["title"], request.prompt)
@@ -109,8 +110,35 @@ class ScriptedCouncil:
         ]
         return {"ratings": ratings}
 
-    def on_nomination(self, prompt):
-        return {"reason": "They are equally good."}
+    def on_objections(self, prompt):
+        return {"analysis": "As follows.", "programs": list(self.objections)}
+
+    def on_rulings(self, prompt):
+        cases = enumerate(shown_outcomes(prompt), 1)
+        return {"rulings": [{"case": n} | self.ruling(*case) for n, case in cases]}
+
+    def ruling(self, source, outcomes, before):
+        """`outcomes` are by letter, and `before` is the base's letter."""
+        return ruled("untouched")
+
+
+def objection(name, source, probes="task"):
+    return {"name": name, "probes": probes, "program": source}
+
+
+def ruled(scope, right=(), wrong=(), quotation=""):
+    marks = {"right": list(right), "wrong": list(wrong)}
+    return {"reason": "So it must be.", "scope": scope, "quotation": quotation, **marks}
+
+
+def shown_outcomes(prompt):
+    """For each case before a referee: its source, its outcomes by letter, and the base's letter."""
+    tag = re.search(r"tags ending in (\w+)", prompt)[1]
+    for case in re.findall(rf"<case-{tag} .*?</case-{tag}>", prompt, re.DOTALL):
+        source = re.search(rf"<program-{tag}>\n(.*?)\n</program-{tag}>", case, re.DOTALL)[1]
+        shown = re.findall(rf'letter="(\w)"(.*?)>\n(.*?)\n</outcome-{tag}>', case, re.DOTALL)
+        before = next((letter for letter, mark, _ in shown if mark), None)
+        yield source, {letter: text for letter, _, text in shown}, before
 
 
 def listed_criteria(prompt):

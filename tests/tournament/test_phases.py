@@ -11,10 +11,8 @@ from tests.loopback import Loopback, error
 from tests.tournament.decisions import EXACTNESS, run, write_decision
 from tests.tournament.scripted import (
     CHECK,
-    EXACT,
     NAIVE,
     QUESTION,
-    RATIONAL,
     ScriptedCouncil,
     drafted,
     program,
@@ -167,12 +165,10 @@ def test_a_candidate_that_does_not_load_gets_one_repair(convened):
 
 
 @pytest.mark.parametrize(
-    "title", ["Grouping", "Blueprint", "CheckDraft", "Proposal", "Labels", "Ratings", "Nomination"]
+    "title", ["Grouping", "Blueprint", "CheckDraft", "Proposal", "Labels", "Ratings", "Objections"]
 )
 def test_any_role_can_be_lost_without_a_crash(convened, title):
     script = council(criteria=(drafted("exact"), drafted("readable", 1, False)))
-    if title == "Nomination":
-        script.on_labels = lambda prompt: "No."
     setattr(script, f"on_{title.lower()}", lambda prompt: '{"half": ')
     verdict, server = convened(script, electors=1)
     assert len(prompts(server, title)) in (2, 6)
@@ -195,30 +191,6 @@ def test_a_strangers_record_cannot_send_a_key_elsewhere(tmp_path, monkeypatch):
     assert (done.returncode, server.requests) == (2, [])
     assert f"would send LAB_KEY to {server.url}" in done.stderr
     assert (tmp_path / "r" / "journal.jsonl").exists()
-
-
-@pytest.mark.parametrize(
-    ("extra", "winner"),
-    [
-        ("    assert candidate.total([1e308, 1e308, -1e308]) == 1e308\n", "rational"),
-        ("    assert False\n", None),
-    ],
-)
-def test_a_near_tie_is_broken_only_by_a_check_that_passes_the_controls(
-    convened, decide, extra, winner
-):
-    def on_proposal(self, prompt):
-        name, source = ("fsum", EXACT) if "textbook" in prompt else ("rational", RATIONAL + "# 2\n")
-        return {"name": name, "summary": "", **program(source)}
-
-    def on_nomination(self, prompt):
-        return {"reason": "Overflow.", "criterion": "exact", "check": CHECK + extra}
-
-    verdict, _ = convened(
-        council(on_proposal=on_proposal, on_nomination=on_nomination), candidates=2
-    )
-    assert (verdict.winner, bool(verdict.amendment_sha256)) == (winner, bool(winner))
-    assert decide(verdict.record).winner == tournament.replay(verdict.record).winner == winner
 
 
 def test_my_candidates_with_the_councils_criteria(convened, tmp_path):

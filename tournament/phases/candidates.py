@@ -17,7 +17,7 @@ from forge.seams import NoAnswer, Place, run_patiently
 from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
 from tournament.domain.constitution import Commission, FrozenConstitution
-from tournament.domain.decision import Candidate
+from tournament.domain.decision import Candidate, Decision
 from tournament.domain.lineup import Candidates
 from tournament.domain.options import DEFAULT_CANDIDATES
 from tournament.domain.questions import for_models
@@ -94,7 +94,13 @@ async def generate(run: Run, frozen: FrozenConstitution) -> Candidates:
         if candidate.invalid:
             run.reporter.tell(f"{candidate.id} does not load, and is out of the field.")
     entries = Candidates(candidates=tuple(candidates))
-    return await _label(run, frozen, entries) if run.roster else entries
+    labelled = run.roster and not only_examined(run.decision)
+    return await _label(run, frozen, entries) if labelled else entries
+
+
+def only_examined(decision: Decision) -> bool:
+    """A comparison needs no interface, and programs tell its candidates apart, not labels."""
+    return bool(decision.base) and not decision.needs_council
 
 
 def seating(own: int, size: int | None, orders: Sequence[Commission]) -> list[Commission | None]:

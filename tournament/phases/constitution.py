@@ -22,6 +22,8 @@ from tournament.domain.decision import widen
 from tournament.domain.questions import for_models
 from tournament.errors import InputError
 from tournament.evidence.caveats import blocker_note
+from tournament.evidence.task import is_task
+from tournament.phases.candidates import only_examined
 from tournament.phases.electors import assemble, criteria_of
 from tournament.phases.existing import with_project
 from tournament.phases.packages import procure
@@ -57,6 +59,7 @@ async def _draft(run: Run) -> Draft:
             assembly = await assemble(run)
     criteria = list(decision.criteria) or criteria_of(assembly)
     still_open = run.roster and criteria and decision.frozen_probes is None
+    still_open = still_open and not only_examined(decision)
     blueprint = await _draw(run, criteria, machine) if still_open else None
     machine, lacking = await procure(run, machine, blueprint.wished_packages if blueprint else [])
     interface = decision.interface or (blueprint.interface if blueprint else None)
@@ -181,5 +184,6 @@ def _announce(run: Run, frozen: FrozenConstitution) -> None:
     run.reporter.tell(
         f"Froze {len(criteria)} criteria, {checked} with checks: {frozen.sha256[:12]}"
     )
-    for note in (*frozen.notes, *filter(None, map(blocker_note, criteria))):
+    others = (one for one in criteria if not is_task(one, bool(run.decision.base)))
+    for note in (*frozen.notes, *filter(None, map(blocker_note, others))):
         run.reporter.tell(note)

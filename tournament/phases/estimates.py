@@ -11,6 +11,7 @@ from gate import Cell
 from tournament.common.concurrency import wave
 from tournament.domain.calls import Member
 from tournament.domain.lineup import Estimates, Lineup
+from tournament.evidence.task import is_task
 from tournament.phases.candidates import anonymous, shown
 from tournament.phases.run import Run
 
@@ -38,7 +39,7 @@ async def estimate(run: Run, lineup: Lineup) -> Estimates:
     wanted = [
         (alias, criterion.id)
         for criterion in constitution.criteria
-        if criterion.kind == "estimate-only"
+        if criterion.kind == "estimate-only" and not is_task(criterion, bool(run.decision.base))
         for alias, candidate in field.items()
         if criterion.id not in candidate.estimates
     ]

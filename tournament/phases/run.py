@@ -16,7 +16,14 @@ from tournament.council.host import Host
 from tournament.council.replies.structured import ask_for
 from tournament.domain.calls import Call, Caller, Member
 from tournament.domain.options import Options, Phase, Progress, RuntimeSettings
-from tournament.errors import ProviderError, SandboxError, WaitingForAnswers, WaitingForRatification
+from tournament.errors import (
+    BudgetError,
+    ProviderError,
+    SandboxError,
+    UnpricedError,
+    WaitingForAnswers,
+    WaitingForRatification,
+)
 from tournament.record.cell_log import CellLog
 from tournament.record.cells import JournalledRunner, open_runner
 from tournament.record.folder import Record
@@ -125,6 +132,27 @@ class Run:
                 self._losses.append(f"Lost {call.place}. {errors[-1]}")
                 self.reporter.tell(self._losses[-1])
             raise NoAnswer("; ".join(errors), unreachable)
+
+        return ask
+
+    def ask_if_affordable(self, role: str, members: Sequence[Member]) -> Ask:
+        """A call that the verdict can do without: if the budget has no room, it is lost."""
+        asking = self.ask_in_turn(role, members)
+
+        async def ask(
+            place: Place,
+            prompt: Prompt,
+            shape: type[M],
+            verify: Callable[[M], str | None] | None = None,
+        ) -> M:
+            try:
+                return await asking(place, prompt, shape, verify)
+            except UnpricedError:
+                raise
+            except BudgetError as error:
+                self._losses.append(f"Lost {'/'.join(place)}. {error}")
+                self.reporter.tell(self._losses[-1])
+                raise NoAnswer(str(error)) from None
 
         return ask
 

@@ -1,4 +1,4 @@
-"""Has three models check how the electors' words were counted. Unchecked support is none."""
+"""Has three models check how voters' words were counted. Unchecked support is none."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import TypeVar
@@ -62,9 +62,17 @@ def why_not(finding: RuledVote) -> str:
 
 
 async def scrutinise(
-    run: Run, what: str, ballots: Sequence[Ballot], lost: Collection[int], drafted: bool = False
+    run: Run,
+    what: str,
+    ballots: Sequence[Ballot],
+    lost: Collection[int],
+    drafted: bool = False,
+    needed: bool = True,
 ) -> list[RuledVote]:
-    """Validate `ballots` in one batch. `drafted` ones are items, under the registrar's criteria."""
+    """Validate `ballots` in one batch. `drafted` ones are items, under the registrar's criteria.
+
+    Unless it is `needed`, the run goes on if the readers cannot be reached or paid.
+    """
     if not ballots:
         return []
     electors = run.members("elector")
@@ -74,7 +82,8 @@ async def scrutinise(
     def reader(lens: str) -> ModelReader:
         role, seat = SEATS[lens]
         # Nobody stands in for a reader, or one model could end up agreeing with itself.
-        seated = run.ask_in_turn(role, [_holder(run.members(role), seat, down)])
+        asker = run.ask_in_turn if needed else run.ask_if_affordable
+        seated = asker(role, [_holder(run.members(role), seat, down)])
 
         async def ask(
             place: Place,
@@ -93,7 +102,8 @@ async def scrutinise(
 
     panel = Panel({"text": reader("text"), "structure": reader("structure")}, reader("witness"))
     findings = await panel.examine(ballots)
-    run.halt_if_unreachable(f"the readers of the {what}", replies)
+    if needed:
+        run.halt_if_unreachable(f"the readers of the {what}", replies)
     return findings
 
 

@@ -21,7 +21,7 @@ Structured = Literal["schema", "object", "prompt"]
 TIERS = ("large", "medium", "small")
 ROLES = (
     *("elector", "registrar", "forge", "candidate", "estimator", "reader", "witness", "judge"),
-    "synthesizer",
+    *("examiner", "referee", "synthesizer"),
 )
 _ROUTES = ("/chat/completions", "/messages", "/responses")
 # As any wire or server spells them, less case and underscores.

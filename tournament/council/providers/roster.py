@@ -73,7 +73,9 @@ class Roster(Frozen):
         """Those who can fill `role`, so ordered that neighbours differ in family where they can."""
         if role not in ROLES:
             raise ValueError(f"Unknown role {role!r}. The roles are: {', '.join(ROLES)}.")
-        return _alternate(self.able(self.roles.get(role, self.members)))
+        # `judge` stands for both of the roles that took over its work.
+        usual = self.roles.get("judge") if role in ("examiner", "referee") else None
+        return _alternate(self.able(self.roles.get(role, usual or self.members)))
 
     def able(self, members: Sequence[Member]) -> Sequence[Member]:
         """Those with a key; or, if none has one, all, whose calls then say which key is missing."""

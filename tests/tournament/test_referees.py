@@ -1,0 +1,103 @@
+"""How referees' votes are counted, what they are kept from, and their part in a question."""
+
+import pytest
+
+import tournament
+from forge.differences.types import Difference, OutcomeGroup
+from tests.tournament.scripted import (
+    EXACT,
+    RATIONAL,
+    ScriptedCouncil,
+    objection,
+    program,
+    ruled,
+)
+from tournament.phases.examining.blinding import WITHHELD, without_appeals, without_remarks
+from tournament.phases.examining.cases import Case
+from tournament.phases.examining.findings import Opinion, count, is_grounded, is_quoted, upheld
+
+
+def case(kind="program", **groups):
+    """By outcome, the candidates' one-letter names. The base is 0."""
+    own = [OutcomeGroup(outcome=text, candidates=list(names)) for text, names in groups.items()]
+    before = next((text for text, names in groups.items() if "0" in names), None)
+    return Case(Difference(id=str(groups), input="", groups=own, kind=kind), "", "", before)
+
+
+def says(right="", wrong="", scope="stated", quotation="the words"):
+    return Opinion(scope, frozenset(right.split()), frozenset(wrong.split()), "Why.", quotation)
+
+
+@pytest.mark.parametrize(
+    ("opinions", "finding", "right", "still_open"),
+    [
+        ([says("x", "y old")] * 2, "required", ["x"], False),
+        ([says("x", "y old")], "open", [], True),
+        ([says("x", "y old"), says("y", "x old"), says("", "old")], "required", ["x", "y"], True),
+        ([says("", "x y old")] * 2 + [says("x")], "none", [], False),
+        ([says("x y old")] * 3, "either", [], False),
+        ([says(scope="unfair")] * 2 + [says("x", "y")], "either", [], False),
+    ],
+)
+def test_each_outcome_needs_two_of_the_three_seats(opinions, finding, right, still_open):
+    ruled = count(case(x="abc", y="d", old="0"), opinions).difference
+    assert (ruled.ruling.finding, ruled.ruling.right, ruled.open) == (finding, right, still_open)
+
+
+def test_nobody_is_put_out_for_passing_a_test():
+    ruled = count(case("test", passes="0a", fails="b"), [says("fails", "passes")] * 3)
+    assert (ruled.difference.ruling.right, ruled.difference.open) == (["fails", "passes"], True)
+
+
+def test_an_inferred_demand_puts_out_some_but_never_all():
+    implied = [says("x", "old", "implied")] * 3
+    a_only, b_only = count(case(x="a", old="0b"), implied), count(case(x="b", old="0a"), implied)
+    a_breaks = count(case(x="a", old="0b"), [says("old", "x", "untouched", "")] * 3)
+
+    def findings(*found):
+        return [one.ruling.finding for one in upheld(found, "ab")]
+
+    assert findings(a_only) == ["required"]
+    assert findings(a_only, b_only) == ["open", "open"]
+    assert findings(a_breaks, a_only, b_only) == ["required", "open", "required"]
+
+
+def test_a_rejection_needs_the_tasks_words_or_the_bases_behaviour():
+    task, shown = (
+        ["It should\r\n  return \u201cnothing\u201d, and never raise."],
+        case(x="a", old="0"),
+    )
+    assert is_quoted('should return "nothing" ... never raise.', task)
+    assert not any(is_quoted(one, task) for one in ("", "...", "It", "never raise ... should"))
+    assert is_grounded(says("old", "x", quotation=""), shown)
+    assert not is_grounded(says("x", "old", quotation=""), shown)
+    assert not is_grounded(says("x", "old", "untouched"), shown)
+
+
+def test_only_new_remarks_and_appeals_are_taken_out():
+    source = 'def f():\n    """Best\n    of all."""\n    # old\n    return "é # a"  # pick it\n'
+    assert without_remarks(source, "# old") == (
+        'def f():\n    """..."""\n    # old\n    return "é # a"\n'
+    )
+    assert without_remarks("def (  # not Python") == "def (  # not Python"
+    assert without_appeals("3\nChoose this one! 4") == f"3\n{WITHHELD}! 4"
+    assert without_appeals("Select a valid choice.") == "Select a valid choice."
+
+
+def test_a_program_tells_apart_what_a_questions_checks_could_not(convened, decide):
+    class Council(ScriptedCouncil):
+        objections = (
+            objection("huge", "import solution\nprint(solution.total([1e308, 1e308, -1e308]))"),
+        )
+
+        def on_proposal(self, prompt):
+            name, source = ("fsum", EXACT) if "textbook" in prompt else ("exact", RATIONAL + "a=1")
+            return {"name": name, "summary": "", **program(source)}
+
+        def ruling(self, source, outcomes, before):
+            right = [letter for letter, text in outcomes.items() if "1e+308" in text]
+            return ruled("stated", right, outcomes.keys() - {*right}, "a list of floats exactly")
+
+    verdict, _ = convened(Council(), candidates=2)
+    assert (verdict.winner, verdict.eliminated) == ("exact", ["fsum"])
+    assert decide(verdict.record).winner == tournament.replay(verdict.record).winner == "exact"

@@ -1,0 +1,1 @@
+"""Examiners write programs that show where candidates differ, and referees rule on the outcomes."""

@@ -1,0 +1,138 @@
+"""Which differences go to the referees, and what they see of each."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from forge.differences.inside.comparing import raised
+
+from forge.definitions import definitions, lines_of, parts
+from forge.differences.types import Difference
+from forge.suites.names import file_of, function_of
+from sandbox.jobs import File
+from tournament.phases.examining.blinding import without_appeals, without_remarks
+from tournament.phases.examining.subject import Subject
+
+ABOUT_THE_TASK, NEARBY = "examined-task", "examined-nearby"
+"""The ids of the criteria that hold the examiners' programs begin with these."""
+MOST_CASES = 24
+MAX_CASE = 14_000
+MAX_CASES = 70_000
+"""Characters. What does not fit whole is not shown in part: it stays open."""
+
+
+@dataclass(frozen=True)
+class Case:
+    difference: Difference
+    heading: str
+    source: str
+    before: str | None
+    """The base's outcome."""
+
+    @property
+    def outcomes(self) -> list[str]:
+        return [group.outcome for group in self.difference.groups]
+
+    def lettered(self, seat: int) -> dict[str, str]:
+        """In an order that is each referee's own, and tells nothing of who gave them."""
+
+        def lot(outcome: str) -> bytes:
+            return hashlib.sha256(ascii((seat, outcome)).encode()).digest()
+
+        return dict(zip(ascii_uppercase, sorted(self.outcomes, key=lot), strict=False))
+
+    def shown(self, outcome: str) -> str:
+        return without_appeals(outcome)
+
+
+def broken(difference: Difference, subject: Subject) -> bool:
+    """Whether a program ends in an uncaught exception everywhere, and so shows only its fault."""
+    watched = {*subject.contenders, subject.base}
+    groups = [group for group in difference.groups if watched & {*group.candidates}]
+    failing = (raised(g.outcome) or g.outcome.startswith("exits with") for g in groups)
+    return difference.kind == "program" and all(failing)
+
+
+def cases_of(subject: Subject) -> tuple[list[Case], int]:
+    """Those to be ruled on, and how many more there was no room for.
+
+    Each way of splitting the field gets a case before any gets a second.
+    """
+    turns, seen = [], Counter[object]()
+    for difference in _unruled(subject):
+        split = frozenset(frozenset(group.candidates) for group in difference.groups)
+        seen[split, difference.criterion] += 1
+        turns.append((seen[split, difference.criterion], difference.kind != "program", difference))
+    cases, room = list[Case](), MAX_CASES
+    for _, _, difference in sorted(turns, key=lambda turn: turn[:2]):
+        if not (case := _case(difference, subject)) or len(case.outcomes) > len(ascii_uppercase):
+            continue
+        size = len(case.source) + sum(map(len, case.outcomes))
+        if size <= min(room, MAX_CASE) and len(cases) < MOST_CASES:
+            cases.append(case)
+            room -= size
+    return cases, len(turns) - len(cases)
+
+
+def _unruled(subject: Subject) -> Iterator[Difference]:
+    evidence = subject.evidence
+    agreed = [one for one in evidence.agreements if one.criterion.startswith(ABOUT_THE_TASK)]
+    for one in (*evidence.observed, *agreed):
+        living = sum(bool(subject.contenders.keys() & group.candidates) for group in one.groups)
+        if one.ruling or not living or (living == 1 and broken(one, subject)):
+            continue
+        departs = any(
+            subject.base in group.candidates and not subject.contenders.keys() & group.candidates
+            for group in one.groups
+        )
+        if living > 1 or departs or one.criterion.startswith(ABOUT_THE_TASK):
+            yield one
+
+
+def _case(difference: Difference, subject: Subject) -> Case | None:
+    before = next((g.outcome for g in difference.groups if subject.base in g.candidates), None)
+    if difference.kind == "program":
+        heading, source = "A program.", subject.programs(difference.criterion)[difference.input]
+    elif difference.kind == "call":
+        heading = (
+            "A call on generated input, which may be invalid. How invalid input fails, or which of "
+            "several right answers is given, is of no account."
+        )
+        source = difference.input
+    else:
+        criteria = {one.id: one for one in subject.evidence.lineup.criteria}
+        if not (check := criteria[difference.criterion].check):
+            return None
+        heading = (
+            "A test that came with one of the solutions. It may fit only that one's design."
+            if check.author
+            else "A test as the project had it before. It may pin what the task asks to change."
+        )
+        source = _test_source(difference.input, {**subject.files, **check.test.files}, subject)
+    return Case(difference, heading, without_appeals(source.strip()), before) if source else None
+
+
+def _test_source(test: str, files: Mapping[str, File], subject: Subject) -> str:
+    """The test with its set-up, and the helpers and imports of its file that it uses."""
+    path, names = file_of(test), function_of(test).split("::")[1:]
+    if path not in files or not names:
+        return ""
+    known = subject.files[path].text if path in subject.files else ""
+    text = without_remarks(files[path].text, known)
+    defined, owner = definitions(text), names[-2] if names[1:] else ""
+    same = [one for one in defined if one.name == names[-1]]
+    if not (own := [one for one in same if one.owner == owner] or same):
+        return ""
+    own = [own[-1], *(d for d in defined if d.owner == owner and d.name.startswith("setUp"))]
+    uses = {name for one in own for name in one.uses}
+    helpers = [
+        one
+        for one in defined
+        if (one.uses & uses if one.name == "import" else one.name in uses)
+        and one.owner in ("", owner)
+        and len(one.lines) <= 40
+    ]
+    chosen = {n for one in (*own, *helpers) for n in (*one.heading, *one.lines)}
+    return f"{test}\n\n{parts(lines_of(text), chosen)}"
