@@ -84,7 +84,7 @@ def test_only_new_remarks_and_appeals_are_taken_out():
     assert without_appeals("Select a valid choice.") == "Select a valid choice."
 
 
-def test_a_program_tells_apart_what_a_questions_checks_could_not(convened, decide):
+def test_a_program_tells_apart_what_a_questions_checks_could_not(convened):
     class Council(ScriptedCouncil):
         objections = (
             objection("huge", "import solution\nprint(solution.total([1e308, 1e308, -1e308]))"),
@@ -100,4 +100,4 @@ def test_a_program_tells_apart_what_a_questions_checks_could_not(convened, decid
 
     verdict, _ = convened(Council(), candidates=2)
     assert (verdict.winner, verdict.eliminated) == ("exact", ["fsum"])
-    assert decide(verdict.record).winner == tournament.replay(verdict.record).winner == "exact"
+    assert tournament.replay(verdict.record).winner == "exact"

@@ -72,7 +72,7 @@ def notes(
     found = [
         *lineup.frozen.notes,
         *lineup.frozen.assembly.corrections,
-        *map(blocker_note, criteria),
+        *(blocker_note(one) for one in criteria if one.id not in evidence.columns),
         *lineup.notes,
         *_notes_of_cells(evidence),
         *(

@@ -16,6 +16,7 @@ from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Lineup
 from tournament.evidence.differences import claim_of, with_rulings, worth_telling
 from tournament.evidence.ruled_tests import RuledSuite, excuse_note
+from tournament.evidence.task import task_column
 
 
 @dataclass(frozen=True)
@@ -131,13 +132,17 @@ def _columns(evidence: Evidence) -> dict[str, Scored]:
         columns[criterion.id] = column
         survivors = survivors - _failing(column) if criterion.required else survivors
     _spare_the_unequipped(lineup, columns, survivors)
-    return columns | ruled
+    columns |= ruled
+    return columns | task_column(
+        lineup.criteria, [*lineup.ruled.values()], columns, field.reference
+    )
 
 
 def _ruled_suites(evidence: Evidence) -> dict[str, RuledSuite]:
     """By criterion, those that have a test which was ruled on."""
     field, suites = evidence.field, {}
-    tests = [one for one in evidence.lineup.ruled.values() if one.kind == "test" and not one.open]
+    rulings = evidence.lineup.ruled.values()
+    tests = [d for d in rulings if d.kind == "test" and d.ruling and d.ruling.finding != "open"]
     for criterion in evidence.lineup.criteria:
         if criterion.check and (ruled := [one for one in tests if one.criterion == criterion.id]):
             results = evidence.results_of(criterion.id)

@@ -21,6 +21,7 @@ from tournament.phases.estimates import estimate
 from tournament.phases.examining.examiners import examine, examine_again
 from tournament.phases.examining.referees import referee
 from tournament.phases.run import Run
+from tournament.phases.search import search
 
 
 async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
@@ -38,6 +39,7 @@ async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
     _refuse_unusable(run, evidence)
 
     begin("bracket")
+    evidence = await amend(run, "search", search, evidence)
     evidence = await amend(run, "examine", examine, evidence)
     evidence = await amend(run, "examine-again", examine_again, evidence)
     evidence = await amend(run, "referee", referee, evidence)

@@ -166,15 +166,13 @@ def test_a_task_goes_to_the_council_with_the_changes(project, quickest_backend, 
     project.branch("good", {"shop/money.py": GOOD})
     project.write({"shop/money.py": BAD, "debug.log": "PRIVATE"})
     (task := tmp_path / "task.md").write_text("total() must skip None.\n")
-    script = ScriptedCouncil()
-    script.on_labels = lambda prompt: {"labels": []}
-    with Loopback(script) as server:
+    with Loopback(ScriptedCouncil()) as server:
         council = {"council": "lab/gpt-x", "config": server.config(tmp_path)}
         verdict = tournament.compare(
             ["good", "."], task=task, sandbox=quickest_backend, out=tmp_path / "r", **council
         )
     assert (verdict.question, verdict.eliminated) == ("total() must skip None.", ["shop"])
-    assert (verdict.winner, verdict.scores["good"]["task"].status) == (None, "ESTIMATED")
+    assert (verdict.winner, verdict.reason) == (None, "evidence_missing")
     sent = "".join(request.prompt for request in server.requests)
     assert "price is not None" in sent and "PRIVATE" not in sent
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from forge.differences.inside.comparing import raised
-
 from forge.definitions import definitions, lines_of, parts
+from forge.differences.inside.comparing import raised
 from forge.differences.types import Difference
 from forge.suites.names import file_of, function_of
 from sandbox.jobs import File

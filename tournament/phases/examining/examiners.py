@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from forge.observing.criteria import OBSERVING, program_criterion
 from pydantic import BaseModel, Field
 
+from forge.observing.criteria import OBSERVING, program_criterion
 from forge.prompting import render
 from forge.seams import NoAnswer
 from tournament.common.concurrency import wave
