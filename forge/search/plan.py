@@ -26,8 +26,6 @@ class Function(Frozen):
     kind: FunctionKind = "function"
     parameters: tuple[Parameter, ...] = ()
     """Without `self` or `cls`."""
-    returns: bool = True
-    """If it does not, what it does to its arguments is compared."""
     constants: tuple[str, ...] = ()
     """The literals of the changed lines that it reaches."""
     written: tuple[Arguments, ...] = ()
@@ -56,6 +54,8 @@ class SearchPlan(Frozen):
     skipped: dict[str, str] = {}
     """Why a changed function or file is not searched."""
     recording: Command | None = None
-    """Runs some of the base's tests, and prints the arguments that the functions were given."""
+    """Runs some of the base's tests, and reports the arguments that the functions were given."""
+    same_state: bool = True
+    """No candidate changes which attributes an object has, so one can be rebuilt from those."""
     setup: str = ""
     """Python that must run before the project can be called."""

@@ -59,6 +59,9 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="Default: .tournament/RU
 Apt = Annotated[str | None, Option(metavar="NAMES", help="Debian packages to add: a,b.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and a cost bound.")]
 Cache = Annotated[bool, Option(help="Reuse unchanged pass/fail cells of earlier runs.")]
+Search = Annotated[
+    int | None, Option(metavar="N", help="Inputs to generate a function. Default: 300; 0 is off.")
+]
 Trusted = Annotated[
     bool, Option("--trusted", help="The candidates do not cheat: judge in one process.")
 ]

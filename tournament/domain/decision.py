@@ -9,6 +9,7 @@ from forge.context import Context
 from forge.criteria import Criterion, Machine
 from forge.differences.types import Difference
 from forge.project import Project
+from forge.search.plan import SearchPlan
 from gate.frozen import Frozen
 from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
 from sandbox.files import omitted
@@ -95,6 +96,7 @@ class Decision(Frozen, serialize_by_alias=True, validate_by_name=True):
     """What a reader of the verdict should know of how the decision was put together."""
     rulings: tuple[Difference, ...] = omitted(())
     """Differences that were ruled on before this run."""
+    search: SearchPlan | None = omitted(None)
 
     @property
     def project(self) -> Project | None:

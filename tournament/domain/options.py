@@ -40,6 +40,8 @@ class Options(Frozen):
     sandbox: SandboxKind = "auto"
     cache: bool = True
     budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    search: Annotated[int, Field(ge=0, le=100_000)] | None = None
+    """The inputs to generate for each function. 0 turns the search off."""
 
 
 @dataclass(frozen=True)

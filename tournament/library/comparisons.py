@@ -47,6 +47,7 @@ async def compare_async(
     memory: str | int | None = None,
     disk: str | int | None = None,
     trusted: bool = False,
+    search: int | None = None,
     context: Sequence[Pathish] = (),
     council: str | Sequence[str] | None = None,
     config: Pathish | None = None,
@@ -83,6 +84,7 @@ async def compare_async(
         budget=budget,
         sandbox=sandbox,
         cache=cache,
+        search=search,
     )
     runtime = RuntimeSettings(workers, cluster, progress, consent, ratifier)
     table = _sandbox_table(

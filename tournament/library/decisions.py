@@ -53,6 +53,7 @@ async def decide_async(
     allow_packages: Sequence[str] = (),
     apt: Sequence[str] = (),
     trusted: bool = False,
+    search: int | None = None,
     ratify: bool = False,
     budget: float | None = None,
     sandbox: SandboxKind = "auto",
@@ -82,6 +83,7 @@ async def decide_async(
         budget=budget,
         sandbox=sandbox,
         cache=cache,
+        search=search,
     )
     runtime = RuntimeSettings(workers, cluster, progress, consent, ratifier)
     start = _start(

@@ -1,0 +1,5 @@
+def shorten(text: str, width: int) -> str:
+    """At most `width` characters of `text`, ending in "..." if some are left out."""
+    if len(text) <= width:
+        return text
+    return text[: width - 3] + "..."

@@ -1,0 +1,139 @@
+"""Runs generated inputs on everyone, and shrinks those on which they differ.
+
+A cell costs far more than a call, so each step of shrinking tries many simpler inputs at once.
+What is found here is only a lead: an observing criterion then has to show it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import NamedTuple
+
+from forge.criteria import Machine
+from forge.differences.criteria import call_criterion
+from forge.differences.inside.comparing import alike, kind_of, raised
+from forge.differences.jobs import observing_job
+from forge.differences.looks import Look, outcomes_of, sightings
+from forge.search.calls import Names, expression
+from forge.search.drawing import simpler
+from forge.search.plan import Arguments, Function
+from forge.search.varying import size
+from forge.seams import CellRunner, together
+from sandbox.jobs import Program
+
+SECONDS_A_CALL = 2
+_SHRINKING_STEPS = 3
+_MOST_SHRUNK = 20
+_SIMPLER_A_STEP = 60
+_SMALL_ENOUGH = 8
+"""Characters of arguments."""
+
+
+class Subject(NamedTuple):
+    machine: Machine
+    program: Program
+
+
+@dataclass
+class Trial:
+    function: Function
+    arguments: Arguments
+    text: str
+    outcomes: dict[str, str] = field(default_factory=dict)
+    """By subject, of those who showed one."""
+    imported: bool = True
+
+    def groups(self, among: Sequence[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        """Who shares an outcome, each with that outcome's kind."""
+        found: dict[str, list[str]] = {}
+        for name in (name for name in among if name in self.outcomes):
+            own = self.outcomes[name]
+            found.setdefault(next((one for one in found if alike(one, own)), own), []).append(name)
+        return tuple((kind_of(outcome), tuple(names)) for outcome, names in found.items())
+
+
+@dataclass
+class Explorer:
+    runner: CellRunner
+    subjects: Mapping[str, Subject]
+    compared: Sequence[str]
+    names: Names
+    setup: str
+    budget: float
+    """Seconds for one cell's inputs."""
+    matters: Callable[[Trial], bool]
+    lines_run: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
+
+    def trial(self, function: Function, arguments: Arguments) -> Trial:
+        return Trial(function, arguments, expression(function, arguments, self.names))
+
+    def differs(self, trial: Trial) -> bool:
+        return trial.imported and len(trial.groups(self.compared)) > 1 and self.matters(trial)
+
+    async def explore(self, each: Sequence[Sequence[Trial]], trace: Sequence[str]) -> list[Trial]:
+        """The functions take turns, so that a slow one cannot use up the time of the rest."""
+        trials = [one for row in zip_longest(*each) for one in row if one]
+        await self._run("explore", trials, trace)
+        return trials
+
+    async def shrink(self, differing: Sequence[Trial]) -> list[Trial]:
+        """The smallest input that was found for each kind of difference."""
+        smallest: dict[object, Trial] = {}
+        tried = {one.text for one in differing}
+
+        def keep(trials: Sequence[Trial], only_known: bool) -> list[Trial]:
+            better = {}
+            for one in sorted(filter(self.differs, trials), key=lambda one: size(one.text)):
+                key = one.function.key, one.groups(self.compared)
+                known = smallest.get(key)
+                if size(one.text) < size(known.text) if known else not only_known:
+                    smallest[key] = better[key] = one
+            return list(better.values())[:_MOST_SHRUNK]
+
+        moving = keep(differing, only_known=False)
+        for step in range(_SHRINKING_STEPS):
+            large = (one for one in moving if len("".join(one.arguments.values())) > _SMALL_ENOUGH)
+            near = (
+                self.trial(one.function, arguments)
+                for one in large
+                for arguments in simpler(one.function, one.arguments, _SIMPLER_A_STEP)
+            )
+            if not (fresh := {one.text: one for one in near if one.text not in tried}):
+                break
+            tried |= fresh.keys()
+            await self._run(f"shrink-{step}", list(fresh.values()), ())
+            moving = keep(list(fresh.values()), only_known=True)
+        return list(smallest.values())
+
+    async def _run(self, step: str, trials: Sequence[Trial], trace: Sequence[str]) -> None:
+        inputs = [one.text for one in trials]
+        check = call_criterion(
+            step,
+            None,
+            inputs,
+            prelude=self.setup + self.names.setup(inputs, guarded=True),
+            trace=trace,
+            seconds=SECONDS_A_CALL / 2,
+            budget=self.budget,
+        ).check
+        assert check is not None
+        observing = check.observing
+
+        async def run(name: str) -> None:
+            assert observing is not None
+            job = observing_job(*self.subjects[name], observing, Look(texts=True))
+            outcome = await self.runner.run(("search", step, name), job)
+            for trial, text in zip(trials, outcomes_of(outcome), strict=False):
+                if text and self.names.not_imported(text):
+                    trial.imported &= name not in self.compared
+                elif text:
+                    trial.outcomes[name] = text
+            lines = (line for one in sightings(outcome) for line in one.lines)
+            self.lines_run.setdefault(name, set()).update(lines)
+
+        if inputs:
+            await together(map(run, self.subjects))
+
+
+def all_raise(trial: Trial) -> bool:
+    return all(map(raised, trial.outcomes.values()))

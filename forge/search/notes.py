@@ -1,0 +1,57 @@
+"""Says how far a search went."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from forge.search.exploring import Trial, all_raise
+
+_MOST_NAMED = 8
+
+
+def compared(trial: Trial, among: Sequence[str]) -> bool:
+    return trial.imported and all(name in trial.outcomes for name in among)
+
+
+def why_unsearched(trials: Sequence[Trial], among: Sequence[str]) -> str | None:
+    """For the trials of one function, if they showed nothing of it."""
+    done = [one for one in trials if compared(one, among)]
+    if not done:
+        silent = [name for name in among if not any(name in one.outcomes for one in trials)]
+        where = f" in {', '.join(silent)}" if silent else ""
+        if any(one.imported for one in trials):
+            return f"no call to it ended{where} within the limits"
+        return f"it cannot be imported by itself{where}"
+    if all(all_raise(one) and len(one.groups(among)) == 1 for one in done):
+        return f"every input {done[0].outcomes[among[0]].splitlines()[0][:120]}"
+    return None
+
+
+def summary(counts: Mapping[str, int], found: bool) -> str:
+    total = sum(counts.values())
+    inputs = f"{total:,} generated input{'s' * (total != 1)} to {_some(list(counts))}"
+    return f"Tried {inputs}." if found else f"No difference found in {inputs}."
+
+
+def never_ran(
+    changed: Mapping[str, Mapping[str, Sequence[int]]],
+    ran: Mapping[str, Collection[tuple[str, int]]],
+) -> str:
+    parts = []
+    for name in (name for name in changed if name in ran):
+        for path, lines in changed[name].items():
+            if missed := [str(line) for line in lines if (path, line) not in ran[name]]:
+                parts.append(f"in {name}, {path}:{_some(missed)}")
+    if parts:
+        return f" Changed lines that never ran: {'; '.join(parts)}."
+    return " Every changed line of a function ran." * any(changed.get(name) for name in ran)
+
+
+def not_searched(reasons: Mapping[str, str]) -> list[str]:
+    alike: dict[str, list[str]] = {}
+    for name, why in reasons.items():
+        alike.setdefault(why, []).append(name)
+    return [f"Not searched: {_some(names)} ({why})." for why, names in alike.items()]
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,108 @@
+"""Whom the search compares, on which functions, and what the tests or checks pass to those."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from forge.criteria import digest
+from forge.differences.inside.comparing import raised
+from forge.search.calls import Names
+from forge.search.definitions import parse, types_of
+from forge.search.exploring import Subject, Trial, all_raise
+from forge.search.modules import MODULE, shared_functions
+from forge.search.plan import Arguments, SearchPlan
+from forge.search.recording import recorded_calls, recording_files
+from forge.seams import together
+from sandbox.jobs import Job, Program, Script
+from tournament.evidence.scorecard import Evidence
+from tournament.phases.existing import EXISTING
+from tournament.phases.run import Run
+
+_CONTROL = "known good"
+_MOST_CHECKS = 3
+_WRONG_TYPE = ("raises TypeError", "raises AttributeError")
+
+
+@dataclass(frozen=True)
+class Scope:
+    plan: SearchPlan
+    subjects: dict[str, Subject]
+    recordings: list[Job]
+    old: str | None
+    """The code that was there before: the base, or the user's own."""
+
+    @property
+    def compared(self) -> list[str]:
+        return [name for name in self.subjects if name != _CONTROL]
+
+    def matters(self, trial: Trial) -> bool:
+        """How an input that makes no sense is refused is nobody's concern."""
+        if self.old:
+            return not (
+                all_raise(trial) and trial.outcomes.get(self.old, "").startswith(_WRONG_TYPE)
+            )
+        return not all_raise(trial) and not raised(trial.outcomes.get(_CONTROL, ""))
+
+    async def seen(self, run: Run, names: Names) -> dict[str, list[Arguments]]:
+        outcomes = await together(
+            run.runner.run(("search", "record", str(n)), job)
+            for n, job in enumerate(self.recordings)
+        )
+        report = "\n".join(one.report or one.output for one in outcomes)
+        for path in {one.path for one in self.plan.functions if one.module == MODULE}:
+            report = report.replace(f'["{PurePosixPath(path).stem}", ', f'["{MODULE}", ')
+        return recorded_calls(report, names, self.plan.same_state)
+
+
+def scope_of(run: Run, evidence: Evidence) -> Scope | None:
+    plan, base = run.decision.search, evidence.field.reference
+    if not run.decision.base:
+        return _of_twins(evidence)
+    rivals = [a for a in evidence.lineup.runnable if a != base and a not in evidence.eliminated]
+    if not (plan and base and rivals):
+        return None
+    subjects = {name: _subject(evidence, name) for name in (base, *rivals)}
+    machine, program = subjects[base]
+    jobs = [machine.job(program, plan.recording)] if plan.recording else []
+    return Scope(plan, subjects, jobs, base)
+
+
+def _subject(evidence: Evidence, name: str) -> Subject:
+    candidate = evidence.lineup.runnable[name]
+    assert candidate.program is not None
+    return Subject(candidate.machine(evidence.lineup.machine), candidate.program)
+
+
+def _source(program: Program) -> str:
+    file = program.files.get(program.module or "")
+    return file.text if file else ""
+
+
+def _of_twins(evidence: Evidence) -> Scope | None:
+    """A winner and its twins; with the user's own code, that and the whole shortlist."""
+    lineup, ruling = evidence.lineup, evidence.ruling
+    old = EXISTING if EXISTING in lineup.runnable and lineup.frozen.commissions else None
+    names = [*ruling.shortlist, *ruling.twins] if old or ruling.twins else []
+    subjects = {
+        name: subject
+        for name in ([*names, old] if names and old else names)
+        if name in lineup.runnable and _source((subject := _subject(evidence, name)).program)
+    }
+    if len({digest(one.program) for one in subjects.values()}) < 2:
+        return None
+    checks = [one.check for one in lineup.criteria if one.check]
+    scripts = [(one, one.test) for one in checks if isinstance(one.test, Script)]
+    machine, leader = next(iter(subjects.values()))
+    path, sources = leader.module or "", [_source(one.program) for one in subjects.values()]
+    functions = shared_functions(path, sources, "\n".join(s.source.text for _, s in scripts))
+    if not functions:
+        return None
+    types = {MODULE: types_of(parse(sources[0]))}
+    plan = SearchPlan(functions=tuple(functions), types=types, same_state=False)
+    files = leader.files | recording_files({path: sources[0]}, functions)
+    recorder = leader.model_copy(update={"files": files})
+    plain = [(check, script) for check, script in scripts if not check.measure][:_MOST_CHECKS]
+    controls = (one for check, _ in plain for one in check.must_pass if _source(one))
+    if not old and (control := next(controls, None)):
+        subjects[_CONTROL] = Subject(lineup.machine, control)
+    jobs = [machine.job(recorder, script) for _, script in plain]
+    return Scope(plan, subjects, jobs, old if old in subjects else None)
