@@ -10,9 +10,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from forge.criteria import Machine
-from forge.differences.criteria import call_criterion
+from forge.observing.criteria import call_criterion
 from forge.differences.inside.comparing import alike, kind_of, raised
-from forge.differences.jobs import observing_job
+from forge.observing.jobs import observing_job
 from forge.differences.looks import Look, outcomes_of, sightings
 from forge.search.calls import Names, expression
 from forge.search.drawing import simpler

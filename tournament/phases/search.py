@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from forge.differences.criteria import OBSERVING, call_criterion
+from forge.observing.criteria import OBSERVING, call_criterion
 from forge.search import notes
 from forge.search.calls import Names
 from forge.search.drawing import NoInputs, draw
