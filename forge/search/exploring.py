@@ -10,15 +10,15 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from forge.criteria import Machine
-from forge.observing.criteria import call_criterion
 from forge.differences.inside.comparing import alike, kind_of, raised
-from forge.observing.jobs import observing_job
 from forge.differences.looks import Look, outcomes_of, sightings
+from forge.observing.criteria import call_criterion
+from forge.observing.jobs import observing_job
+from forge.seams import CellRunner, together
 from forge.search.calls import Names, expression
 from forge.search.drawing import simpler
 from forge.search.plan import Arguments, Function
 from forge.search.varying import size
-from forge.seams import CellRunner, together
 from sandbox.jobs import Program
 
 SECONDS_A_CALL = 2
@@ -26,7 +26,7 @@ _SHRINKING_STEPS = 3
 _MOST_SHRUNK = 20
 _SIMPLER_A_STEP = 60
 _SMALL_ENOUGH = 8
-"""Characters of arguments."""
+"""Characters of arguments. An input that one step has brought below this takes no second."""
 
 
 class Subject(NamedTuple):
@@ -92,7 +92,7 @@ class Explorer:
 
         moving = keep(differing, only_known=False)
         for step in range(_SHRINKING_STEPS):
-            large = (one for one in moving if len("".join(one.arguments.values())) > _SMALL_ENOUGH)
+            large = (one for one in moving if not step or _length(one) > _SMALL_ENOUGH)
             near = (
                 self.trial(one.function, arguments)
                 for one in large
@@ -133,6 +133,10 @@ class Explorer:
 
         if inputs:
             await together(map(run, self.subjects))
+
+
+def _length(trial: Trial) -> int:
+    return sum(map(len, trial.arguments.values()))
 
 
 def all_raise(trial: Trial) -> bool:

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
+from unittest import mock
 
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
 
 from forge.search.calls import Names, argument_list, lacking
 from forge.search.plan import Parameter, Types
@@ -45,8 +47,9 @@ class Hints:
 
     def values(self, hint: str | None, count: int) -> list[str]:
         """Empty if the hint names nothing that can be built."""
-        strategy = self._of_source(hint, 0)
-        return [] if strategy.is_empty else _draw(strategy, count)
+        with _contained():
+            strategy = self._of_source(hint, 0)
+            return [] if strategy.is_empty else _draw(strategy, count)
 
     def _of_source(self, hint: str | None, depth: int) -> Source:
         try:
@@ -151,16 +154,21 @@ def _draw(strategy: Source, count: int) -> list[str]:
     def keep(source: str) -> None:
         drawn[source] = None
 
-    with _own_folder():
-        keep()
+    keep()
     return list(drawn)
 
 
 @contextmanager
-def _own_folder() -> Iterator[None]:
-    """Hypothesis would otherwise write its caches into the user's repository."""
+def _contained() -> Iterator[None]:
+    """Keep Hypothesis from writing caches into the user's repository, and from reading our code.
+
+    It mixes in the constants of whatever modules are loaded, which takes seconds and makes the
+    draws depend on them. It has no setting for that, so its scan is replaced where it has one.
+    """
+    constants = getattr(providers, "Constants", None)
+    scan = mock.patch.object(providers, "_get_local_constants", constants, create=True)
     before = configuration.storage_directory(intent_to_write=False)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, scan:
         configuration.set_hypothesis_home_dir(folder)
         try:
             yield

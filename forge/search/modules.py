@@ -27,25 +27,22 @@ def shared_functions(path: str, sources: Sequence[str], checks: str) -> list[Fun
     ]
 
 
-def inputs_for(source: str, name: str, count: int) -> list[str]:
-    """Argument lists, such as `'1.0', strict=True`, for the function `name` of a module's text.
+def inputs_for(source: str, call: str, count: int) -> tuple[list[str], str]:
+    """Argument lists, such as `'1.0', strict=True`, and the imports that they need.
 
-    They use no names but the module's own. Raises `NoInputs`.
+    `call` is `function` or `package.module:function`, and `source` its module. Raises `NoInputs`.
     """
+    module, _, name = call.rpartition(":")
     known = definitions(tree := parse(source))
     found = known.get(name) or known.get(f"{name}.__init__")
     if not found or not found.is_function:
         raise NoInputs(f"its module has no `def {name}`")
-    function = _function(found, "", source)
+    function = _function(found, "", source).model_copy(update={"module": module or MODULE})
     if function.kind in ("method", "property"):
         raise NoInputs("it needs an object to be called on")
-    drawn = draw(function, [], types_of(tree), _OwnNames(), count, other_types=False)
-    return [argument_list(function.parameters, one) for one in drawn]
-
-
-class _OwnNames(Names):
-    def of(self, module: str, name: str) -> str:
-        return name if module == MODULE else f"__import__({module!r}).{name}"
+    drawn = draw(function, [], types_of(tree), names := Names(), count, other_types=False)
+    inputs = [argument_list(function.parameters, one) for one in drawn]
+    return inputs, names.setup(f"_({one})" for one in inputs)
 
 
 def _nodes(source: str) -> Iterator[ast.AST]:

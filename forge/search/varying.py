@@ -54,7 +54,8 @@ def simplifications(source: str) -> list[str]:
             values = [0, 1, 2, -1, *rounded, abs(value), int(value) // 2, int(value) // 10]
             values = [*values, *([0.5, 1.5, round(value, 1)] if isinstance(value, float) else [])]
         elif isinstance(value, str | bytes):
-            values = list(_shorter(value))
+            letters = "abcdefgh" if isinstance(value, str) else b"abcdefgh"
+            values = [*(letters[:n] for n in range(1, 9)), *_shorter(value)]
         yield from (("", _source(one)) for one in values)
         yield from (("", _container(node, some)) for some in _shorter(_items(node)))
 
@@ -62,8 +63,9 @@ def simplifications(source: str) -> list[str]:
     return sorted(found, key=size)
 
 
-def size(source: str) -> tuple[int, str]:
-    return len(source), source
+def size(source: str) -> tuple[int, int, str]:
+    """Of two as long, the one with more letters and digits is easier to read."""
+    return len(source), sum(not one.isalnum() for one in source), source.swapcase()
 
 
 def _shorter(whole: Any) -> Iterator[Any]:

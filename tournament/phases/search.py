@@ -2,27 +2,54 @@
 
 from collections.abc import Sequence
 
+from forge.criteria import Criterion
 from forge.observing.criteria import OBSERVING, call_criterion
-from forge.search import notes
 from forge.search.calls import Names
 from forge.search.drawing import NoInputs, draw
 from forge.search.exploring import SECONDS_A_CALL, Explorer, Trial
-from tournament.domain.lineup import Additions, Amendment
+from forge.search.notes import compared, never_ran, not_searched, summary, why_unsearched
+from tournament.domain.lineup import Additions, Amendment, Lineup
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.run import Run
+from tournament.phases.search_same_as import fill_same_as
 from tournament.phases.search_scope import Scope, scope_of
 
 CRITERION = "search"
 DEFAULT_INPUTS = 300
+SAME_AS_INPUTS = 1000
 _LEAST_SECONDS = 10
 """For the inputs of one cell. It grows with `--search`."""
 
 
 async def search(run: Run, evidence: Evidence) -> Additions:
-    count = DEFAULT_INPUTS if run.options.search is None else run.options.search
-    if not count or not (scope := scope_of(run, evidence)):
-        return Additions()
+    """`same_as` criteria get their inputs first, since whoever they put out is not searched."""
+    lineup, asked = evidence.lineup, run.options.search
+    criteria, said = fill_same_as(evidence, max(asked or 0, SAME_AS_INPUTS))
+    if criteria:
+        evidence = await _tried(run, evidence, criteria)
+    if asked != 0 and (scope := scope_of(run, evidence)):
+        more, notes = await _search(run, evidence, scope, asked or DEFAULT_INPUTS)
+        criteria, said = criteria + more, said + notes
+    return Additions(
+        amendment=_amendment(lineup, criteria) if criteria else None, notes=tuple(said)
+    )
+
+
+def _amendment(lineup: Lineup, criteria: Sequence[Criterion]) -> Amendment:
+    new = {one.id: OBSERVING for one in criteria if one.id not in lineup.admissions}
+    return lineup.sealed(reason="Inputs were generated.", criteria=criteria, admissions=new)
+
+
+async def _tried(run: Run, evidence: Evidence, criteria: Sequence[Criterion]) -> Evidence:
+    """The journal keeps these cells, so the round that follows runs none of them again."""
+    lineup = evidence.lineup.amended(_amendment(evidence.lineup, criteria))
+    return await run_round(run.runner, lineup, evidence)
+
+
+async def _search(
+    run: Run, evidence: Evidence, scope: Scope, count: int
+) -> tuple[list[Criterion], list[str]]:
     plan, names, among = scope.plan, Names(), scope.compared
     budget = _LEAST_SECONDS * max(1, count / DEFAULT_INPUTS)
     explorer = Explorer(run.runner, scope.subjects, among, names, plan.setup, budget, scope.matters)
@@ -37,32 +64,28 @@ async def search(run: Run, evidence: Evidence) -> Additions:
     trials = await explorer.explore(drawn, sorted({p for own in plan.lines.values() for p in own}))
     counts = {}
     for own in drawn:
-        if why := notes.why_unsearched(own, among):
+        if why := why_unsearched(own, among):
             skipped[own[0].function.name] = why
         else:
-            counts[own[0].function.name] = sum(notes.compared(one, among) for one in own)
+            counts[own[0].function.name] = sum(compared(one, among) for one in own)
 
-    amendment, found = None, False
+    criteria, found = [], False
     if differing := list(filter(explorer.differs, trials)):
         shown = [*await explorer.shrink(differing), *differing]
-        amendment = _amendment(evidence, scope, explorer, shown)
-        # The journal keeps these cells, so the round that follows runs none of them again.
-        after = await run_round(run.runner, evidence.lineup.amended(amendment), evidence)
-        found = bool(after.columns[amendment.criteria[0].id].differences)
-    said = notes.summary(counts, found) + notes.never_ran(plan.lines, explorer.lines_run)
-    return Additions(
-        amendment=amendment, notes=(*[said] * bool(counts), *notes.not_searched(skipped))
-    )
+        criteria = [_criterion(evidence, scope, explorer, shown)]
+        found = bool((await _tried(run, evidence, criteria)).columns[criteria[0].id].differences)
+    said = summary(counts, found) + never_ran(plan.lines, explorer.lines_run)
+    return criteria, [said] * bool(counts) + not_searched(skipped)
 
 
-def _amendment(
+def _criterion(
     evidence: Evidence, scope: Scope, explorer: Explorer, trials: Sequence[Trial]
-) -> Amendment:
+) -> Criterion:
     labels = {one.text: one.function.name for one in trials}
     name = CRITERION
     while any(one.id == name for one in evidence.lineup.criteria):
         name += "-more"
-    criterion = call_criterion(
+    return call_criterion(
         name,
         None,
         list(labels),
@@ -72,8 +95,4 @@ def _amendment(
         claim="What each gives for generated inputs.",
         seconds=SECONDS_A_CALL,
         budget=explorer.budget * 2,
-    )
-    reason = "Generated inputs gave different outcomes."
-    return evidence.lineup.sealed(
-        reason=reason, criteria=(criterion,), admissions={name: OBSERVING}
     )

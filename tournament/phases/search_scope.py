@@ -5,13 +5,13 @@ from pathlib import PurePosixPath
 
 from forge.criteria import digest
 from forge.differences.inside.comparing import raised
+from forge.seams import together
 from forge.search.calls import Names
 from forge.search.definitions import parse, types_of
 from forge.search.exploring import Subject, Trial, all_raise
 from forge.search.modules import MODULE, shared_functions
 from forge.search.plan import Arguments, SearchPlan
 from forge.search.recording import recorded_calls, recording_files
-from forge.seams import together
 from sandbox.jobs import Job, Program, Script
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.existing import EXISTING

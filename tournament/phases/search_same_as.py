@@ -1,0 +1,42 @@
+"""Draws the inputs of each `same_as` criterion that names none."""
+
+from pathlib import Path
+
+from forge.criteria import Criterion
+from forge.observing.criteria import with_inputs
+from forge.search.drawing import NoInputs
+from forge.search.modules import inputs_for
+from sandbox.jobs import File, Program
+from tournament.evidence.scorecard import Evidence
+
+
+def fill_same_as(evidence: Evidence, count: int) -> tuple[list[Criterion], list[str]]:
+    """The criteria with their inputs, and a note for each that stays without."""
+    filled, notes, programs = [], [], evidence.field.programs
+    for one in evidence.lineup.criteria:
+        seen = one.check.observing if one.check else None
+        if seen and seen.call and seen.same_as in programs and not seen.count:
+            program = programs[seen.same_as or ""]
+            if project := evidence.lineup.machine.project:
+                program = project.under(program)
+            try:
+                source = _source(program, seen.call.rpartition(":")[0])
+                filled.append(with_inputs(one, *inputs_for(source, seen.call, count)))
+            except NoInputs as reason:
+                notes.append(
+                    f"{one.id} has no inputs for {seen.call}: {reason}. Give it `inputs`, or add "
+                    f"type hints to the function in {seen.same_as}."
+                )
+    return filled, notes
+
+
+def _source(program: Program, module: str) -> str:
+    """Of the program's own module, if `module` is empty."""
+    stem = module.replace(".", "/")
+    paths = [f"{top}{stem}{end}" for top in ("", "src/", "lib/") for end in (".py", "/__init__.py")]
+    for path in paths if module else [program.module or ""]:
+        if path in program.files:
+            return program.files[path].text
+        if program.base and (stored := Path(program.base.path, path)).is_file():
+            return File(data=stored.read_bytes()).text
+    raise NoInputs("its source is not among the candidate's files")
