@@ -134,6 +134,10 @@ def _judge(column: Scored, comparison: Comparison, standard: str, field: Field) 
 def _no_standard(comparison: Comparison, standard: str) -> str | None:
     """Why sameness would show nothing, if it would."""
     witness, call = comparison.everyone.get(standard), comparison.observing.call
+    if not comparison.observing.count:
+        return (
+            f"There are no inputs for {call}. Give it type hints, or give the criterion 'inputs'."
+        )
     if witness is None:
         return f"There is nothing to compare with, since {standard} does not run."
     if not witness.wholes:

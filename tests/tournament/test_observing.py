@@ -12,13 +12,10 @@ from forge.observing.criteria import (
     outcome_criterion,
     program_criterion,
 )
-from gate import Thresholds
 from sandbox import File, Program
-from tournament.domain.constitution import Constitution, Draft, FrozenConstitution
 from tournament.domain.decision import Candidate
-from tournament.domain.lineup import Estimates, Lineup
 from tournament.domain.options import Options, RuntimeSettings
-from tournament.evidence.round import confirm, run_round
+from tournament.evidence.round import confirm, lineup_of, run_round
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
 
@@ -85,14 +82,10 @@ def rounds(backend, *steps):
         Candidate(id=name, program=Program(files={path: File.of(source)}, module=path))
         for name, path, source in (("old", "solution.py", OLD), ("new", "fresh.py", NEW))
     )
-    constitution = Constitution(
-        question="?", interface=None, probes=(), criteria=(), gate=Thresholds(), machine=Machine()
-    )
-    frozen = FrozenConstitution.of(Draft(constitution=constitution, admissions={}))
     log, runtime = CellLog(None), RuntimeSettings()
 
     async def run():
-        lineup, evidence, cells = Lineup(frozen, field, Estimates()), None, []
+        lineup, evidence, cells = lineup_of(Machine(), field, ()), None, []
         options = Options(sandbox=backend, cache=False)
         async with cell_runner(log, options, runtime, ProgressReporter(runtime)) as runner:
             for step in steps:

@@ -8,6 +8,7 @@ from typing import TypeVar
 from forge.admission import admit
 from forge.criteria import Admission, Criterion
 from forge.measures import show
+from forge.observing.criteria import OBSERVING
 from forge.seams import CellRunner, together
 from gate.frozen import Frozen
 from sandbox.jobs import Outcome
@@ -17,6 +18,7 @@ from tournament.domain.decision import Candidate, Decision
 from tournament.domain.options import Options, Progress, RuntimeSettings, SandboxKind
 from tournament.errors import InputError, SandboxError
 from tournament.evidence.caveats import blocker_note
+from tournament.evidence.round import lineup_of, run_round
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
 from tournament.repositories.projects import load_equipped
@@ -142,6 +144,8 @@ async def _try(
 ) -> list[Trial]:
     rule, trials = criterion.check, []
     assert rule is not None and subject.program is not None
+    if rule.observing:
+        return await _try_observing(runner, decision, criterion, subject)
     for number, test in enumerate(rule.tests):
         job = subject.machine(decision.machine).job(subject.program, test, rule.measure)
         outcome = await runner.run(("try", criterion.id, str(number)), job)
@@ -160,6 +164,29 @@ async def _try(
             )
         )
     return trials
+
+
+async def _try_observing(
+    runner: CellRunner, decision: Decision, criterion: Criterion, subject: Candidate
+) -> list[Trial]:
+    """One outcome is judged by others, so this takes a round."""
+    observing = criterion.check and criterion.check.observing
+    if not observing or observing.only_observes:
+        return []
+    field = [one for one in decision.candidates if one.id in (subject.id, observing.same_as)]
+    lineup = lineup_of(decision.machine, field, [(criterion, OBSERVING)])
+    cell = (await run_round(runner, lineup)).columns[criterion.id].cells[subject.id]
+    return [
+        Trial(
+            kind="passed" if cell.score else "failed",
+            cause="" if cell.score else "assertion" if cell.score == 0 else "unknown",
+            detail=cell.evidence,
+            criterion=criterion.id,
+            candidate=subject.id,
+            reading=None,
+            simulated=subject.simulated,
+        )
+    ]
 
 
 def _notes(decision: Decision) -> list[str]:

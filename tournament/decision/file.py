@@ -23,6 +23,7 @@ from tournament.domain.options import Package
 
 MAX_QUESTION = 100_000
 _MIN_SIZE = 32 * 2**20
+_OF_SAME_AS = ("call", "inputs", "tolerance", "absolute_tolerance", "messages")
 ROOMY = Limits(
     timeout=3600,
     memory=4 * 2**30,
@@ -43,6 +44,12 @@ def _filled(text: str) -> str:
 def _one_line(text: str) -> str:
     if not text.isprintable():
         raise ValueError(f"{text!r} has characters that do not print. Remove them.")
+    return text
+
+
+def _callee(text: str) -> str:
+    if text.count(":") > 1 or not all(map(str.isidentifier, re.split("[.:]", text))):
+        raise ValueError(f'should be like "parse" or "package.module:function", not {text!r}.')
     return text
 
 
@@ -68,6 +75,8 @@ def _destinations(value: Any) -> Any:
 Text = Annotated[str, Field(max_length=MAX_QUESTION), AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_filled), AfterValidator(_one_line)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
+Callee = Annotated[Name, AfterValidator(_callee)]
+Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 Seconds = Annotated[Positive, Field(le=86_400)]
 Size = Annotated[int, BeforeValidator(_size, json_schema_input_type=str | int)]
 Printed = Annotated[
@@ -161,10 +170,21 @@ class CriterionTable(Frozen):
     edited: dict[str, tuple[str, ...]] = {}
     author: Name | None = None
     new_tests: tuple[str, ...] = ()
+    same_as: Name | None = None
+    call: Callee | None = None
+    inputs: Text | None = None
+    unpack: StrictBool | None = None
+    header: StrictBool | None = None
+    tolerance: Annotated[Tolerance, Field(lt=1)] | None = None
+    absolute_tolerance: Tolerance | None = None
+    messages: StrictBool = False
+    observe: Text | None = None
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        ways = [key for key in ("check", "command", "forge") if getattr(self, key)]
+        ways = [
+            key for key in ("check", "command", "forge", "same_as", "observe") if getattr(self, key)
+        ]
         if len(ways) > 1:
             raise ValueError(f"has both {ways[0]!r} and {ways[1]!r}. Keep one.")
         tested = self.check or self.command
@@ -183,6 +203,10 @@ class CriterionTable(Frozen):
             ("edited", "'command'", self.command),
             ("author", "'command'", self.command),
             ("new_tests", "'command'", self.command),
+            ("same_as", "'call'", self.call),
+            ("unpack", "'inputs'", self.inputs),
+            ("header", "'inputs'", self.inputs),
+            *((key, "'same_as'", self.same_as) for key in _OF_SAME_AS),
         ):
             if getattr(self, key) and not present:
                 raise ValueError(f"{key!r} needs {needed}. Add that, or remove {key!r}.")
@@ -225,6 +249,7 @@ class DecisionFile(Frozen):
     interface: Text | None = None
     assumptions: tuple[Text, ...] = ()
     base: BaseTable | None = None
+    rulings: Text | None = None
     sandbox: SandboxTable = SandboxTable()
     gate: GateSettings = GateSettings()
     criteria: tuple[CriterionTable, ...] = Field((), max_length=MAX_CRITERIA)

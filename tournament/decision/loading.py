@@ -4,12 +4,13 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from forge.criteria import Check, Criterion, digest
 from forge.drafts import MODULE
+from forge.observing.criteria import check_of
 from sandbox.files import walk
 from sandbox.jobs import Command, File, Limits, Program, Script
 from tournament.common.user_files import missing, read_toml, validate
@@ -29,6 +30,8 @@ from tournament.decision.machines import environment_of, machine_of
 from tournament.decision.paths import find, inside, module_among, module_paths
 from tournament.decision.places import repository_with
 from tournament.decision.project import project_of
+from tournament.decision.rulings import read_rulings
+from tournament.decision.sameness import how_read, same_as, stored_observing
 from tournament.decision.sources import Sources
 from tournament.decision.variants import Variants
 from tournament.domain.base import BASE
@@ -74,6 +77,7 @@ class _Reader:
         self.source, self.home = path, path.parent
         self.sources = Sources(self.home)
         self.control_names: dict[str, str] = {}
+        self.notes: list[str] = []
         self.variants: Variants | None = None
 
     def decision(self, file: DecisionFile) -> Decision:
@@ -91,11 +95,14 @@ class _Reader:
             if file.base:
                 with self._at("base"):
                     self.variants = self._variants(file, file.base, stack)
-            criteria = tuple(map(self._criterion, file.criteria))
-            candidates = tuple(map(self._candidate, file.candidates))
             variants = self.variants
+            candidates = tuple(map(self._candidate, file.candidates))
+            candidates = (variants.reference(), *candidates) if variants else candidates
+            criteria = tuple(self._criterion(table, candidates) for table in file.criteria)
             base = variants.base(box.install, box.setup, box.allow_packages) if variants else None
-        weighed = [table for table in file.criteria if not table.required]
+        with self._at("rulings"):
+            rulings = read_rulings(find(self.home, file.rulings), criteria) if file.rulings else ()
+        weighed = [table for table in file.criteria if not (table.required or table.observe)]
         return Decision(
             question=file.question.strip(),
             interface=file.interface,
@@ -105,12 +112,17 @@ class _Reader:
             gate=file.gate,
             criteria=criteria,
             to_forge=tuple(table.id for table in file.criteria if table.forge),
-            candidates=(variants.reference(), *candidates) if variants else candidates,
+            candidates=candidates,
+            rulings=rulings,
             control_names=self.control_names,
             # A weight of 0 takes a criterion out, and says nothing of how the others compare.
             weights_given=not weighed
             or any("weight" in table.model_fields_set and table.weight for table in weighed),
-            notes=(*self.sources.notes(), *(variants.changes.notes if variants else ())),
+            notes=(
+                *self.notes,
+                *self.sources.notes(),
+                *(variants.changes.notes if variants else ()),
+            ),
         )
 
     def _variants(self, file: DecisionFile, table: BaseTable, stack: ExitStack) -> Variants:
@@ -130,7 +142,7 @@ class _Reader:
             module = module_among(table.module, [name for name, _ in walk(tree.path)])
         return Variants(changes, folder, module)
 
-    def _criterion(self, table: CriterionTable) -> Criterion:
+    def _criterion(self, table: CriterionTable, candidates: Sequence[Candidate]) -> Criterion:
         where = f"criteria[{table.id}]"
         with self._at(f"{where}.files"):
             files = self._overlay(table.files)
@@ -140,6 +152,12 @@ class _Reader:
         elif table.command:
             test = Command(command=table.command, files=files, after_setup=table.after_setup)
         check = None
+        with self._at(where):
+            if table.observe:
+                check = check_of(stored_observing(find(self.home, table.observe)))
+            elif table.same_as:
+                check = check_of(observing := same_as(table, candidates, self.home))
+                self.notes += [how_read(table, observing)] if table.inputs else []
         if test:
             check = Check(
                 test=test,

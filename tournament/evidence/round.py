@@ -5,21 +5,40 @@ from dataclasses import replace
 from itertools import count
 
 from forge.confirmation import OF_A_PASS, OF_A_TWINS_PASS
-from forge.criteria import Criterion
+from forge.criteria import Admission, Criterion, Machine
 from forge.differences.looks import Look
 from forge.measured_leads import for_statistics
 from forge.measuring.sampling import take_samples
 from forge.observing.jobs import observing_job
 from forge.results import KNOWN_GOOD, CheckResults, Runs, Way, Wish, run_place, sample_place
 from forge.seams import CellRunner, together
+from gate import Thresholds
 from sandbox.jobs import Job, Outcome, Script
-from tournament.domain.lineup import Lineup
+from tournament.domain.constitution import Constitution, Draft, FrozenConstitution
+from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Estimates, Lineup
 from tournament.evidence.scorecard import Evidence
 
 Wishes = Mapping[str, Iterable[Wish]]
 """By criterion."""
 
 _HASH_SEEDS = 4
+
+
+def lineup_of(
+    machine: Machine, field: Sequence[Candidate], checks: Sequence[tuple[Criterion, Admission]]
+) -> Lineup:
+    """For a round outside any decision."""
+    constitution = Constitution(
+        question="",
+        interface=None,
+        probes=(),
+        criteria=tuple(one for one, _ in checks),
+        gate=Thresholds(),
+        machine=machine,
+    )
+    draft = Draft(constitution=constitution, admissions={one.id: how for one, how in checks})
+    return Lineup(FrozenConstitution.of(draft), tuple(field), Estimates())
 
 
 async def run_round(

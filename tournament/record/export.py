@@ -1,10 +1,12 @@
 """The record's editable decision file, which reruns the same decision with no model."""
 
+import json
 from typing import Any
 
 import tomli_w
 
 from forge.criteria import Check, Criterion, Machine
+from forge.differences.observing import Observing
 from forge.drafts import MODULE
 from forge.project import FOLDER
 from sandbox.jobs import Command, File, Limits, Program
@@ -33,6 +35,7 @@ def export(lineup: Lineup, verdict: Verdict, decision: Decision) -> tuple[bytes,
         "interface": constitution.interface,
         "assumptions": [line for line in lineup.frozen.assumptions if line.strip()],
         "base": decision.base and _base(decision.base, lineup),
+        "rulings": _rulings(lineup, files),
         "sandbox": _sandbox(constitution.machine, decision.base),
         "gate": constitution.gate.model_dump(),
     }
@@ -45,6 +48,16 @@ def export(lineup: Lineup, verdict: Verdict, decision: Decision) -> tuple[bytes,
             table = _candidate(candidate, lineup, files)
             parts.append(f"[[candidates]]\n{_toml(table, 'candidates')}")
     return (_HEADER + "\n".join(parts)).encode(), files
+
+
+def _rulings(lineup: Lineup, files: dict[str, File]) -> str | None:
+    """Named by content, since `rule` exports again and a sealed file never changes."""
+    if not lineup.ruled:
+        return None
+    ruled = [one.model_dump(mode="json") for one in lineup.ruled.values()]
+    file = File.of(json.dumps({"differences": ruled}, indent=1) + "\n")
+    files[path := f"rulings/{file.sha256[:12]}.json"] = file
+    return path
 
 
 def _base(base: Base, lineup: Lineup) -> Table | str:
@@ -72,8 +85,24 @@ def _sandbox(machine: Machine, base: Base | None) -> Table:
 
 def _criterion(criterion: Criterion, admitted: bool, files: dict[str, File]) -> Table:
     table = criterion.model_dump(exclude={"check"})
-    if criterion.check and admitted:
+    if criterion.check and criterion.check.observing:
+        table |= _observing(file_name(criterion.id), criterion.check.observing, files)
+    elif criterion.check and admitted:
         table |= _check(file_name(criterion.id), criterion.check, files)
+    return table
+
+
+def _observing(name: str, observing: Observing, files: dict[str, File]) -> Table:
+    """Without `seen_in`, which an edit of the other criterion's inputs would make untrue."""
+    table = observing.model_dump(exclude={"packed", "count", "seen_in"}, exclude_defaults=True)
+    if not (observing.same_as and table.pop("form") == "data"):
+        text = json.dumps({"form": observing.form, **table, "inputs": observing.inputs}, indent=1)
+        files[path := f"checks/{name}/observe.json"] = File.of(text + "\n")
+        return {"observe": path}
+    if observing.count:
+        lines = "\n".join(map(json.JSONEncoder().encode, observing.inputs))
+        files[path := f"checks/{name}/inputs.jsonl"] = File.of(lines + "\n")
+        table |= {"inputs": path, "unpack": observing.unpack}
     return table
 
 
@@ -132,7 +161,8 @@ def _program(folder: str, program: Program) -> Table:
 
 
 def _filled(table: Table) -> Table:
-    return {key: value for key, value in table.items() if value or type(value) in (int, float)}
+    """An `unpack` that is left out is not false, but depends on the function."""
+    return {k: v for k, v in table.items() if v or type(v) in (int, float) or k == "unpack"}
 
 
 def _toml(table: Table, within: str | None = None) -> str:

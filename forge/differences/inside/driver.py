@@ -24,7 +24,8 @@ _MOST_OUTPUT = 2**24
 _TIME_TO_LOAD = 120
 
 
-def main(folder: str, report: str) -> None:
+def observe(folder: str) -> tuple[dict[str, Any], Ledger, bool]:
+    """The order with its inputs, their outcomes, and whether any ran out of time."""
     with open(f"{folder}/order.json") as file:
         order = json.load(file)
     with open(f"{folder}/inputs", "rb") as packed:
@@ -32,8 +33,16 @@ def main(folder: str, report: str) -> None:
     if order["indexes"] is not None:
         inputs = [inputs[index] for index in order["indexes"]]
     ledger = Ledger(order, len(inputs))
-    hangs = _run_all(order, inputs, ledger)
-    found: dict[str, Any] = {"indexes": order["indexes"], "count": len(inputs), **ledger.notes()}
+    return {**order, "inputs": inputs}, ledger, bool(_run_all(order, inputs, ledger))
+
+
+def main(folder: str, report: str) -> None:
+    order, ledger, hangs = observe(folder)
+    found: dict[str, Any] = {
+        "indexes": order["indexes"],
+        "count": len(ledger.kinds),
+        **ledger.notes(),
+    }
     numbers = b"".join(map(bytes, (ledger.digests, ledger.kinds, ledger.loose)))
     body = zlib.compress(json.dumps(found).encode() + b"\n" + numbers, 1)
     with open(report, "ab") as sink:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import calendar
+import os
 import re
 import time
 from typing import Any
 
-TEMP = "/tmp/observed"
+TEMP = os.environ.get("OBSERVING_SCRATCH", "/tmp/observed")
 
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{9,16}\b|(?<= id=')\d{12,}(?='>)")
-_TEMPORARY = re.compile(TEMP + r"""/\d+(/[^/\s'"]*[a-z0-9_]{8})?""")
+_TEMPORARY = re.compile(re.escape(TEMP) + r"""/\d+(/[^/\s'"]*[a-z0-9_]{8})?""")
 _LINE = re.compile(r"""(?<=\.py", line )\d+""")
 _MOMENT = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d)(?:[.,]\d+)?"
@@ -20,7 +21,7 @@ _EPOCH = re.compile(r"(?<![\d.])(\d{10})(?:\.\d+|\d{3}|\d{6}|\d{9})?(?!\d)")
 _BEGAN = time.time()
 _YEAR, _ERA = str(time.gmtime(_BEGAN).tm_year)[:3], str(int(_BEGAN))[:3]
 # Most outcomes hold none of these, and one search is far quicker than five replacements.
-_SUSPECT = re.compile(rf" at 0x| id='|{TEMP}|, line |{_YEAR}\d[-,]|{_ERA}\d{{7}}").search
+_SUSPECT = re.compile(rf" at 0x| id='|{re.escape(TEMP)}|, line |{_YEAR}\d[-,]|{_ERA}\d{{7}}").search
 
 
 def masked(text: str, given: object = "") -> str:

@@ -17,11 +17,11 @@ from contextlib import suppress
 from typing import Any
 
 from .comparing import LIMIT
-from .masking import masked
+from .masking import TEMP, masked
 from .values import PLAIN, abridged, shown
 
-OUTPUT = "/tmp/.observed-output"
-_PROGRAM = "/tmp/.observed-program/program.py"
+OUTPUT = f"{TEMP}/output"
+_PROGRAM = f"{TEMP}/0/program.py"
 
 
 def enter(module: str | None) -> None:
