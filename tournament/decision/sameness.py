@@ -6,7 +6,7 @@ from pathlib import Path
 from forge.differences.observing import Observing, pack
 from tournament.common.user_files import decode, did_you_mean, parse_json, read_bytes, validate
 from tournament.decision.file import CriterionTable
-from tournament.decision.inputs import MAX_BYTES, read_inputs
+from tournament.decision.inputs import MAX_BYTES, Inputs, read_inputs
 from tournament.decision.paths import find
 from tournament.decision.signatures import parameters
 from tournament.domain.decision import Candidate
@@ -26,7 +26,7 @@ def same_as(table: CriterionTable, candidates: Sequence[Candidate], home: Path) 
             f'call: {table.same_as} has no module of its own. Write call = "package.module:'
             f"{table.call.rpartition('.')[2]}\", or give the candidates a 'module'."
         )
-    values, unpack = [], False
+    values, unpack = Inputs([])
     if table.inputs:
         wanted = parameters(program, table.call)
         values, unpack = read_inputs(find(home, table.inputs), wanted, table.unpack, table.header)

@@ -18,6 +18,7 @@ _MOMENT = re.compile(
     r"|(?<=datetime\()(\d{4}), (\d+), (\d+), (\d+), (\d+)(?:, (\d+))?(?:, \d+)?"
 )
 _EPOCH = re.compile(r"(?<![\d.])(\d{10})(?:\.\d+|\d{3}|\d{6}|\d{9})?(?!\d)")
+_UNKNOWN_DAY = (0, 0, -1)
 _BEGAN = time.time()
 _YEAR, _ERA = str(time.gmtime(_BEGAN).tm_year)[:3], str(int(_BEGAN))[:3]
 # Most outcomes hold none of these, and one search is far quicker than five replacements.
@@ -38,7 +39,7 @@ def _moment(match: re.Match[str]) -> str:
     groups = match.groups()
     parts: Any = tuple(int(part or 0) for part in (groups[:6] if groups[0] else groups[6:]))
     try:
-        moments = (calendar.timegm(parts), time.mktime((*parts, 0, 0, -1)))
+        moments = (calendar.timegm(parts), time.mktime(parts + _UNKNOWN_DAY))
     except (ValueError, OverflowError):
         return match[0]
     return "<now>" if any(map(_is_now, moments)) else match[0]
