@@ -2,6 +2,7 @@
 
 import base64
 import datetime as dt
+import functools
 import pickle
 from array import array
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -71,7 +72,8 @@ def check(c):
     cells.passes(made + "\ndef own(number): return VALUES[number]", made + check)
 
 
-def test_values_cross_exactly(cells):
+@functools.cache
+def drawn():
     batch = []
 
     @settings(
@@ -86,8 +88,12 @@ def test_values_cross_exactly(cells):
         batch.append(value)
 
     collect()
-    assert len(batch) >= 200
-    crosses(cells, batch)
+    return batch
+
+
+def test_values_cross_exactly(cells):
+    assert len(drawn()) >= 200
+    crosses(cells, drawn())
 
 
 def test_the_awkward_ones(cells):

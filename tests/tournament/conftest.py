@@ -1,8 +1,45 @@
 import pytest
 
 import tournament
+from forge import confirmation
 from tests.loopback import Loopback
+from tests.tournament import warm_pool
 from tests.tournament.scripted import QUESTION, ScriptedCouncil
+
+
+@pytest.fixture(scope="session")
+def _spare_workers():
+    yield
+    warm_pool.close_spares()
+
+
+@pytest.fixture(autouse=True)
+def _warm_workers(_spare_workers, monkeypatch):
+    """Commands in a process of their own, and tests/sandbox, still start every worker."""
+    monkeypatch.setattr("sandbox.backends.Pool", warm_pool.WarmPool)
+
+
+@pytest.fixture
+def few_repeats(monkeypatch):
+    """In this process a pass is confirmed once for each hash seed, not 20 times. For slow cells."""
+    monkeypatch.setattr(confirmation, "OF_A_PASS", confirmation.OF_A_PASS._replace(most=4))
+
+
+@pytest.fixture(scope="module")
+def auto_is_quickest(quickest_backend, tmp_path_factory):
+    """For commands that name no sandbox: Docker does not answer, if `local` can stand in."""
+    with pytest.MonkeyPatch.context() as patch:
+        if quickest_backend == "local":
+            patch.setenv("DOCKER_HOST", f"unix://{tmp_path_factory.getbasetemp()}/none")
+        yield
+
+
+@pytest.fixture
+def no_cached_cells(tmp_path_factory, monkeypatch):
+    """A cache that holds only the sandbox's trees, which take seconds to build."""
+    folder = tmp_path_factory.mktemp("cache")
+    (folder / "sandbox").symlink_to(warm_pool.TREES)
+    monkeypatch.setenv("TOURNAMENT_CACHE", str(folder))
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ CASES = list(map(json.loads, Path(__file__).with_name("verdicts.jsonl").read_tex
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_an_ordinary_decision_gets_the_right_verdict(tmp_path, decide, case):
+def test_an_ordinary_decision_gets_the_right_verdict(tmp_path, decide, few_repeats, case):
     for name, text in case["files"].items():
         (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "in" / name).write_text(text)

@@ -42,11 +42,14 @@ def test_demands_set_the_exit_code(tmp_path, decide):
         assert run("replay", record, *flags.split()).returncode == code
 
 
-def test_the_library_is_async_too_and_its_sync_form_works_in_a_loop(tmp_path, decide):
+def test_the_library_is_async_too_and_its_sync_form_works_in_a_loop(
+    tmp_path, decide, quickest_backend
+):
     folder = write_decision(tmp_path / "d")
 
     async def both():
-        return await tournament.decide_async(folder, out=tmp_path / "r"), decide(folder)
+        options = {"out": tmp_path / "r", "sandbox": quickest_backend}
+        return await tournament.decide_async(folder, **options), decide(folder)
 
     first, second = asyncio.run(both())
     assert isinstance(first, tournament.Verdict)
@@ -186,11 +189,11 @@ def test_a_rerun_executes_only_the_changed_candidate(tmp_path, decide):
     assert {place[-1] for place in executed} == {"b"}
 
 
-def test_hostile_text_stays_text_in_the_terminal(tmp_path):
+def test_hostile_text_stays_text_in_the_terminal(tmp_path, quickest_backend):
     hostile = "def total(values):\n    raise ValueError('\\x1b]0;owned\\x07[bold red]x[/]')\n"
     candidates = [{"id": "[red]été", "path": "exact.py"}, {"id": "../up", "path": "naive.py"}]
     folder = write_decision(tmp_path / "d", {"naive.py": hostile}, candidates=candidates)
-    done = run("decide", folder, "--out", tmp_path / "r")
+    done = run("decide", folder, "--out", tmp_path / "r", "--sandbox", quickest_backend)
     assert "SINGLE  [red]été" in done.stdout
     assert "[bold red]x[/]" in done.stdout
     assert "\x1b" not in done.stdout + done.stderr

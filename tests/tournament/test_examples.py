@@ -1,4 +1,4 @@
-"""Every example, on both back ends, and the model-written records."""
+"""Every example, and the model-written records. tests/sandbox holds the back ends alike."""
 
 import glob
 import os
@@ -12,10 +12,12 @@ import tournament
 from tests.tournament.decisions import EXAMPLES, write_decision
 from tournament.decision.loading import load
 
+pytestmark = pytest.mark.usefixtures("few_repeats")
+
 
 @pytest.fixture
-def example(decide, backend):
-    return lambda name: decide(EXAMPLES / name, sandbox=backend)
+def example(decide):
+    return lambda name: decide(EXAMPLES / name)
 
 
 @pytest.fixture
@@ -31,8 +33,8 @@ def test_streaming_variance(example):
     assert "got = " in verdict.scores["sum-of-squares"]["accurate"].evidence
 
 
-def test_json_libraries(example):
-    verdict = example("json-libraries")
+def test_json_libraries(tmp_path, decide):
+    verdict = decide(smaller("json-libraries", tmp_path / "example", "20_000", "2_000"))
     assert verdict.ranking[-1] == "json"
     assert verdict.eliminated == []
     assert verdict.measures["compact"]["json"].value > verdict.measures["compact"]["orjson"].value
@@ -95,6 +97,7 @@ def test_large_data(tmp_path, decide):
         tournament.replay(verdict.record, rerun=True)
 
 
+@pytest.mark.parametrize("backend", ["docker"], indirect=True)
 def test_branches(repository, decide, backend):
     verdict = decide(repository, sandbox=backend)
     assert (verdict.winner, verdict.eliminated) == ("main", ["refactor"])

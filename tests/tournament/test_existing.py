@@ -27,6 +27,7 @@ PACKAGE = {
     "settings.py": "DB_PASSWORD = 'hunter2hunter2'",
 }
 PLAIN = {"shop/__init__.py": "", "shop/loop.py": NAIVE}
+pytestmark = pytest.mark.usefixtures("few_repeats")
 
 
 class Adapting(ScriptedCouncil):

@@ -12,6 +12,8 @@ from tests.loopback import Loopback
 from tests.tournament.decisions import COMMAND, EXACTNESS, run, write_decision
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
 
+pytestmark = pytest.mark.usefixtures("auto_is_quickest")
+
 
 class Wordy(ScriptedCouncil):
     criteria = (drafted("exact"), drafted("readable"), drafted("lucky"))

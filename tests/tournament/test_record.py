@@ -16,9 +16,11 @@ from tournament.common.journal import Journal
 from tournament.domain.lineup import Tiebreak
 from tournament.record.folder import writing
 
+pytestmark = pytest.mark.usefixtures("auto_is_quickest")
+
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
+def original(tmp_path_factory, auto_is_quickest):
     folder = tmp_path_factory.mktemp("original")
     return tournament.decide(write_decision(folder / "d"), out=folder / "record", cache=False)
 

@@ -7,11 +7,7 @@ from tests.tournament.decisions import EXACTNESS, run, write_decision
 from tournament.authoring.display import describe
 
 locally = pytest.mark.parametrize("backend", ["local"], indirect=True)
-
-
-@pytest.fixture(autouse=True)
-def _own_cache(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path_factory.mktemp("cache")))
+pytestmark = pytest.mark.usefixtures("auto_is_quickest", "no_cached_cells")
 
 
 @locally

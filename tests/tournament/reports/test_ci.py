@@ -20,13 +20,12 @@ REGRESSION = EXAMPLES / "ci/regression.yml"
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, auto_is_quickest, no_cached_cells):
     """The example where the workflow expects it, and a way to run a command there."""
     shutil.copytree(EXAMPLES / "ci", tmp_path / "design")
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
-        "TOURNAMENT_CACHE": str(tmp_path / "cache"),
     }
     options = {"cwd": tmp_path, "env": environment, "capture_output": True, "text": True}
     return lambda script: subprocess.run(["bash", "-ec", script], timeout=600, **options)

@@ -102,10 +102,11 @@ def test_the_adr_follows_madr(record, name):
 
 
 @pytest.mark.parametrize("backend", ["local"], indirect=True)
-def test_the_adrs_command_guards_against_a_regression(record, tmp_path, monkeypatch, backend):
+def test_the_adrs_command_guards_against_a_regression(
+    record, tmp_path, monkeypatch, backend, no_cached_cells
+):
     folder = shutil.copytree(record("single"), tmp_path / "docs/our total")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path / "cache"))
     _, *command = shlex.split(re.search(r"```sh\n(.*)\n", report(folder, "adr"))[1])
     assert "docs/our total" in command
     assert run(*command, "--sandbox", backend).returncode == 0

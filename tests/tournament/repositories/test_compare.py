@@ -20,6 +20,7 @@ from tournament.record.folder import Record
 from tournament.record.start import Start
 
 NEW_TEST = "\n\ndef test_none():\n    assert total([1, None]) == 1\n"
+pytestmark = pytest.mark.usefixtures("few_repeats")
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,7 @@ def test_every_flag_that_it_names_exists(skill):
 
 
 @pytest.mark.parametrize("backend", ["local"], indirect=True)
-def test_a_clerk_who_runs_its_commands_gets_a_verdict(skill, tmp_path, backend):
+def test_a_clerk_who_runs_its_commands_gets_a_verdict(skill, tmp_path, backend, no_cached_cells):
     """With a question that a shell would expand, one wrong answer, one missing, and a veto."""
     lines = dict(re.findall(r"^(?=tournament (\w+))(.*)", skill.read_text(), re.MULTILINE))
     question = 'Total `touch ran` $(touch ran) "floats" in $HOME\'s list?'
