@@ -95,9 +95,12 @@ def host_path(path: str | os.PathLike[str]) -> HostPath:
 
 
 def walk(root: str | os.PathLike[str], prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """The folders, files and links under `root`, in order, each with its relative POSIX path."""
+    """The folders, files and links under `root`, in order, each with its relative POSIX path.
+
+    It leaves out `.git`, whose settings may hold a credential.
+    """
     with os.scandir(root) as found:
-        entries = sorted(found, key=lambda entry: entry.name)
+        entries = sorted((one for one in found if one.name != ".git"), key=lambda one: one.name)
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):
             yield prefix + entry.name, entry

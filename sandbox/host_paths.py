@@ -57,7 +57,10 @@ def _mountable(mount: Mount, notify: Callable[[str], None]) -> str:
 
 
 def _fit_to_mount(path: str) -> bool:
-    """Cells run as strangers. And a socket, a pipe or another mount would not be read-only."""
+    """Cells run as strangers. A socket, a pipe or another mount would not be read-only, and
+    `.git` may hold a credential."""
+    if os.path.basename(path) == ".git":
+        return False
     mode = os.lstat(path).st_mode
     if stat.S_ISDIR(mode):
         inner = [os.path.join(path, name) for name in os.listdir(path)]

@@ -17,7 +17,7 @@ from tournament.council.providers.roster import built_in_key_names
 from tournament.decision.ignoring import IgnoreRules
 from tournament.decision.limits import Allowance, utf8_name
 from tournament.decision.sources import read_file
-from tournament.decision.tool_state import is_tool_name, is_tool_state
+from tournament.decision.tool_state import is_git_settings, is_tool_name, is_tool_state
 from tournament.errors import InputError
 
 IS_LINK = "it is a link"
@@ -27,7 +27,7 @@ _SECRET_NAMES = (
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.kdbx", "*.tfstate*", "*.tfvars"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".aws", ".gnupg", ".kube"),
     *("credentials", ".git-credentials", "credentials*.json", "secret*.json", "secret*.y*ml"),
-    "secret*.toml",
+    *("secret*.toml", ".gitconfig"),
 )
 _SECRET_NAME = re.compile("|".join(map(translate, _SECRET_NAMES)))
 _SECRET_TEXT = re.compile(
@@ -103,7 +103,7 @@ def _looks_secret(file: File, keys: Iterable[str]) -> bool:
 
 def _walk(path: Path, rules: IgnoreRules, top: bool = True) -> Iterator[tuple[Path, str | None]]:
     """Each file, and each thing left out with the reason."""
-    if _SECRET_NAME.match(path.name.lower()):
+    if _SECRET_NAME.match(path.name.lower()) or is_git_settings(path):
         yield path, "its name marks it as secret"
     elif any(rules.ignore(one) for one in ((path, *path.parents) if top else (path,))):
         yield path, "git ignores it"

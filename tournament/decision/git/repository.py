@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sandbox.environments.redaction import redact
 from tournament.errors import InputError
 
 UNSHALLOW = (
@@ -143,7 +144,7 @@ def require_repository(folder: Path, remedy: str) -> Repository:
 
 
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    """What git said, on one line."""
-    lines = done.stderr.decode(errors="replace").splitlines()
+    """What git said, on one line. In a partial clone it fetches, and may name the remote."""
+    lines = redact(done.stderr.decode(errors="replace")).splitlines()
     errors = [line.split(": ", 1)[1] for line in lines if line.startswith(("error: ", "fatal: "))]
     return "; ".join(list(dict.fromkeys(errors or lines))[:3]).rstrip(".")
