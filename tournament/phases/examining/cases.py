@@ -16,7 +16,7 @@ from tournament.phases.examining.subject import Subject
 
 ABOUT_THE_TASK, NEARBY = "examined-task", "examined-nearby"
 """The ids of the criteria that hold the examiners' programs begin with these."""
-MOST_CASES = 24
+MOST_CASES = 30
 MAX_CASE = 14_000
 MAX_CASES = 70_000
 """Characters. What does not fit whole is not shown in part: it stays open."""
@@ -57,15 +57,15 @@ def broken(difference: Difference, subject: Subject) -> bool:
 def cases_of(subject: Subject) -> tuple[list[Case], int]:
     """Those to be ruled on, and how many more there was no room for.
 
-    Each way of splitting the field gets a case before any gets a second.
+    Among calls and tests, each way of splitting the field gets a case before any gets a second.
     """
     turns, seen = [], Counter[object]()
     for difference in _unruled(subject):
         split = frozenset(frozenset(group.candidates) for group in difference.groups)
-        seen[split, difference.criterion] += 1
-        turns.append((seen[split, difference.criterion], difference.kind != "program", difference))
+        seen[split, difference.criterion] += difference.kind != "program"
+        turns.append((seen[split, difference.criterion], difference))
     cases, room = list[Case](), MAX_CASES
-    for _, _, difference in sorted(turns, key=lambda turn: turn[:2]):
+    for _, difference in sorted(turns, key=lambda turn: turn[0]):
         if not (case := _case(difference, subject)) or len(case.outcomes) > len(ascii_uppercase):
             continue
         size = len(case.source) + sum(map(len, case.outcomes))

@@ -21,6 +21,8 @@ MOST_CANDIDATES = 8
 MAX_TEST = 6_000
 MAX_DOCS = 6_000
 _LONGEST_PARAGRAPH = 1_200
+_MOST_PARAGRAPHS = 12
+_NOT_CODE = re.compile(r"\.txt$|(^|/)(benchmarks?|examples?)/")
 _COMMON = 40
 """A name in more paragraphs than this says nothing of which matter."""
 
@@ -50,7 +52,7 @@ def surroundings(subject: Subject) -> dict[str, str]:
     if not subject.decision.base:
         context: Context = subject.decision.context
         return {p: one.text for p, one in context.excerpts().items() if one.kind != "outline"}
-    code = {path: file for path, file in subject.files.items() if not rank(path)}
+    code = {p: f for p, f in subject.files.items() if not rank(p) and not _NOT_CODE.search(p)}
     names = " ".join(f"`{one.full_name}`" for _, one in _changed_definitions(subject))
     chosen = choose(code, "\n".join([subject.task, names, *map("`{}`".format, subject.changed)]))
     shown = {path: file.text for path, file in code.items()}
@@ -62,7 +64,7 @@ def surroundings(subject: Subject) -> dict[str, str]:
 
 def _changed_definitions(subject: Subject) -> list[tuple[str, Definition]]:
     """The base's innermost definitions in which some contender changes a line."""
-    found = {}
+    found: dict[tuple[str, Definition], None] = {}
     for path in (path for path in subject.changed if path.endswith(".py")):
         before, touched = lines_of(subject.files[path].text), set[int]()
         for one in subject.contenders.values():
@@ -135,7 +137,7 @@ def documentation(subject: Subject) -> list[str]:
     def promise(text: str) -> float:
         return sum(1 / counts[name] for name in sorted(paragraphs[text]) if counts[name] < _COMMON)
 
-    found += sorted(filter(promise, paragraphs), key=promise, reverse=True)
+    found += sorted(filter(promise, paragraphs), key=promise, reverse=True)[:_MOST_PARAGRAPHS]
     shown, room = [], MAX_DOCS
     for text in found:
         if len(text) <= room:
