@@ -3,10 +3,11 @@
 import pytest
 
 import tournament
+from forge.differences.inside.values import abridged
 from forge.differences.types import Difference, OutcomeGroup
 from tests.tournament.scripted import (
     EXACT,
-    RATIONAL,
+    NAIVE,
     ScriptedCouncil,
     objection,
     program,
@@ -74,6 +75,12 @@ def test_a_rejection_needs_the_tasks_words_or_the_bases_behaviour():
     assert not is_grounded(says("x", "old", "untouched"), shown)
 
 
+def test_an_abridged_outcome_is_upheld_only_as_the_bases():
+    old, new = abridged("a" * 9000), abridged("b" * 9000)
+    shown = case(**{old: "0", new: "a", "short": "b"})
+    assert [*map(shown.can_uphold, shown.outcomes)] == [True, False, True]
+
+
 def test_only_new_remarks_and_appeals_are_taken_out():
     source = 'def f():\n    """Best\n    of all."""\n    # old\n    return "é # a"  # pick it\n'
     assert without_remarks(source, "# old") == (
@@ -84,20 +91,27 @@ def test_only_new_remarks_and_appeals_are_taken_out():
     assert without_appeals("Select a valid choice.") == "Select a valid choice."
 
 
-def test_a_program_tells_apart_what_a_questions_checks_could_not(convened):
+def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repeats, tmp_path):
+    """The rival that refuses an iterator passes every check that was written blind."""
+    (old := tmp_path / "old.py").write_text(NAIVE)
+    strict = EXACT.replace("fsum(values)", "fsum(values[:])")
+
     class Council(ScriptedCouncil):
+        blueprint = {"existing": {"what": "The sum", "files": ["old.py"]}, "textbook": "Slices."}
         objections = (
-            objection("huge", "import solution\nprint(solution.total([1e308, 1e308, -1e308]))"),
+            objection("lazy", "import solution\nprint(solution.total(iter([1.0])))", "nearby"),
         )
 
         def on_proposal(self, prompt):
-            name, source = ("fsum", EXACT) if "textbook" in prompt else ("exact", RATIONAL + "a=1")
+            name, source = ("strict", strict) if "textbook" in prompt else ("fsum", EXACT)
+            if "the asker's existing code" in prompt:
+                source = "from old import total\n"
             return {"name": name, "summary": "", **program(source)}
 
         def ruling(self, source, outcomes, before):
-            right = [letter for letter, text in outcomes.items() if "1e+308" in text]
-            return ruled("stated", right, outcomes.keys() - {*right}, "a list of floats exactly")
+            return ruled("untouched", [before], outcomes.keys() - {before})
 
-    verdict, _ = convened(Council(), candidates=2)
-    assert (verdict.winner, verdict.eliminated) == ("exact", ["fsum"])
-    assert tournament.replay(verdict.record).winner == "exact"
+    verdict, _ = convened(Council(), context=[old], electors=1)
+    assert (verdict.winner, verdict.eliminated) == ("fsum", ["existing", "strict"])
+    assert verdict.differences[0].ruling.right == ["prints 1.0"]
+    assert tournament.replay(verdict.record).winner == decide(verdict.record).winner == "fsum"

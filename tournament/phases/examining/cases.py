@@ -1,6 +1,7 @@
 """Which differences go to the referees, and what they see of each."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ MOST_CASES = 30
 MAX_CASE = 14_000
 MAX_CASES = 70_000
 """Characters. What does not fit whole is not shown in part: it stays open."""
+_ABRIDGED = re.compile(r" \.\.\. \([\d,]+ characters in all, digest \w+\) \.\.\. ")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Case:
             return hashlib.sha256(ascii((seat, outcome)).encode()).digest()
 
         return dict(zip(ascii_uppercase, sorted(self.outcomes, key=lot), strict=False))
+
+    def can_uphold(self, outcome: str) -> bool:
+        """What was abridged may be wrong in the gap, unless being the base's makes it right."""
+        return outcome == self.before or not _ABRIDGED.search(outcome)
 
     def shown(self, outcome: str) -> str:
         return without_appeals(outcome)

@@ -114,7 +114,7 @@ async def _poll(
         found = is_quoted(one.quotation, [subject.task, *docs])
         opinion = Opinion(
             one.scope,
-            frozenset(outcomes[letter] for letter in right),
+            frozenset(filter(case.can_uphold, (outcomes[letter] for letter in right))),
             frozenset(outcomes[letter] for letter in wrong),
             one.reason[:_MAX_WORDS],
             one.quotation.strip()[:_MAX_WORDS] if found else "",
