@@ -13,6 +13,7 @@ from .side import Side
 
 # Imported once here, these cost no cell anything.
 _COMMON = ("bisect", "dataclasses", "heapq", "math", "random", "string", "tempfile", "time")
+_TIME_ZONES = "/usr/share/zoneinfo"
 
 
 def _furnish() -> None:
@@ -25,6 +26,9 @@ def _furnish() -> None:
     if os.path.isdir(PACKAGES):
         os.environ["PATH"] = f"{PACKAGES}/bin:{os.environ['PATH']}"
     os.environ.update(USER=users.NAME, LOGNAME=users.NAME, SHELL="/bin/sh")
+    # conda's Python looks for time zones only in the folder where it was installed.
+    if os.path.isdir(_TIME_ZONES):
+        os.environ.setdefault("PYTHONTZPATH", _TIME_ZONES)
     # Programs that a cell starts choose their own seed, as on an ordinary machine.
     os.environ.pop("PYTHONHASHSEED", None)
     # Numeric libraries start a thread for each core, which on a big host passes the process limit.

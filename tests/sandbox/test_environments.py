@@ -13,7 +13,7 @@ needs_apt = pytest.mark.skipif(not shutil.which("apt-get"), reason="`apt` needs 
 
 
 def test_only_named_packages_are_there(cells):
-    cells.passes("import orjson", "import orjson\ndef check(c): pass", environment=WHEELS)
+    cells.passes("import pluggy", "import pluggy\ndef check(c): pass", environment=WHEELS)
     assert cells.run("import pytest", None).kind == "invalid"
 
 
@@ -121,7 +121,7 @@ def test_image_overrides_the_default_on_docker_and_is_refused_on_local(cells):
     engine = Docker(print)
     image = engine.prepare(WHEELS)
     engine.close()
-    cells.passes("import orjson", None, environment=Environment(image=image))
+    cells.passes("import pluggy", None, environment=Environment(image=image))
     with pytest.raises(EnvironmentRefused, match="no apt-get"):
         cells.run("", None, environment=Environment(image=image, apt=("gcc",)))
     with pytest.raises(EnvironmentRefused, match="could not be pulled"):

@@ -36,7 +36,8 @@ def f():
 
 def test_terminals_shared_memory_and_the_usual_folders_work(cells):
     probe = """
-        import locale, mmap, multiprocessing, os, pty, socket
+        import locale, mmap, multiprocessing, os, pty, socket, zoneinfo
+        assert zoneinfo.TZPATH == ("/usr/share/zoneinfo",) and zoneinfo.ZoneInfo("Europe/Paris")
         assert socket.gethostbyname(socket.gethostname()) == socket.gethostbyname("localhost")
         assert pty.spawn(["sh", "-c", "test -t 0 && echo é > /dev/tty"]) == 0
         with multiprocessing.Pool(2) as pool: assert pool.map(abs, [-1]) == [1]
@@ -62,7 +63,7 @@ def test_no_folder_but_those_that_are_wiped_can_be_written(cells):
 
 
 def test_pythonpath_hides_no_installed_package(cells):
-    command = "PYTHONPATH=src python -c 'import mine, orjson'"
+    command = "PYTHONPATH=src python -c 'import mine, pluggy'"
     cells.passes(shell(command, {"src/mine.py": ""}, environment=WHEELS))
 
 
