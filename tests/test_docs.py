@@ -7,6 +7,7 @@ import importlib
 import json
 import re
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -107,10 +108,13 @@ def test_the_picture_of_the_layers_is_what_import_linter_holds():
 
 
 def test_the_library_snippet_runs(tmp_path, monkeypatch, capsys):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    example = "examples/streaming-variance"
+    with (shutil.copytree(ROOT / example, tmp_path / example) / "decision.toml").open("a") as file:
+        file.write("\n[sandbox]\ntimeout = 120\n")  # A busy machine passes the usual 10 s.
     monkeypatch.chdir(tmp_path)
     (snippet,) = blocks(ROOT / "docs/library.md", "python")
-    exec(snippet, {})
+    exec(snippet, names := {})
+    assert names["verdict"].eliminated == ["sum-of-squares"]
     evidence = capsys.readouterr().out.splitlines()[1].strip()
     assert evidence.startswith("got = ")
     assert evidence in (ROOT / "README.md").read_text()

@@ -46,7 +46,7 @@ def test_known_verdicts(case):
     [
         ("estimates-alone", "evidence_missing", "Add a check for c1."),
         ("simulation-alone", "evidence_missing", "real system"),
-        ("error-is-no-loss", "evidence_missing", "Run again"),
+        ("error-is-no-loss", "evidence_missing", "run again into a new record"),
         ("required-only-estimated", "evidence_missing", "Add a check for c1."),
         ("toy-check", "evidence_missing", "Add a check for c2."),
         ("two-approaches-survive", "all_fine", "Take any"),

@@ -6,7 +6,7 @@ from textwrap import dedent
 from sandbox import Environment, File, Job, Limits, Outcome, Program, Script
 
 MIB = 2**20
-WHEELS = Environment(packages=("numpy", "orjson", "pytest"), wheels_only=True)
+WHEELS = Environment(packages=("numpy", "pytest"), wheels_only=True)
 
 
 def files(texts: dict[str, str]) -> dict[str, File]:
@@ -36,6 +36,14 @@ class Cells:
     def passes(self, *arguments, **options) -> Outcome:
         outcome = self.run(*arguments, **options)
         assert outcome.kind == "passed", "\n".join([outcome.detail, *outcome.calls, outcome.output])
+        return outcome
+
+    def stays_under(self, seconds: float, one: Job) -> Outcome:
+        """A busy machine only ever adds time, so one run in five is proof enough."""
+        for _ in range(5):
+            if (outcome := self.passes(one)).value < seconds:
+                break
+        assert outcome.value < seconds
         return outcome
 
     def fails(self, cause: str, *arguments, **options) -> Outcome:

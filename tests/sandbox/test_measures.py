@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from sandbox import Command, Job, Program, open_sandbox
-from tests.sandbox.cells import MIB, WHEELS, job
+from sandbox import Command, Environment, EnvironmentRefused, Job, Program, open_sandbox
+from tests.sandbox.cells import MIB, job
 
 SLEEPER = """
     import asyncio, time
@@ -43,7 +43,7 @@ def test_time_leaves_out_the_checks_own_work_and_untimed_calls(cells):
                 time.sleep(0.3)
                 assert c.drain(slowly()) == 1
     """
-    assert cells.passes(SLEEPER, check, measure="time").value < 0.3
+    cells.stays_under(0.3, job(SLEEPER, check, "time"))
 
 
 def test_the_gap_between_json_and_orjson_is_not_hidden_by_the_link(cells):
@@ -53,10 +53,14 @@ def test_the_gap_between_json_and_orjson_is_not_hidden_by_the_link(cells):
             rows = [{"id": i, "name": f"user {i}", "at": [i / 7, i / 3]} for i in range(10_000)]
             assert json.loads(c.dumps(rows)) == rows
     """
-    jobs = [
-        job(f"from {name} import dumps", check, "time", WHEELS) for name in ("json", "orjson") * 3
-    ]
-    times = [outcome.value for outcome in cells.wait(cells.sandbox.run_alone(jobs))]
+    wheel = Environment(packages=("orjson",), wheels_only=True)
+    jobs = [job(f"from {one} import dumps", check, "time", wheel) for one in ("json", "orjson") * 3]
+    try:
+        times = [outcome.value for outcome in cells.wait(cells.sandbox.run_alone(jobs))]
+    except EnvironmentRefused as error:
+        if "No matching distribution" not in str(error):
+            raise
+        pytest.skip("orjson has no wheel for this Python yet")
     assert min(times[::2]) > 3 * min(times[1::2])
 
 

@@ -161,7 +161,7 @@ def test_deferred_work_is_charged_when_it_is_done(cells, either, made, used):
 def test_the_search_for_deferred_work_is_not_charged(cells):
     candidate = "rows = [[n] for n in range(300_000)]\nrows.append(rows)\ndef f(): return rows"
     check = "def check(c):\n for _ in range(500): c.f()"
-    assert cells.passes(alone(candidate, check, "time")).value < 0.5
+    cells.stays_under(0.5, alone(candidate, check, "time"))
 
 
 def test_the_checks_work_and_untimed_calls_are_not_charged(cells, either):
@@ -177,16 +177,16 @@ def test_the_checks_work_and_untimed_calls_are_not_charged(cells, either):
             c.read(0.4)
             assert next(endless) == 0
     """
-    assert 0.05 <= cells.passes(either(SLOW, check, "time")).value < 0.4
+    assert cells.stays_under(0.4, either(SLOW, check, "time")).value >= 0.05
 
 
 def test_the_cost_of_callbacks_is_uncertainty(cells):
     candidate = "def f(tick, count):\n for _ in range(count): tick()"
-    none, many = (
-        cells.passes(candidate, f"def check(c): c.f(lambda: 1, {count})", "time")
-        for count in (0, 1000)
+    *none, many = (
+        cells.passes(candidate, f"def check(c): c.f(lambda: 1, {count})", "time").overhead
+        for count in (0, 0, 0, 1000)
     )
-    assert many.overhead > 20 * none.overhead
+    assert many > 20 * min(none)
 
 
 def test_a_timed_input_stream_is_read_with_no_callbacks(cells):

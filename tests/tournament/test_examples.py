@@ -1,4 +1,4 @@
-"""Every example, and the model-written records. tests/sandbox holds the back ends alike."""
+"""The examples, and the model-written records. tests/test_docs.py runs streaming-variance."""
 
 import glob
 import os
@@ -25,12 +25,6 @@ def repository(tmp_path):
     script = EXAMPLES / "branches" / "make_repository.py"
     subprocess.run([sys.executable, script, tmp_path / "repository"], check=True)
     return tmp_path / "repository"
-
-
-def test_streaming_variance(example):
-    verdict = example("streaming-variance")
-    assert (verdict.winner, verdict.eliminated) == ("welford", ["sum-of-squares"])
-    assert "got = " in verdict.scores["sum-of-squares"]["accurate"].evidence
 
 
 def test_json_libraries(tmp_path, decide):
