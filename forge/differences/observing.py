@@ -56,10 +56,17 @@ class Observing(Frozen):
         given = self.inputs[index]
         if self.form != "data":
             return str(given)
-        if self.unpack and isinstance(given, dict):
+        if not self.unpack:
+            return repr(given)
+        if isinstance(given, dict):
             plain = all(name.isidentifier() for name in given)
             return ", ".join(f"{k}={v!r}" for k, v in given.items()) if plain else f"**{given!r}"
-        return ", ".join(map(repr, given if self.unpack and isinstance(given, list) else [given]))
+        return ", ".join(map(repr, given if isinstance(given, list) else [given]))
+
+    def size(self, index: int) -> tuple[int, int, str]:
+        """Of two inputs of one length, the one with letters is easier to read."""
+        text = self.arguments(index)
+        return len(text), -sum(map(str.isalnum, text)), text.swapcase()
 
     def name(self, index: int) -> str:
         """An input as a reader sees it."""

@@ -6,13 +6,14 @@ changes, more seeds tell a change of order, and a second whole run tells a depen
 inputs.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from forge.differences.inside.comparing import LIMIT
 from forge.differences.looks import Look, Seen
 from forge.differences.observing import Observing
+from forge.observing.disputes import equivalents
 from forge.observing.witness import View, Witness, same
 
 MOST_LISTED = 20
@@ -37,30 +38,18 @@ class Comparison:
         self.witnesses = {name: one for name, one in witnesses.items() if one.wholes}
 
     @cached_property
-    def disputed(self) -> list[int]:
-        """The inputs that did not give everyone one outcome at once."""
-        firsts = [one.wholes[0] for one in self.witnesses.values()]
-        found: set[int] = set()
-        for one in firsts:
-            if one.digests != firsts[0].digests:
-                pairs = enumerate(zip(one.digests, firsts[0].digests, strict=False))
-                found.update(index for index, (a, b) in pairs if a != b)
-        for witness in self.witnesses.values():
-            first = witness.wholes[0]
-            blank = {
-                k
-                for k, (kind, text) in first.names.items()
-                if kind.startswith(LIMIT) or witness.lacks(text)
-            }
-            if (blank := blank | {0}) & set(first.kinds):
-                found.update(index for index, kind in enumerate(first.kinds) if kind in blank)
-        return sorted(index for index in found if index < self.observing.count)
+    def stands_for(self) -> dict[int, list[int]]:
+        """By the inputs that are compared one by one, all that they stand for."""
+        return equivalents(self.observing, self.witnesses.values())
+
+    def total(self, indexes: Iterable[int]) -> int:
+        return sum(len(self.stands_for[index]) for index in indexes)
 
     @cached_property
     def views(self) -> dict[int, dict[str, View]]:
         return {
             index: {name: one.view(index) for name, one in self.witnesses.items()}
-            for index in self.disputed
+            for index in self.stands_for
         }
 
     @cached_property
@@ -93,10 +82,10 @@ class Comparison:
                 key = (self._label(index), parts, kinds)
                 found.setdefault(key, Split(parts, [])).indexes.append(index)
         for split in found.values():
-            split.indexes.sort(key=self._size)
+            split.indexes.sort(key=self.observing.size)
         if self.observing.form == "programs":
             return list(found.values())
-        ranked = sorted(found.values(), key=lambda split: -len(split.indexes))
+        ranked = sorted(found.values(), key=lambda split: -self.total(split.indexes))
         firsts = {split.parts: split for split in reversed(ranked)}
         return sorted(ranked, key=lambda split: firsts[split.parts] is not split)
 
@@ -105,10 +94,6 @@ class Comparison:
         if self.observing.form == "programs":
             return self.splits
         return self.splits[: max(MOST_LISTED, len({split.parts for split in self.splits}))]
-
-    def _size(self, index: int) -> tuple[int, str]:
-        text = self.observing.arguments(index)
-        return len(text), text
 
     def _parts(self, views: Mapping[str, View], unsteady: Collection[str]) -> Parts:
         standard = self.observing.same_as
@@ -155,6 +140,7 @@ class Comparison:
         # Two outcomes could be a clock that turned between two runs.
         return standard not in unsteady and len({one.digest for one in view.seen}) > 2
 
+    @cached_property
     def next_looks(self) -> dict[str, Look]:
         """By candidate. Everyone is at the same step, so that no clock can favour one."""
         few = self.observing.count <= FEW
@@ -178,7 +164,7 @@ class Comparison:
                     if views[name].why.startswith(LIMIT) and standard.view(index).seen
                 ]
                 if slow:
-                    yield name, Look((min(slow, key=self._size),), apart=1)
+                    yield name, Look((min(slow, key=self.observing.size),), apart=1)
 
     def _again(self) -> Iterator[tuple[str, Look]]:
         for name, witness in self.witnesses.items():
@@ -229,7 +215,7 @@ class Comparison:
     def _look(self, indexes: list[int], seeds: tuple[int, ...]) -> Look:
         smallest = {index for split in self.listed for index in split.indexes[:_SMALLEST]}
         first = [index for index in indexes if index in smallest]
-        rest = [index for index in indexes if index not in smallest]
+        rest = sorted({each for index in indexes for each in self.stands_for[index]} - {*first})
         return Look((*first, *rest), len(first), seeds)
 
 

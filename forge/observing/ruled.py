@@ -52,7 +52,7 @@ def _in_doubt(view: View, observing: Observing, runs: int) -> bool:
 def _cell(view: View, observing: Observing, witness: Witness) -> Cell:
     name, right, text = observing.name(0)[:200], observing.right or (), view.text
     if view.state not in ("steady", "any order") or text is None:
-        why = f"{name} {view.why or 'does not give one outcome twice'}."
+        why = f"{name} {view.doubt}."
         if witness.unloaded or not witness.sightings:
             why = witness.why_silent()
         elif witness.lacking:

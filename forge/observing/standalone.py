@@ -4,7 +4,7 @@ import json
 
 from forge.differences.looks import Look, sightings
 from forge.differences.observing import Observing
-from forge.observing.comparison import Comparison
+from forge.observing.disputes import disputed
 from forge.observing.jobs import FOLDER, driver_files
 from forge.observing.witness import Witness
 from forge.results import CheckResults
@@ -25,7 +25,7 @@ def standalone(
             name: Witness(observing, results.of(0, name), (), Program(files={}), ())
             for name in (observing.same_as, chosen)
         }
-        doubtful = {*Comparison(observing, witnesses).disputed}
+        doubtful = {*disputed(observing, witnesses.values())}
         first = next(one for run in results.of(0, chosen) for one in sightings(run) if one.digests)
         wanted["digests"] = [None if n in doubtful else d for n, d in enumerate(first.digests)]
     files = driver_files(

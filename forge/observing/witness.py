@@ -33,6 +33,18 @@ class View(NamedTuple):
         endings["varies"] = "\n(and something else in another run)"
         return text and text + endings.get(self.state, "")
 
+    @property
+    def words(self) -> str:
+        if self.text:
+            return self.text
+        if self.state == "after others":
+            return "gives another outcome after the inputs before it than it does alone"
+        return "gives another outcome in each run" if self.state == "varies" else self.kind
+
+    @property
+    def doubt(self) -> str:
+        return self.why or "does not give one outcome twice"
+
 
 class Witness:
     def __init__(

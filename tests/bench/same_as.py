@@ -57,7 +57,7 @@ def write(folder: Path, count: int) -> None:
         shutil.copytree(
             Path(packaging.__file__).parent,
             folder / name / "packaging",
-            ignore=shutil.ignore_patterns("__pycache__"),
+            ignore=lambda _, names: set(names) - {"__init__.py", "version.py", "_structures.py"},
         )
         source = f"from packaging.version import Version\ndef parse(text):\n    {body}\n"
         (folder / name / "solution.py").write_text(source)

@@ -129,7 +129,7 @@ class Caller:
                 function, args, keywords = self._parts(given)
                 watched = self._watched(function, args, keywords)
                 value = function(*args, **keywords)
-            text = "returns " + shown(value)
+            text = "returns " + (repr(value) if type(value) is str else shown(value))
         except BaseException as error:
             text = failure(error)
         for name, argument, before in watched or ():
