@@ -21,6 +21,7 @@ Reason = Literal[
 ]
 Advice = tuple[Reason, str, list[str]]
 """The reason, a sentence that explains it, and the next steps."""
+WHICH_IS_RIGHT = "Decide which behaviour is right"
 _NEAR = "no check separates them by more than noise or a near-tie."
 
 
@@ -50,7 +51,7 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
     reason, why, steps = _cause(table, standing, contenders)
     if differences := table.differences(contenders):
         (a, b), more = differences[0], len(differences) > 1
-        steps = [f"Decide which behaviour is right: that of {a}, or that of {b}.", *steps]
+        steps = [f"{WHICH_IS_RIGHT}: that of {a}, or that of {b}.", *steps]
         if reason != "open_difference":
             why += f" {a} and {b}{', among others,' if more else ''} also behave differently."
     lines = [why, *([] if reason == "behind_reference" else wording.outdone(table, standing))]

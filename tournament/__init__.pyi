@@ -49,6 +49,8 @@ from .library.results import Applied as Applied
 from .library.results import Exported as Exported
 from .library.results import apply as apply
 from .library.results import export as export
+from .library.rulings import rule as rule
+from .library.rulings import rule_async as rule_async
 from .reports.rendering import report as report
 from .skill.installing import Installation as Installation
 from .skill.installing import install_skill as install_skill

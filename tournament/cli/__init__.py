@@ -21,6 +21,7 @@ from tournament.cli import (
     ratify,
     report,
     results,
+    rule,
     skill,
     votes,
 )
@@ -77,6 +78,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "compare": compare.compare,
     "resume": decide.resume,
     "ratify": ratify.ratify,
+    "rule": rule.rule,
     "replay": decide.replay,
     "gate": decide.gate,
     "report": report.report,

@@ -115,4 +115,4 @@ def compare(
             consent=ticker.consent,
             ratifier=ticker.ratifier,
         )
-    give(verdict, as_json, require, expect, baseline)
+    give(verdict, as_json, require, expect, baseline, {"workers": workers, "cluster": cluster})

@@ -102,7 +102,7 @@ def decide(
             consent=ticker.consent,
             ratifier=ticker.ratifier,
         )
-    give(verdict, as_json, require, expect, baseline)
+    give(verdict, as_json, require, expect, baseline, {"workers": workers, "cluster": cluster})
 
 
 def resume(
@@ -132,7 +132,7 @@ def resume(
             consent=ticker.consent,
             ratifier=ticker.ratifier,
         )
-    give(verdict, as_json, require, expect, baseline)
+    give(verdict, as_json, require, expect, baseline, {"workers": workers, "cluster": cluster})
 
 
 def replay(

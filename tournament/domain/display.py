@@ -1,10 +1,9 @@
 """How a verdict's cells and figures read, in the terminal and in every report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from forge.differences.types import Difference
 from forge.measures import show
 from gate import Ruling
 from gate.table import Span
@@ -12,6 +11,8 @@ from tournament.domain.verdict import Verdict
 
 Kind = Literal["pass", "fail", "measured", "estimated", "simulated", "unknown"]
 
+RULINGS = "rulings"
+"""The one column in which a table shows all the rulings' criteria."""
 _PROVENANCE = {
     "estimated": "Estimated, not executed",
     "simulated": "Simulated, which counts as an estimate",
@@ -40,7 +41,25 @@ class ShownCell:
         return _PROVENANCE.get(self.kind, "Executed in the sandbox")
 
 
+def folded(ruling: Ruling) -> list[str]:
+    """The criteria that the column `RULINGS` stands for, unless the user has taken that name."""
+    criteria = ruling.criteria if isinstance(ruling, Verdict) else []
+    taken = any(one.id == RULINGS for one in criteria)
+    return [one.id for one in criteria if one.ruling and not taken]
+
+
+def _all_rulings(ruling: Ruling, name: str, criteria: list[str]) -> ShownCell:
+    cells = [shown_cell(ruling, name, one) for one in criteria]
+    worst = min(cells, key=lambda cell: (cell.kind != "fail", cell.kind == "pass"))
+    alike = [cell.evidence for cell in cells if cell.kind == worst.kind]
+    if worst.kind == "pass":
+        alike = ["It gives what each ruling requires."]
+    return replace(worst, evidence="\n\n".join(dict.fromkeys(alike)))
+
+
 def shown_cell(ruling: Ruling, name: str, criterion: str) -> ShownCell:
+    if criterion == RULINGS and (criteria := folded(ruling)):
+        return _all_rulings(ruling, name, criteria)
     span = Span.of(cell := ruling.scores[name].get(criterion))
     evidence = cell.evidence if cell else "Nothing was run or estimated."
     numbers = float(span.score), float(span.low), float(span.high)
@@ -62,24 +81,24 @@ def shown_cell(ruling: Ruling, name: str, criterion: str) -> ShownCell:
 
 
 def problems(ruling: Ruling) -> list[tuple[str, str, ShownCell]]:
-    """The cells that ran and failed or gave no result, each with its candidate and criterion."""
+    """The cells that ran and failed or gave no result, each with its candidate and criterion.
+
+    To fail a ruling is shown with its difference.
+    """
+    rulings = folded(ruling)
     return [
         (name, criterion, shown_cell(ruling, name, criterion))
         for name, row in ruling.scores.items()
         for criterion, cell in row.items()
         if cell.status != "ESTIMATED" and not cell.score
         if cell.status != "ERROR" or not is_rivals_tests(ruling, criterion)
+        if cell.status == "ERROR" or criterion not in rulings
     ]
 
 
 def is_rivals_tests(ruling: Ruling, criterion: str) -> bool:
     """Not to pass another candidate's new tests is a difference, and is shown as one."""
     return criterion.startswith("new-tests-") and criterion not in ruling.weights
-
-
-def difference_title(difference: Difference) -> str:
-    others = f", and {difference.count - 1:,} more like it" if difference.count > 1 else ""
-    return f"{difference.input}{others}"
 
 
 def figures(ruling: Ruling) -> Iterator[str]:

@@ -25,6 +25,10 @@ class CriterionReport(Frozen):
     goal: Goal | None = None
     good_enough: float | None = None
     simulated: bool = False
+    ruling: bool = False
+    """It holds the candidates to a ruling on a difference."""
+    observes: bool = False
+    """It only looks for differences, and scores nobody."""
 
 
 class CheckReport(Frozen):

@@ -33,7 +33,8 @@ def added_to(
     ]
     facts = dict.fromkeys(one.check.missing_fact for one in criteria if one.check)
     supply = [f"Supply this fact: {fact}" for fact in facts if fact]
-    steps = [step for one in criteria if checks[one.id].suspect for step in _suspicion(one)]
+    suspects = [c for c in criteria if checks[c.id].suspect and c.id not in evidence.ruling_checks]
+    steps = [step for one in suspects for step in _suspicion(one)]
     steps += _mendings(evidence)
     if ruling.mode == "SINGLE":
         invalid = ", ".join(one.id for one in field if one.invalid)

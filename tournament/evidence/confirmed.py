@@ -22,9 +22,13 @@ def confirmation(evidence: Evidence) -> list[str]:
 
 
 def _counts(evidence: Evidence, name: str, passing: bool) -> Iterator[str]:
+    rulings = 0
     for criterion, column in evidence.columns.items():
         cell, results = column.cells.get(name), column.judged
         if cell is None or cell.score is None or bool(cell.score) != passing:
+            continue
+        if criterion in evidence.ruling_checks:
+            rulings += 1
             continue
         runs = [*_runs(results, name, "usual"), *_runs(results, name, "alone")]
         runs, plain = runs + results.samples(name), _runs(results, name, "one-process")
@@ -36,6 +40,8 @@ def _counts(evidence: Evidence, name: str, passing: bool) -> Iterator[str]:
             ways.append(f"in {len(alike(plain))} of {len(plain)} in one plain process")
         if ways:
             yield f"{criterion} {', and '.join(ways)}"
+    if rulings:
+        yield f"{rulings:,} ruling{'s' * (rulings > 1)} the same way twice"
 
 
 def _runs(results: CheckResults, name: str, way: Way) -> list[Outcome]:

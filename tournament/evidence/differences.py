@@ -1,8 +1,10 @@
 """Which differences a reader needs, each with its ruling, and in which order. Pure."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from forge.differences.types import Difference
+from tournament.domain.differences import ruled_wrong, split_of
 
 
 def with_rulings(found: Iterable[Difference], ruled: Mapping[str, Difference]) -> list[Difference]:
@@ -22,7 +24,7 @@ def worth_telling(
     An open one that only the eliminated show is left out. The base is never out for this: to
     differ from it is news even if it fails the task.
     """
-    ranked = []
+    ranked, seen = [], Counter[object]()
     for one in differences:
         living = [g for g in one.groups if {*g.candidates} - {*eliminated} - {reference}]
         if one.open and len(living) > 1:
@@ -35,16 +37,10 @@ def worth_telling(
             rank = 3 if ruled_wrong(one) else 4
         else:
             continue
-        ranked.append((rank, one))
+        # One answer may settle all that split the field alike, so each way comes once first.
+        seen[rank, split_of(one)] += 1
+        ranked.append(((rank, seen[rank, split_of(one)]), one))
     return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def ruled_wrong(difference: Difference) -> set[str]:
-    """Those whose outcome its ruling does not accept."""
-    ruling = difference.ruling
-    if ruling is None or ruling.finding not in ("required", "none"):
-        return set()
-    return {a for g in difference.groups if g.outcome not in ruling.right for a in g.candidates}
 
 
 def claim_of(difference: Difference) -> str:

@@ -60,6 +60,12 @@ class Evidence:
         ]
 
     @cached_property
+    def ruling_checks(self) -> set[str]:
+        """The criteria that rulings have added."""
+        rulings = (one.ruling for one in self.lineup.ruled.values())
+        return {one.criterion for one in rulings if one and one.criterion}
+
+    @cached_property
     def eliminated(self) -> set[str]:
         required = (one.id for one in self.criteria if one.required and one.id in self.columns)
         return {name for one in required for name in _failing(self.columns[one])}
@@ -93,6 +99,12 @@ class Evidence:
     @cached_property
     def ruling(self) -> Ruling:
         return judge(self.scorecard)
+
+
+def observes(criterion: Criterion) -> bool:
+    """Whether it only looks for differences."""
+    observing = getattr(criterion.check, "observing", None)
+    return bool(observing and observing.only_observes)
 
 
 def _columns(evidence: Evidence) -> dict[str, Scored]:

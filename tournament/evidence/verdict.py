@@ -5,7 +5,8 @@ from forge.results import Scored
 from tournament.domain.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 from tournament.evidence import caveats
 from tournament.evidence.confirmed import confirmation
-from tournament.evidence.scorecard import Evidence
+from tournament.evidence.questions import with_differences
+from tournament.evidence.scorecard import Evidence, observes
 from tournament.record.folder import Record
 from tournament.record.start import Start
 
@@ -22,12 +23,16 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         for one in criteria
     }
     invalid = sorted(one.id for one in lineup.candidates if one.invalid is not None)
+    words = dict(ruling) | caveats.added_to(evidence, checks, record.losses)
+    summary, steps = with_differences(
+        evidence, words["summary"], words["next_steps"], record.folder
+    )
     return Verdict(
-        **dict(ruling) | caveats.added_to(evidence, checks, record.losses) | {"invalid": invalid},
+        **words | {"invalid": invalid, "summary": summary, "next_steps": steps},
         question=frozen.constitution.question,
         constitution_sha256=frozen.sha256,
         amendment_sha256=lineup.amendments[-1].sha256 if lineup.amendments else None,
-        criteria=[_criterion_report(one, one.id in columns) for one in criteria],
+        criteria=[_criterion_report(one, evidence) for one in criteria],
         checks=checks,
         candidates=[
             CandidateReport(**one.model_dump(include=set(CandidateReport.model_fields)))
@@ -57,10 +62,11 @@ def _check_report(column: Scored) -> CheckReport:
     )
 
 
-def _criterion_report(criterion: Criterion, checked: bool) -> CriterionReport:
+def _criterion_report(criterion: Criterion, evidence: Evidence) -> CriterionReport:
     details = {}
     if check := criterion.check:
         details = check.model_dump(include={"measure", "good_enough", "simulated"})
         details["goal"] = check.goal if check.measure else None
-    kind = "checkable" if checked else criterion.kind
+    kind = "checkable" if criterion.id in evidence.columns else criterion.kind
+    details |= {"ruling": criterion.id in evidence.ruling_checks, "observes": observes(criterion)}
     return CriterionReport(kind=kind, **criterion.model_dump(exclude={"check"}), **details)

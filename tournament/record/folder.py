@@ -22,6 +22,7 @@ from tournament.council.receipts import manifest_of
 from tournament.domain.manifest import Manifest, Receipt
 from tournament.domain.options import Phase
 from tournament.errors import InputError, RecordError, TournamentError, how_to_resume
+from tournament.record import revision
 from tournament.record.call_log import CallLog
 from tournament.record.cell_log import CellLog
 from tournament.record.serialisation import deserialise, serialise
@@ -31,6 +32,7 @@ S = TypeVar("S", bound=Frozen)
 FORMAT = 2
 VERDICT = "verdict.json"
 _LOCK = ".lock"
+_UNCHANGED = "The record is as it was. Run the command again."
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -44,6 +46,8 @@ class Record:
         """By hash, where the base and the data are now. Stages are read with these filled in."""
         self._stages: dict[str, Entry] = {}
         self._hashes: dict[str, str] = {}
+        self._target = folder
+        """Where files are written."""
         if self.journal.path.exists():
             self._load()
 
@@ -103,13 +107,13 @@ class Record:
     ) -> None:
         """The files go first, so that the journal never names one that is not there."""
         body, own = serialise(stage)
-        new = {path: file for path, file in {**own, **files}.items() if path not in self._hashes}
+        new = {path: file for path, file in {**own, **files}.items() if self._is_new(path, file)}
         hashes = {path: file.sha256 for path, file in new.items()}
         entry = {"kind": "stage", "stage": name, "format": FORMAT, "body": body}
         entry |= {"losses": sorted(losses), "files": hashes}
         try:
             for path, file in new.items():
-                write_whole(self.folder / path, file.data, file.executable)
+                write_whole(self._target / path, file.data, file.executable)
             self.journal.append(entry)
         except OSError:
             # Files with no journal would make the folder look like someone else's.
@@ -118,8 +122,36 @@ class Record:
         self._stages[name] = entry
         self._hashes |= hashes
 
+    def _is_new(self, path: str, file: File) -> bool:
+        """Only a revision may replace a file."""
+        revising = self._target != self.folder
+        return path not in self._hashes or (revising and self._hashes[path] != file.sha256)
+
+    @contextmanager
+    def revising(self) -> Iterator[dict[str, bytes]]:
+        """What is written inside joins the record all at once at the end, or else not at all.
+
+        It yields a place for the files that are not sealed. After an error, open the record anew.
+        """
+        editable: dict[str, bytes] = {}
+        try:
+            self._target = revision.begin(self.folder)
+            self.journal.path = self._target / NAME
+            yield editable
+            for path, data in editable.items():
+                write_whole(self._target / path, data)
+            revision.make(self.folder)
+        except BaseException as stop:
+            stop.add_note(_UNCHANGED)
+            if isinstance(stop, OSError):
+                raise TournamentError(f"{self.folder}: {stop.strerror}. {_UNCHANGED}") from None
+            raise
+        finally:
+            self._target, self.journal.path = self.folder, self.folder / NAME
+            revision.tidy(self.folder)
+
     def read(self, path: str) -> bytes:
-        file = self.folder / path
+        file = revision.current(self.folder, path)
         if not file.is_file():
             raise RecordError(f"{file} is missing. Restore the record from a copy.")
         data = file.read_bytes()
@@ -135,10 +167,10 @@ class Record:
 
     def _remove(self, names: Iterable[str]) -> None:
         for name in names:
-            (self.folder / name).unlink(missing_ok=True)
+            (self._target / name).unlink(missing_ok=True)
             for parent in Path(name).parents[:-1]:
                 with suppress(OSError):
-                    (self.folder / parent).rmdir()
+                    (self._target / parent).rmdir()
 
     def _load(self) -> None:
         try:
@@ -205,6 +237,7 @@ def writing(folder: Path) -> Iterator[Record]:
             raise _cannot_write(folder, error) from None
         raise InputError(f"{folder} cannot hold a record: {error.strerror}. Use --out.") from None
     try:
+        revision.tidy(folder)
         yield Record(folder)
     except OSError as error:
         raise _cannot_write(folder, error) from None

@@ -9,10 +9,10 @@ from forge.admission import control_outcomes
 from forge.criteria import Criterion
 from sandbox.jobs import Outcome
 from tournament.domain.decision import Candidate
-from tournament.domain.display import ShownCell, percent, shown_cell
+from tournament.domain.display import RULINGS, ShownCell, folded, percent, shown_cell
 from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
-from tournament.evidence.scorecard import Evidence
+from tournament.evidence.scorecard import Evidence, observes
 from tournament.loop.replay import recompute
 from tournament.record.folder import Record
 from tournament.record.start import Start
@@ -63,15 +63,20 @@ class ReportData:
 
     @cached_property
     def criteria(self) -> list[Criterion]:
-        """Requirements, then the rest by weight."""
-        weights = self.verdict.weights
-        return sorted(self.lineup.criteria, key=lambda c: (not c.required, -weights.get(c.id, 0)))
+        """Requirements, then the rest by weight. The rulings are told with their differences."""
+        weights, rulings = self.verdict.weights, folded(self.verdict)
+        own = [one for one in self.evidence.criteria if one.id not in rulings]
+        return sorted(own, key=lambda c: (not c.required, -weights.get(c.id, 0)))
 
     @cached_property
     def columns(self) -> list[Criterion]:
         """The criteria that decide, or on which someone has a score."""
         scored = {name for row in self.verdict.scores.values() for name in row}
-        return [one for one in self.criteria if one.kind != "unverifiable" or one.id in scored]
+        found = [one for one in self.criteria if one.kind != "unverifiable" or one.id in scored]
+        if folded(self.verdict):
+            claim = "It gives what was ruled right, wherever the candidates differ."
+            found.append(Criterion(id=RULINGS, claim=claim, required=True))
+        return sorted((one for one in found if not observes(one)), key=lambda c: not c.required)
 
     @cached_property
     def candidates(self) -> list[CandidateRow]:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tournament.domain.display import ShownCell, difference_title, is_rivals_tests
+from tournament.domain.differences import difference_title, ruling_words
+from tournament.domain.display import ShownCell, is_rivals_tests
 from tournament.reports.data import CandidateRow, ReportData
 
 
@@ -33,6 +34,8 @@ def suites(data: ReportData, only: str | None) -> list[Suite]:
     for one in verdict.differences:
         lines.append(f"They differ on {difference_title(one)} ({one.id})")
         lines += [f"  {', '.join(group.candidates)}: {group.outcome}" for group in one.groups]
+        lines.append(f"  {ruling_words(one)}")
+        lines += [f'  "{one.ruling.quotation}"'] if one.ruling and one.ruling.quotation else []
     lines += [f"Confirmed: {line}" for line in verdict.confirmation]
     text = "\n".join([*lines, *verdict.next_steps])
     ruling = Case("verdict", "failure" if verdict.mode == "ABSTAIN" else None, text)

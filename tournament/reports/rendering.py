@@ -15,7 +15,7 @@ from forge.measures import show
 from tournament.common import journal
 from tournament.common.user_files import did_you_mean
 from tournament.decision.loading import FILE_NAME
-from tournament.domain import display
+from tournament.domain import differences, display
 from tournament.errors import InputError
 from tournament.record.folder import VERDICT
 from tournament.reports import bracket, charts, escaping, junit, listings, suite_tables, tradeoff
@@ -94,12 +94,16 @@ def _environment(markdown: bool) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        clip=escaping.clip, fenced=escaping.fenced, percent=display.percent, thousands="{:,}".format
+        clip=escaping.clip,
+        with_command=differences.with_command,
+        fenced=escaping.fenced,
+        percent=display.percent,
+        thousands="{:,}".format,
     )
     environment.globals.update(
         controls=listings.controls,
         diff=listings.diff,
-        difference_title=display.difference_title,
+        differences=differences,
         figure_lines=display.figures,
         problems=display.problems,
         test_tables=suite_tables.tables,

@@ -6,19 +6,21 @@ from textwrap import shorten
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
+from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
 from gate import Ruling
 from tournament.common.names import candidate_folder
 from tournament.common.safe_text import plain
-from tournament.domain.display import difference_title, figures, problems
+from tournament.domain.differences import with_command
+from tournament.domain.display import figures, problems
 from tournament.domain.verdict import Replay, Verdict
+from tournament.terminal.differences import differences
 from tournament.terminal.scoreboard import scoreboard
 
 _COLOURS = {"SINGLE": "green", "PARETO": "yellow", "ABSTAIN": "red"}
 _EVIDENCE_LINES = 7
-_MOST_DIFFERENCES = 8
 _WIDEST = 120
 
 
@@ -27,7 +29,7 @@ def print_ruling(ruling: Ruling) -> None:
     console.width = min(console.width, _WIDEST) if console.is_terminal else 100
     with console.capture() as captured:
         for part in _parts(ruling, console.width):
-            console.print(part)
+            console.print(part, crop=False)
     lines = [line.rstrip() for line in captured.get().split("\n")]
     if isinstance(ruling, Verdict) and ruling.record:
         # Never wrapped, so that it can be copied.
@@ -64,9 +66,10 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
         plain(twins),
     )
     yield Text(plain(ruling.summary) + "\n")
+    if verdict:
+        yield from differences(verdict, width)
     yield from scoreboard(ruling, width)
     if verdict:
-        yield from _entries("Where they differ", "yellow", _differences(verdict))
         yield from _section("What they are", _summaries(verdict, width))
     yield from _failures(ruling)
     if verdict:
@@ -74,20 +77,33 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
     yield from _section("Assumed", ruling.assumptions)
     if verdict:
         yield from _section("Notes", _notes(verdict))
-    yield from _section("Next", ruling.next_steps or [f"Take {ruling.winner}."])
+    yield from _next(ruling.next_steps or [f"Take {ruling.winner}."])
     yield Text()
     yield Text(plain("\n".join(_figures(ruling))), "dim")
 
 
+def _next(steps: Iterable[str]) -> Iterator[RenderableType]:
+    yield Text("\nNext", "bold")
+    for words, command in map(with_command, steps):
+        yield _bullets([words])
+        if command:
+            # Never wrapped, so that it can be copied.
+            yield Segments([Segment(f"    {plain(command)}\n")])
+
+
 def _section(title: str, lines: Iterable[str]) -> Iterator[RenderableType]:
+    if (table := _bullets(lines)).row_count:
+        yield Text(f"\n{title}", "bold")
+        yield table
+
+
+def _bullets(lines: Iterable[str]) -> Table:
     table = Table.grid(padding=(0, 1))
     table.add_column()
     table.add_column(overflow="fold")
     for line in lines:
         table.add_row("-", Text(plain(line)))
-    if table.row_count:
-        yield Text(f"\n{title}", "bold")
-        yield table
+    return table
 
 
 def _summaries(verdict: Verdict, width: int) -> Iterator[str]:
@@ -98,15 +114,6 @@ def _summaries(verdict: Verdict, width: int) -> Iterator[str]:
         yield (
             line if name == verdict.winner else shorten(line, max(width - 2, 20), placeholder="...")
         )
-
-
-def _differences(verdict: Verdict) -> Iterator[tuple[str, str]]:
-    for one in verdict.differences[:_MOST_DIFFERENCES]:
-        groups = [f"{', '.join(group.candidates)}: {group.outcome}" for group in one.groups]
-        outcomes = "\n".join(line.replace("\n", " ") for line in groups)
-        yield f"{difference_title(one)} ({one.id})", outcomes
-    if more := verdict.differences[_MOST_DIFFERENCES:]:
-        yield f"and {len(more):,} more", "The report and --json list them all."
 
 
 def _failures(ruling: Ruling) -> Iterator[RenderableType]:

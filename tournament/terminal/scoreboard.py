@@ -10,11 +10,12 @@ from rich.text import Text
 
 from gate import Ruling
 from tournament.common.safe_text import plain
-from tournament.domain.display import percent, shown_cell
+from tournament.domain.display import RULINGS, folded, percent, shown_cell
 from tournament.domain.verdict import Verdict
 
 _GAP = 3
 _STYLES = {"unknown": "magenta", "estimated": "yellow", "simulated": "yellow", "fail": "bold red"}
+_STATUSES = {"unknown": "ERROR", "estimated": "ESTIMATED", "simulated": "SIMULATED"}
 _LEGEND = {
     "EXECUTED": "pass, FAIL and measurements come from running code",
     "ESTIMATED": "est. is an estimate",
@@ -46,11 +47,8 @@ def scoreboard(ruling: Ruling, width: int) -> Iterator[RenderableType]:
             table.add_row(*row)
         yield table
         yield Text()
-    used = {
-        cell.status if (cell := ruling.scores[name].get(one)) else "ERROR"
-        for name in order
-        for one in criteria
-    }
+    kinds = {shown_cell(ruling, name, one).kind for name in order for one in criteria}
+    used = {_STATUSES.get(kind, "EXECUTED") for kind in kinds}
     yield Text("; ".join(_LEGEND[status] for status in _LEGEND if status in used), "dim")
 
 
@@ -59,10 +57,11 @@ def _criteria(ruling: Ruling) -> dict[str, str]:
     scored = dict.fromkeys(name for row in ruling.scores.values() for name in row)
     roles = dict.fromkeys(scored, "")
     if isinstance(ruling, Verdict):
+        rulings = folded(ruling)
         roles = {
-            one.id: "required" if one.required else "no weight"
+            RULINGS if one.id in rulings else one.id: "required" if one.required else "no weight"
             for one in sorted(ruling.criteria, key=lambda one: not one.required)
-            if one.kind != "unverifiable" or one.id in scored
+            if (one.kind != "unverifiable" or one.id in scored) and not one.observes
         }
     return roles | {name: percent(weight) for name, weight in ruling.weights.items()}
 

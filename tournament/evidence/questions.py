@@ -1,0 +1,92 @@
+"""What differences add to a verdict's first lines, and the questions that it leaves to a person."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from forge.differences.types import Difference
+from gate.advice import WHICH_IS_RIGHT
+from tournament.domain.differences import (
+    leading,
+    names,
+    one_line,
+    rule_command,
+    ruled_wrong,
+    ruler,
+)
+from tournament.evidence.scorecard import Evidence
+
+_MOST = 3
+"""Questions, or sentences on rulings. The differences themselves follow."""
+
+
+def with_differences(
+    evidence: Evidence, summary: str, steps: Sequence[str], record: Path
+) -> tuple[str, list[str]]:
+    """The verdict's summary and next steps."""
+    ruling, every = evidence.ruling, evidence.differences
+    first, _ = leading(every, ruling.references)
+    steps = [step for step in steps if not step.startswith(WHICH_IS_RIGHT)]
+    grounds = [one for one in first if _put_out(evidence, one)]
+    lines = [summary, *_rulings(evidence, grounds), *_unsettled(evidence)]
+    if grounds and ruling.reason == "no_survivor":
+        ruled = {name for one in grounds for name in _put_out(evidence, one)}
+        lines[0] = "None of these is right."
+        if others := [a for a in ruling.eliminated if a not in (*ruled, *ruling.references)]:
+            lines.append(f"{names(others)} failed another requirement.")
+        steps = [step for step in steps if step not in ruling.next_steps]
+        steps.insert(0, "Mend a candidate so that it gives what was ruled right, and run again.")
+        if disputable := [one for one in grounds if one.ruling and one.ruling.by != "decision"]:
+            command = rule_command(record, disputable[0].id, "--right", "ID")
+            steps.insert(1, f"If a ruling is wrong, name who is right, or say --either:\n{command}")
+    asked = [one for one in first if one.open][:_MOST]
+    questions = [_question(evidence, one, record) for one in asked]
+    if more := sum(one.open for one in every) - len(asked):
+        questions.append(
+            f"{more:,} more {'is' if more == 1 else 'are'} open, which one answer may settle. "
+            f"To be asked in turn:\n{rule_command(record)}"
+        )
+    return " ".join(lines), [*questions, *steps]
+
+
+def _put_out(evidence: Evidence, difference: Difference) -> list[str]:
+    return sorted(ruled_wrong(difference) & evidence.eliminated - {evidence.field.reference})
+
+
+def _rulings(evidence: Evidence, grounds: Sequence[Difference]) -> Iterator[str]:
+    for one in grounds[:_MOST]:
+        out, right = _put_out(evidence, one), one.ruling.right if one.ruling else []
+        wanted = f", where the right one {one_line(right[0], 60)}" if len(right) == 1 else ""
+        yield (
+            f"{names(out)} {'is' if len(out) == 1 else 'are'} wrong on {one_line(one.input)}"
+            f"{wanted} (ruled by {ruler(one)})."
+        )
+    if rest := sorted({a for one in grounds[_MOST:] for a in _put_out(evidence, one)}):
+        yield f"Other rulings go against {names(rest)}."
+
+
+def _unsettled(evidence: Evidence) -> Iterator[str]:
+    """The gate speaks only of the open differences that keep it from naming a winner."""
+    winner, base = evidence.ruling.winner, evidence.field.reference
+    for one in (one for one in evidence.differences if one.open and winner):
+        own = next((group for group in one.groups if winner in group.candidates), None)
+        others = [a for group in one.groups if group is not own for a in group.candidates]
+        if own and (others := [a for a in others if a == base or a not in evidence.eliminated]):
+            yield (
+                f"But {winner} differs from {names(others)} on {one_line(one.input)}, and nobody "
+                "has ruled which is right."
+            )
+            return
+
+
+def _question(evidence: Evidence, difference: Difference, record: Path) -> str:
+    out = evidence.eliminated - {evidence.field.reference}
+    sides = [
+        f"{names(living)} ({one_line(group.outcome, 60)})"
+        for group in difference.groups
+        if (living := [name for name in group.candidates if name not in out])
+    ]
+    subject = one_line(difference.input)
+    question = f"Who is right on {subject}: {', or '.join(sides)}? Give that ID, or --either"
+    if len(sides) == 1:
+        question = f"On {subject}, is this right: {sides[0]}? Give an ID if so, or else --none"
+    return f"{question}:\n{rule_command(record, difference.id, '--right', 'ID')}"
