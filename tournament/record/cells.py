@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -33,6 +34,8 @@ class JournalledRunner:
         self._sandbox: Sandbox | None = None
         self._failure: SandboxError | None = None
         self._starting = asyncio.Lock()
+        # Of two candidates with the same bytes, the second waits for the first one's result.
+        self._in_flight = defaultdict[Path | str, asyncio.Lock](asyncio.Lock)
 
     async def sandbox(self) -> Sandbox:
         """Started on first use, since a resumed run may need none."""
@@ -74,11 +77,12 @@ class JournalledRunner:
                 series = place[-1] == KNOWN_GOOD
                 fingerprint = await self.prepare(job.environment)
                 stored = _cache_path(key_of(sandbox.name, fingerprint, content, attempt, series))
-            known = _recall(stored) if stored else None
-            outcome = known or await sandbox.run(job)
-            if stored and not known and outcome.kind != "error" and outcome.cause != "timeout":
-                with suppress(OSError):
-                    write_whole(stored, json.dumps(stored_form(outcome)).encode())
+            async with self._in_flight[stored or key]:
+                known = _recall(stored) if stored else None
+                outcome = known or await sandbox.run(job)
+                if stored and not known and outcome.kind != "error" and outcome.cause != "timeout":
+                    with suppress(OSError):
+                        write_whole(stored, json.dumps(stored_form(outcome)).encode())
             self._log.note_job(key, attempt, [(place, outcome)], sandbox.name, bool(known))
         self._on_cell()
         return self._log.outcomes[key][0]

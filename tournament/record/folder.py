@@ -32,7 +32,7 @@ S = TypeVar("S", bound=Frozen)
 FORMAT = 2
 VERDICT = "verdict.json"
 _LOCK = ".lock"
-_UNCHANGED = "The record is as it was. Run the command again."
+_UNCHANGED = "The record is as it was, so the command can be run again."
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -141,10 +141,10 @@ class Record:
             for path, data in editable.items():
                 write_whole(self._target / path, data)
             revision.make(self.folder)
+        except OSError as error:
+            raise TournamentError(f"{self.folder}: {error.strerror}. {_UNCHANGED}") from None
         except BaseException as stop:
             stop.add_note(_UNCHANGED)
-            if isinstance(stop, OSError):
-                raise TournamentError(f"{self.folder}: {stop.strerror}. {_UNCHANGED}") from None
             raise
         finally:
             self._target, self.journal.path = self.folder, self.folder / NAME

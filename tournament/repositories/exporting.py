@@ -8,15 +8,17 @@ from importlib.resources import files as package_files
 from pathlib import Path
 
 from forge.criteria import Check, Criterion
+from forge.differences.types import Difference
 from forge.suites.names import matches
 from gate.frozen import Frozen
-from sandbox.jobs import File, Script
+from sandbox.jobs import Command, File, Script
 from tournament.common.names import fresh, slug
 from tournament.decision.git.trees import some
 from tournament.domain.base import BASE
 from tournament.domain.decision import Candidate
+from tournament.domain.differences import mark
 from tournament.errors import InputError
-from tournament.evidence.scorecard import Evidence
+from tournament.evidence.scorecard import Evidence, observes
 from tournament.repositories.writing import write_all
 
 _RUNNER = Path(__file__).with_name("exported_tests.py.txt")
@@ -36,19 +38,24 @@ def export_tests(
     lineup, tests = evidence.lineup, _Tests(evidence, chosen)
     tests.store("_adapter", adapter)
     exported, notes = [], []
-    for criterion in lineup.criteria:
-        if not criterion.check or criterion.check.author not in (None, chosen.id):
+    on_tests = {
+        d.ruling.criterion: d for d in lineup.ruled.values() if d.ruling and d.kind == "test"
+    }
+    for criterion in evidence.criteria:
+        check, ruled = criterion.check, on_tests.get(criterion.id)
+        if observes(criterion) or not (ruled or (check and check.author in (None, chosen.id))):
             continue
         cell = evidence.columns[criterion.id].cells.get(chosen.id)
         if not (cell and cell.score):
             notes.append(f"{criterion.id} is left out, since {chosen.id} did not pass it.")
             continue
-        tests.add(criterion, criterion.check)
+        if check:
+            tests.add(criterion, check)
+        elif ruled:
+            tests.add_ruled_test(criterion, ruled)
         exported.append(criterion.id)
-        if criterion.check.measure in ("time", "memory"):
-            notes.append(
-                f"{criterion.id} checks the result, but not the {criterion.check.measure}."
-            )
+        if check and check.measure in ("time", "memory"):
+            notes.append(f"{criterion.id} checks the result, but not the {check.measure}.")
     if not exported:
         raise InputError(" ".join(["The record has no check to export.", *notes]))
     assert chosen.program is not None
@@ -86,7 +93,6 @@ class _Tests:
         self.files: dict[str, File] = {}
 
     def add(self, criterion: Criterion, check: Check) -> None:
-        claim = "".join(c if c.isprintable() else " " for c in criterion.claim).strip()
         bar = ""
         if check.measure == "value" and criterion.required:
             bar = f", {'at_most' if check.goal == 'min' else 'at_least'}={check.good_enough}"
@@ -101,8 +107,26 @@ class _Tests:
                 call = f"suite({name!r}, {test.command!r})"
             else:
                 call = f"command({name!r}, {test.command!r}{bar})"
-            lines = [f"def test_{name.replace('-', '_')}(trial):", f"# {claim or name}"]
-            self.functions[name] = "\n    ".join([*lines, f"trial.{call}\n"])
+            self._define(name, criterion, call)
+
+    def add_ruled_test(self, criterion: Criterion, ruled: Difference) -> None:
+        (source,) = (one for one in self._evidence.criteria if one.id == ruled.criterion)
+        test = source.check and source.check.test
+        assert isinstance(test, Command)
+        name = fresh(slug(criterion.id, "check"), self.functions)
+        self.store(name, test.files)
+        self._add_reporters()
+        wrong = [group.outcome for group in ruled.groups if mark(ruled, group) == "wrong"]
+        must_pass = ruled.ruling is not None and ruled.ruling.right == ["passes"]
+        demand = "must_pass=True" if must_pass else f"wrong={wrong!r}"
+        self._define(
+            name, criterion, f"ruled({name!r}, {test.command!r}, {ruled.input!r}, {demand})"
+        )
+
+    def _define(self, name: str, criterion: Criterion, call: str) -> None:
+        claim = "".join(c if c.isprintable() else " " for c in criterion.claim).strip()
+        lines = [f"def test_{name.replace('-', '_')}(trial):", f"# {claim or name}"]
+        self.functions[name] = "\n    ".join([*lines, f"trial.{call}\n"])
 
     def store(self, name: str, files: Mapping[str, File]) -> None:
         """Under names that pytest does not take for tests of its own."""
@@ -122,6 +146,9 @@ class _Tests:
 
     def _add_suite(self, name: str, passes: list[str]) -> None:
         self.files[f"{name}/passes.json"] = File.of(json.dumps(passes, indent=0) + "\n")
+        self._add_reporters()
+
+    def _add_reporters(self) -> None:
         for plugin in (package_files("sandbox") / "inside" / "suites" / "plugins").iterdir():
             if plugin.name.endswith(".py"):
                 self.files[f"reporters/{plugin.name}"] = File(data=plugin.read_bytes())

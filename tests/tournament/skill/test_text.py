@@ -29,7 +29,7 @@ def test_it_keeps_the_conventions_and_only_the_user_invokes_it(skill):
     assert 0 < len(fields["description"]) <= 1024 and len(fields["compatibility"]) <= 500
     assert fields["disable-model-invocation"] is True
     assert isinstance(fields["argument-hint"], str) and isinstance(fields["allowed-tools"], str)
-    assert len(body.splitlines()) < 110
+    assert len(body.splitlines()) < 120
     # Claude Code pastes the arguments in for each of these, and runs what follows !`.
     assert re.findall(r"\$\w+|!`", body) == ["$ARGUMENTS"]
     assert not any("$" in block for block in re.findall(r"```sh(.*?)```", body, re.DOTALL))
@@ -39,7 +39,7 @@ def test_every_flag_that_it_names_exists(skill):
     commands = typer.main.get_command(app).commands
     flags = {
         name: {flag for parameter in commands[name].params for flag in parameter.opts}
-        for name in ("decide", "compare", "resume", "ratify", "report", "replay")
+        for name in ("decide", "compare", "resume", "ratify", "rule", "report", "replay")
     }
     for name, rest in re.findall(r"^tournament (\w+)(.*)", skill.read_text(), re.MULTILINE):
         assert set(re.findall(r"--[a-z-]+", rest)) <= flags[name]
