@@ -27,7 +27,7 @@ def mark(difference: Difference, group: OutcomeGroup) -> Mark:
         return ""
     if group.outcome not in ruling.right:
         return "wrong"
-    return "" if group.outcome in getattr(ruling, "undecided", ()) else "right"
+    return "" if group.outcome in ruling.undecided else "right"
 
 
 def ruled_wrong(difference: Difference) -> set[str]:

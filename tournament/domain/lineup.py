@@ -98,9 +98,9 @@ class Lineup:
         found = {one.id: one for one in self.frozen.constitution.criteria}
         checks: dict[str, str | None] = {}
         for amendment in self.amendments:
-            for one in amendment.ruled:
-                found.pop(checks.get(one.id) or "", None)
-                checks[one.id] = one.ruling and one.ruling.criterion
+            for ruled in amendment.ruled:
+                found.pop(checks.get(ruled.id) or "", None)
+                checks[ruled.id] = ruled.ruling.criterion if ruled.ruling else None
             found |= {one.id: one for one in amendment.criteria}
             if (old := found.get(amendment.criterion or "")) and old.check:
                 check = old.check.model_copy(update={"extra": (*old.check.extra, amendment.check)})

@@ -27,7 +27,8 @@ def worth_telling(
     ranked, seen = [], Counter[object]()
     for one in differences:
         living = [g for g in one.groups if {*g.candidates} - {*eliminated} - {reference}]
-        if one.open and len(living) > 1:
+        asked = bool(one.ruling and one.ruling.asked)
+        if one.open and (len(living) > 1 or (living and asked)):
             rank = 0
         elif ruled_wrong(one) - {reference}:
             rank = 1

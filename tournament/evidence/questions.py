@@ -7,6 +7,7 @@ from forge.differences.types import Difference
 from gate.advice import WHICH_IS_RIGHT
 from tournament.domain.differences import (
     leading,
+    mark,
     names,
     one_line,
     rule_command,
@@ -15,6 +16,10 @@ from tournament.domain.differences import (
 )
 from tournament.evidence.scorecard import Evidence
 
+_TASK_NOT_SHOWN = (
+    "Nothing that ran shows that the task is done. Rule on a difference from the base, or add a "
+    "check for task."
+)
 _MOST = 3
 """Questions, or sentences on rulings. The differences themselves follow."""
 
@@ -26,6 +31,8 @@ def with_differences(
     ruling, every = evidence.ruling, evidence.differences
     first, _ = leading(every, ruling.references)
     steps = [step for step in steps if not step.startswith(WHICH_IS_RIGHT)]
+    if evidence.field.reference:
+        steps = [_TASK_NOT_SHOWN if step == "Add a check for task." else step for step in steps]
     grounds = [one for one in first if _put_out(evidence, one)]
     lines = [summary, *_rulings(evidence, grounds), *_unsettled(evidence)]
     if grounds and ruling.reason == "no_survivor":
@@ -83,6 +90,7 @@ def _question(evidence: Evidence, difference: Difference, record: Path) -> str:
     sides = [
         f"{names(living)} ({one_line(group.outcome, 60)})"
         for group in difference.groups
+        if mark(difference, group) != "wrong"
         if (living := [name for name in group.candidates if name not in out])
     ]
     subject = one_line(difference.input)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from forge.criteria import Admission, Criterion
 from forge.differences.types import Difference
+from forge.observing.criteria import outcome_criterion
 from tournament.common.names import fresh
 from tournament.domain.lineup import Amendment
 from tournament.evidence.differences import claim_of
@@ -30,8 +31,6 @@ def amendment_for(
         ruling = one.ruling.model_copy(update={"criterion": name, "right": right})
         ruled.append(one := one.model_copy(update={"ruling": ruling}))
         if name and one.kind != "test":
-            from forge.observing.criteria import outcome_criterion
-
             criterion, admissions[name] = outcome_criterion(
                 name, sources[one.criterion], one, right, claim=claim_of(one)
             )

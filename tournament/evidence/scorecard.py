@@ -103,7 +103,7 @@ class Evidence:
 
 def observes(criterion: Criterion) -> bool:
     """Whether it only looks for differences."""
-    observing = getattr(criterion.check, "observing", None)
+    observing = criterion.check.observing if criterion.check else None
     return bool(observing and observing.only_observes)
 
 
