@@ -55,6 +55,7 @@ def compared(tmp_path_factory, quickest_backend):
             test="python -m unittest",
             out=root / "record",
             sandbox=quickest_backend,
+            search=0,
         )
     return project, verdict
 

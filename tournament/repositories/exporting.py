@@ -9,6 +9,7 @@ from pathlib import Path
 
 from forge.criteria import Check, Criterion
 from forge.differences.types import Difference
+from forge.observing.standalone import standalone
 from forge.suites.names import matches
 from gate.frozen import Frozen
 from sandbox.jobs import Command, File, Script
@@ -49,7 +50,11 @@ def export_tests(
         if not (cell and cell.score):
             notes.append(f"{criterion.id} is left out, since {chosen.id} did not pass it.")
             continue
-        if check:
+        if check and check.observing:
+            results = evidence.results_of(criterion.id)
+            plain = standalone(check.observing, module, results, chosen.id)
+            tests.add(criterion, Check(test=plain))
+        elif check:
             tests.add(criterion, check)
         elif ruled:
             tests.add_ruled_test(criterion, ruled)
