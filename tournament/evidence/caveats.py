@@ -92,6 +92,7 @@ def notes(
                 for name, check in checked.items()
                 if isinstance(check.test, Command)
                 and not (check.author or check.against_base or lineup.machine.trusted)
+                and not check.observing
             ],
         ),
         about("A crash here is a kill, not a power cut, so unsynced writes survive: {}.", crashing),
@@ -131,7 +132,7 @@ def _suspicion(criterion: Criterion) -> Iterator[str]:
             f"Suspect the check of {criterion.id}: every candidate failed it, and only its "
             "writer's own control passed. Read it in the record's checks folder."
         )
-    elif check and not check.must_pass:
+    elif check and not (check.must_pass or check.observing):
         yield (
             f"Suspect the check of {criterion.id}: every candidate failed it, and nothing shows "
             "that it can pass. Add a must_pass control."

@@ -114,7 +114,7 @@ class RuledSuite:
         """`either` is between the base's test and its edit. It excuses no third way to fail."""
         ruling = difference.ruling
         if ruling is None or ruling.finding != "either":
-            return list(ruling.right) if ruling else []
+            return [one for one in ruling.right if one not in ruling.undecided] if ruling else []
         editors = {
             a for a, edits in self._check.edited.items() if self._edits(difference, a, edits)
         }
