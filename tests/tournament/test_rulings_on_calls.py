@@ -12,7 +12,6 @@ from tests.tournament.decisions import write_decision
 from tournament.domain.differences import leading
 from tournament.evidence.differences import with_rulings, worth_telling
 
-
 HALVES = {
     "floor": "n // 2",
     "cut": "int(n / 2)",
@@ -27,16 +26,20 @@ def observing(*inputs):
 
 def test_a_ruling_on_a_call_replays_reruns_and_exports(tmp_path, decide, quickest_backend):
     files = {f"{name}.py": f"def half(n):\n    return {body}\n" for name, body in HALVES.items()}
-    files |= {"seen.json": observing("-3", "4"), "even.txt": "2\n200\n"}
+    files |= {"seen.json": observing("-3", "4"), "even.jsonl": "2\n200\n"}
     criteria = [
-        {"id": "even", "required": True, "same_as": "floor", "call": "half", "inputs": "even.txt"},
+        {"id": "even", "required": True, "same_as": "floor", "call": "half", "inputs": "even.jsonl"},
         {"id": "seen", "weight": 0, "observe": "seen.json"},
     ]
     candidates = [{"id": name, "path": f"{name}.py", "module": f"{name}.py"} for name in HALVES]
     folder = write_decision(tmp_path / "d", files, criteria=criteria, candidates=candidates)
     first = decide(folder, cache=True)
     record, (asked, settled) = first.record, first.differences
-    assert (first.reason, asked.input, settled.input) == ("open_difference", "half(-3)", "half(200)")
+    assert (first.reason, asked.input, settled.input) == (
+        "open_difference",
+        "half(-3)",
+        "half(200)",
+    )
     with pytest.raises(tournament.InputError, match="same_as"):
         tournament.rule(record, settled.id, either=True)
 

@@ -90,7 +90,7 @@ def test_the_next_step_is_a_question_and_its_command_answers_it(record):
     done = run(*words[1:], "--reason", "No cents.", "--json", "--expect", "cents")
     report = json.loads(done.stdout)
     assert (done.returncode, report["mode"], report["winner"]) == (1, "SINGLE", "mends")
-    assert "cents is wrong on" in report["summary"] and "a person" in report["summary"]
+    assert "and quiet are wrong on" in report["summary"] and "a person" in report["summary"]
     # The others only set the eliminated apart.
     (shown,) = report["differences"]
     assert (shown["ruling"]["by"], shown["ruling"]["reason"]) == ("person", "No cents.")
