@@ -26,9 +26,9 @@ def observing(*inputs):
 
 def test_a_ruling_on_a_call_replays_reruns_and_exports(tmp_path, decide, quickest_backend):
     files = {f"{name}.py": f"def half(n):\n    return {body}\n" for name, body in HALVES.items()}
-    files |= {"seen.json": observing("-3", "4"), "even.jsonl": "2\n200\n"}
+    files |= {"seen.json": observing("-3", "4"), "n.jsonl": "2\n200\n"}
     criteria = [
-        {"id": "even", "required": True, "same_as": "floor", "call": "half", "inputs": "even.jsonl"},
+        {"id": "even", "required": True, "same_as": "floor", "call": "half", "inputs": "n.jsonl"},
         {"id": "seen", "weight": 0, "observe": "seen.json"},
     ]
     candidates = [{"id": name, "path": f"{name}.py", "module": f"{name}.py"} for name in HALVES]
