@@ -261,3 +261,46 @@ def test_a_large_suite_runs_what_can_reach_the_change(tmp_path):
 def test_in_doubt_a_large_suite_runs_whole(tmp_path, path, all_tests):
     made = plan(tmp_path, LARGE, all_tests=all_tests, x={path: "changed"})
     assert (made.criteria[0].check.test.command, made.notes) == ("python -m pytest", [])
+
+
+DJANGO = {"tests/runtests.py": "test_name_patterns", "django/__init__.py": ""}
+SYMPY = {"bin/test": "", "sympy/__init__.py": ""}
+
+
+def test_a_huge_suite_runs_the_closest_tests(tmp_path):
+    def module(head):
+        return f"import django.utils.text\n{head}\n{PLAIN}" + "\n" * 900
+
+    text = "def slugify(s): return s\ndef wrap(s): return s\n"
+    base = {f"tests/app{n}/tests.py": module("wrap") for n in range(120)} | DJANGO
+    base |= {
+        "django/utils/text.py": text,
+        "tests/utils_tests/test_text.py": module(""),
+        "tests/utils_tests/test_html.py": module(""),
+        "tests/filters/test_urls.py": module("slugify"),
+    }
+    change = {"django/utils/text.py": text.replace("return s", "return 1", 1), "app/x.html": "x"}
+
+    some = plan(tmp_path, base, x=change)
+    assert some.criteria[0].check.test.command.split()[4:] == [
+        "filters.test_urls",
+        "utils_tests.test_html",
+        "utils_tests.test_text",
+    ]
+    assert "3 of 123 test files closest" in some.notes[0]
+    whole = plan(tmp_path, base, all_tests=True, x=change)
+    assert (whole.criteria[0].check.test.command.split()[4:], whole.notes) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("base", "ending"),
+    [
+        (DJANGO, " app.test_a -k test_new"),
+        (DJANGO | {"tests/runtests.py": ""}, " app.test_a"),
+        (SYMPY, " tests/app/test_a.py -k test_new"),
+    ],
+)
+def test_new_tests_run_without_the_rest_of_their_file(tmp_path, base, ending):
+    path = "tests/app/test_a.py"
+    _, new = plan(tmp_path, base | {path: PLAIN}, x={path: PLAIN + "def test_new(): 1\n"}).criteria
+    assert new.check.test.command.endswith(ending)

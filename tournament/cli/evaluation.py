@@ -1,15 +1,20 @@
 """The commands that measure the tournament itself: eval and calibrate."""
 
 import json
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import tournament
 from tournament.cli import flags
 from tournament.common.safe_text import plain
 from tournament.terminal.messages import tell
+
+if TYPE_CHECKING:
+    from tournament.evaluation.patches.scores import PatchEvaluation
 
 Recordings = Annotated[
     list[Path] | None,
@@ -22,7 +27,11 @@ def evaluate(
     listing: Annotated[bool, Option("--list", help="Print the suite's tasks.")] = False,
     tasks: Annotated[str | None, Option(metavar="IDS", help="a,b or all.")] = None,
     arms: Annotated[
-        str | None, Option(metavar="NAMES", help="Of one,majority,synthesis,elite,strict,classic.")
+        str | None,
+        Option(
+            metavar="NAMES",
+            help="Of one,majority,synthesis,elite,strict,classic; or tests,reader,compare.",
+        ),
     ] = None,
     council: Annotated[
         str | None, Option(metavar="WHO", help="Run live: host, or a paid council's dry run.")
@@ -44,12 +53,67 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Write a finished RUN as one recording.")
     ] = None,
     note: Annotated[str, Option(metavar="TEXT", help="For --export: who answered, and how.")] = "",
+    patches: Annotated[
+        Path | None, Option(metavar="FILE", help="Measure compare, on these labelled patches.")
+    ] = None,
+    clone: Annotated[
+        list[str] | None, Option(metavar="REPO=PATH", help="For --patches: a local clone.")
+    ] = None,
+    python: Annotated[
+        str | None, Option(metavar="A,B", help="For --patches: the first that a project accepts.")
+    ] = None,
+    count: Annotated[int | None, Option(metavar="N", help="For --patches: draw N tasks.")] = None,
+    unsolved: Annotated[
+        int | None, Option(metavar="N", help="Of --count, those with no right patch.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Of that draw. Default: 0.")] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="For --patches: as compare's.")
+    ] = None,
+    search: Annotated[int | None, Option(metavar="N", help="For --patches: as compare's.")] = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="For --patches: tasks at once.")] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Compare the tournament with simply asking models, on questions with known answers."""
+    """Compare the tournament with simply asking models, on tasks with known answers."""
     from tournament.evaluation import api, tables
+    from tournament.evaluation.patches.api import evaluate_patches, replay_patch_evaluation
+    from tournament.evaluation.patches.endings import holds_patch_results
     from tournament.evaluation.suite import suite
 
+    drawn: dict[str, Any] = {"count": count, "unsolved": unsolved, "seed": seed}
+    drawn |= {"timeout": timeout, "search": search}
+    if patches:
+        unused = {"electors": electors, "candidates": candidates, "voters": voters}
+        _refuse_with_patches(unused | {"seal-key": seal_key, "list": listing, "dry-run": dry_run})
+        if recordings:
+            raise tournament.InputError("--patches runs into --out DIR. Leave out the RUN.")
+        if council is not None and council.strip() != "host" and not execute:
+            raise tournament.InputError("That council is paid for. Add --execute --budget USD.")
+        figures = evaluate_patches(
+            patches,
+            clones=_clones(clone or ()),
+            council=council,
+            config=config,
+            out=out,
+            tasks=flags.names(tasks),
+            arms=flags.names(arms),
+            python=flags.names(python),
+            budget=budget,
+            sandbox=sandbox.value,
+            jobs=1 if jobs is None else jobs,
+            workers=workers,
+            export=export,
+            note=note,
+            tell=lambda line: print(plain(line), file=sys.stderr),
+            **drawn,
+        )
+        _print_patch_figures(figures, as_json)
+        raise Exit(3 if any(task.failed for task in figures.patch_tasks) else 0)
+    _refuse(drawn | {"clone": clone or None, "python": python, "jobs": jobs}, "--patches")
+    if recordings and any(map(holds_patch_results, recordings)):
+        _refuse({"tasks": tasks, "arms": arms, "council": council, "export": export}, "--patches")
+        _print_patch_figures(replay_patch_evaluation(recordings), as_json)
+        return
     if listing:
         everything = {"tasks": [task.model_dump() for task in suite().values()]}
         print(json.dumps(everything, indent=2) if as_json else tables.suite_text())
@@ -119,3 +183,20 @@ def calibrate(
 def _refuse(given: dict[str, Any], needed: str) -> None:
     for flag in (flag for flag, value in given.items() if value is not None):
         raise tournament.InputError(f"--{flag} has no meaning without {needed}. Add that.")
+
+
+def _refuse_with_patches(given: dict[str, Any]) -> None:
+    for flag in (flag for flag, value in given.items() if value):
+        raise tournament.InputError(f"--{flag} has no meaning with --patches. Leave it out.")
+
+
+def _clones(given: Sequence[str]) -> dict[str, str]:
+    for one in (one for one in given if not all(one.partition("="))):
+        raise tournament.InputError(f"--clone {one}: write it as REPO=PATH, such as a/b=../b.")
+    return {name: path for name, _, path in (one.partition("=") for one in given)}
+
+
+def _print_patch_figures(figures: "PatchEvaluation", as_json: bool) -> None:
+    from tournament.evaluation.patches.tables import patches_text
+
+    print(figures.model_dump_json(indent=2) if as_json else plain(patches_text(figures)))

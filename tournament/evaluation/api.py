@@ -103,7 +103,7 @@ def evaluate(
     Any council but `host` is paid for, and needs `budget`, the cap on the whole run.
     """
     roster = load_roster(council, config=config)
-    _check_payment(roster, budget)
+    check_payment(roster, budget)
     folder, runtime = Path(out or DEFAULT_FOLDER), RuntimeSettings(workers, progress=progress)
     counts = {"electors": electors, "candidates": candidates, "voters": voters}
     with writing(folder) as record:
@@ -131,7 +131,7 @@ def evaluate(
     return score({str(folder): recording})
 
 
-def _check_payment(roster: Roster, budget: float | None) -> None:
+def check_payment(roster: Roster, budget: float | None) -> None:
     check_budget(budget)
     if roster.is_host and budget is not None:
         raise InputError("The host's answers are not paid for here. Leave out --budget.")

@@ -33,6 +33,10 @@ def has_tests(sources: Sources) -> bool:
     return any(map(purposes.is_test_file, sources.paths))
 
 
+class UnsuitablePython(InputError):
+    """The project's manifests ask for another version."""
+
+
 def release_of(described: str) -> str | None:
     """The version that setuptools-scm would make of what `git describe` printed."""
     parts = re.fullmatch(
@@ -70,7 +74,7 @@ def _choose_python(wanted: str, named: str | None) -> tuple[str | None, tuple[in
     for minor in () if named else (*range(ours + 1, ours + 10), *range(ours - 1, 7, -1)):
         if (other := interpreters.of_version(f"3.{minor}")) and suits(other):
             return f"3.{minor}", other.version
-    raise InputError(
+    raise UnsuitablePython(
         f"The project needs Python {wanted}, and {named or 'this one'} is "
         f"{python.build.split()[0]}. Pass --python PATH."
     )

@@ -7,6 +7,7 @@ from forge.criteria import Check, Criterion
 from gate.frozen import Frozen
 from sandbox.jobs import Program
 from tournament.common.names import file_name
+from tournament.repositories.suites.closest import closest_tests
 from tournament.repositories.suites.edits import changed_tests
 from tournament.repositories.suites.overlay import with_tests_of
 from tournament.repositories.suites.reach import reaching_tests
@@ -29,8 +30,12 @@ def suite_criteria(
     trees = {name: root.changed_by(program) for name, program in sorted(candidates.items())}
     runner = Runner(test) if test else find_runner(root)
     command, notes = runner.command, []
-    if runner.can_select and not all_tests and (chosen := reaching_tests(root, trees.values())):
-        command, notes = runner.without_the_rest(chosen.files), [chosen.note]
+    if runner.can_select and not all_tests:
+        reaching = reaching_tests(root, trees.values())
+        runnable = {path for path in root.test_modules if runner.only([path])}
+        among = runnable & reaching.files if reaching else runnable
+        if chosen := closest_tests(root, trees.values(), among) or reaching:
+            command, notes = runner.without_the_rest(chosen.files), [chosen.note]
     edited = {name: changed_tests(root, tree).patterns for name, tree in trees.items()}
     check = Check(
         test=with_tests_of(root, root, trees.values(), command),
@@ -41,7 +46,7 @@ def suite_criteria(
     criteria = [Criterion(id="tests", claim=claim, required=True, check=check)]
     for name, tree in trees.items():
         new = changed_tests(tree, root, new=True)
-        if own := new.patterns and runner.only(new.files):
+        if own := new.patterns and runner.only_tests(new.files, new.patterns):
             check = Check(
                 test=with_tests_of(tree, root, trees.values(), own),
                 author=name,

@@ -28,6 +28,10 @@ class Runner:
         """The command for the tests in these files, or None if it has none there."""
         return self.command
 
+    def only_tests(self, files: Collection[str], patterns: Collection[str]) -> str | None:
+        """As `only`, but it may leave out the tests that match none of the patterns."""
+        return self.only(files)
+
     def without_the_rest(self, files: Collection[str]) -> str:
         """The command that leaves out the other test files."""
         return self.only(files) or self.command
@@ -77,10 +81,32 @@ class _Django(_ByFile):
     # The runner aborts on the first without a GIS database. The others are its own test data.
     _NO_APPS = ("gis_tests", "import_error_package", "test_runner_apps")
 
+    def __init__(self, tree: Tree) -> None:
+        super().__init__("python tests/runtests.py --parallel 1")
+        # Before Django 3.0, -k kept the database.
+        self._has_keywords = "test_name_patterns" in tree.text("tests/runtests.py")
+
+    def only_tests(self, files: Collection[str], patterns: Collection[str]) -> str | None:
+        command, names = self.only(files), _test_names(patterns) if self._has_keywords else []
+        return command and " ".join([command, *(f"-k {shlex.quote(name)}" for name in names)])
+
     def _arguments(self, files: Iterable[str]) -> Iterable[str]:
-        split = (path.split("/") for path in files)
-        apps = (parts[1] for parts in split if parts[0] == "tests" and len(parts) > 2)
-        return (app for app in apps if app not in self._NO_APPS)
+        for top, *inner in (path.removesuffix(".py").split("/") for path in files):
+            if top == "tests" and len(inner) > 1 and inner[0] not in self._NO_APPS:
+                yield ".".join(inner)
+
+
+class _SymPy(_ByFile):
+    def only_tests(self, files: Collection[str], patterns: Collection[str]) -> str | None:
+        command, names = self.only(files), _test_names(patterns)
+        return f"{command} -k {shlex.join(names)}" if command and names else command
+
+
+def _test_names(patterns: Collection[str]) -> list[str]:
+    """The last name of each pattern, or none at all if some pattern is a whole file."""
+    if all("::" in pattern for pattern in patterns):
+        return sorted({pattern.rpartition("::")[2] for pattern in patterns})
+    return []
 
 
 class _Cargo(Runner):
@@ -96,13 +122,13 @@ class _Cargo(Runner):
 def find_runner(tree: Tree) -> Runner:
     paths = tree.paths
     if {"tests/runtests.py", "django/__init__.py"} <= paths:
-        return _Django("python tests/runtests.py --parallel 1")
+        return _Django(tree)
     # Later versions of SymPy use pytest.
     if {
         "bin/test",
         "sympy/__init__.py",
     } <= paths and "sympy/testing/runtests_pytest.py" not in paths:
-        return _ByFile("python bin/test --no-colors --no-subprocess --seed 1")
+        return _SymPy("python bin/test --no-colors --no-subprocess --seed 1")
     packaged = paths & {"pyproject.toml", "setup.py", "setup.cfg"}
     if "Cargo.toml" in paths and not (packaged and tree.test_modules):
         return _Cargo("cargo test --workspace")

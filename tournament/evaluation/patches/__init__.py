@@ -1,0 +1,1 @@
+"""`eval --patches`: how well each way of choosing among labelled patches chooses."""
