@@ -1,0 +1,170 @@
+"""The inputs that the search makes from source text."""
+
+import datetime
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from forge.search.calls import Names, expression
+from forge.search.changes import changes_in
+from forge.search.definitions import definitions, function_of, parse, types_of
+from forge.search.drawing import NoInputs, draw, simpler
+from forge.search.modules import inputs_for
+from forge.search.recorder import Unwritable, Writer
+from forge.search.recording import recorded_calls, recording_files
+from forge.search.varying import size
+
+BASE = """\
+LIMIT = 3
+
+def _clip(n):
+    return min(n, LIMIT)
+
+def clipped(n):
+    '''Old words.'''
+    return _clip(n)
+
+class Box:
+    def size(self, pad=0):
+        return pad
+"""
+
+
+def function(source, name, **more):
+    found = function_of(definitions(parse(source))[name], "m.py", "m")
+    return found.model_copy(update=more)
+
+
+def calls(source, name, seen=(), count=300, **more):
+    one, names = function(source, name, **more), Names()
+    drawn = draw(one, seen, types_of(parse(source)), names, count)
+    return [expression(one, arguments, names) for arguments in drawn]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reached", "lines"),
+    [
+        ("Old words", "New words", [], ()),
+        ("LIMIT = 3", "LIMIT = 4", ["clipped"], ()),
+        ("min(n, LIMIT)", "max(n, LIMIT)", ["_clip", "clipped"], (4,)),
+        ("_clip(n)", "_clip(n=n)", ["clipped"], (8,)),
+        ("return pad", "if pad:\n            return 7", ["Box.size"], (12, 13)),
+    ],
+)
+def test_a_change_leads_to_its_function_and_public_callers(old, new, reached, lines):
+    found = changes_in(BASE, {"a": BASE.replace(old, new), "b": BASE})
+    assert (list(found.reached), found.lines) == (reached, {"a": lines})
+
+
+def test_a_new_function_is_searched_only_if_all_rivals_have_it():
+    more = BASE + "\ndef fresh(n: int):\n    return n\n"
+    assert list(changes_in(BASE, {"a": more, "b": more}).reached) == ["fresh"]
+    assert list(changes_in(BASE, {"a": more, "b": BASE}).skipped) == ["fresh"]
+
+
+def test_objects_are_not_rebuilt_from_attributes_that_a_candidate_may_have_renamed():
+    assert changes_in(BASE, {"a": BASE.replace("return pad", "return 1")}).same_state
+    assert not changes_in(BASE, {"a": BASE.replace("return pad", "self._pad = 1")}).same_state
+
+
+def test_what_the_tests_pass_is_varied_with_defaults_and_constants():
+    source = "def size(value, binary=False, format='%.1f'): ..."
+    drawn = calls(source, "size", [{"value": "3000"}], constants=("1024",))
+    wanted = ["3000", "3000, format='~%.1f'", "3000.5", "True", "1023", "3000, binary=True"]
+    assert {f"size({one})" for one in wanted} <= {*drawn}
+    assert len(drawn) == len({*drawn}) == 300
+
+
+HINTED = """\
+import enum
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Literal, Optional
+
+Row = tuple[int, str]
+
+class Side(enum.Enum):
+    LEFT = 1
+
+@dataclass
+class Point:
+    x: float
+    side: Side = Side.LEFT
+
+def f(rows: list[Row], at: "Point", /, by: dict[str, Optional[date]], *, mode: Literal["a"] | None,
+      cost: Decimal = None):
+    assert all(len(row) != 2 or type(row[0]) is int for row in rows) and type(at) is Point
+"""
+
+
+def test_hints_give_the_same_inputs_each_time_and_leave_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inputs, imports = inputs_for(HINTED, "f", 60)
+    assert (inputs, imports) == inputs_for(HINTED, "f", 60)
+    assert len(inputs) == 60 and not list(tmp_path.iterdir())
+    assert "from datetime import date\n" in imports and "from solution import Point\n" in imports
+    scope = {}
+    exec(HINTED, scope)
+    fitting = [one for one in inputs if "date(" not in one]
+    assert len(fitting) > 10
+    for one in fitting:
+        eval(f"f({one})", scope)
+
+
+def test_a_method_gets_an_object_from_its_constructor():
+    assert "Box().size(pad=1)" in calls(BASE, "Box.size")
+
+
+@pytest.mark.parametrize("source", ["def f(a, b: int): ...", "def f(a: Socket): ..."])
+def test_a_parameter_of_which_nothing_is_known_is_named(source):
+    with pytest.raises(NoInputs, match="a value for a "):
+        calls(source, "f")
+
+
+def test_simpler_inputs_are_smaller():
+    one = function("def f(a, b=None): ...", "f")
+    start = {"a": "[Version('10.2rc1'), -3.25]", "b": "{'k': (1, 2)}"}
+    found = [expression(one, arguments, Names()) for arguments in simpler(one, start, 200)]
+    assert max(map(size, found)) <= size(expression(one, start, Names()))
+    assert "f([Version('10.2rc1'), -3.25])" in found and "f([-3.25], b={'k': (1, 2)})" in found
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"a": [1, (2.5,), {b"x"}], None: frozenset([1]), 3: float("inf")},
+        datetime.datetime(2020, 1, 2, tzinfo=datetime.UTC),
+        [Decimal("1.10"), Fraction(1, 3), re.compile("a+", re.I), int, len],
+        Version("1.0rc1"),
+        SpecifierSet(">=1,<2"),
+    ],
+    ids=repr,
+)
+def test_a_recorded_value_is_built_again_by_its_text(value):
+    writer, names, scope = Writer({}), Names(), {}
+    source = names.adopt(writer.write(value), writer.imports)
+    exec(names.setup([source]), scope)
+    assert eval(source, scope) == value
+
+
+def test_what_only_the_tests_define_is_not_recorded():
+    with pytest.raises(Unwritable):
+        Writer({}).write(function)
+
+
+def test_a_damaged_recording_is_passed_over():
+    good = '["m:f", {"a": "1"}, {}]'
+    bad = ['["m:f", {"a": "("}, {}]', '["m:f", {"a b": "1"}, {}]', good[3:], "7"]
+    bad.append('["m:f", {"a": "x"}, {"x": ["no module", "x"]}]')
+    assert recorded_calls("\n".join([*bad, good]), Names(), True) == {"m:f": [{"a": "1"}]}
+
+
+def test_any_shape_of_function_can_be_given_its_first_line():
+    source = "def a(é): return é\ndef b(*x, **y):\n\t'doc'\n\t@a\n\tdef c(): ...\ndef d(): 'doc'\n"
+    laid = recording_files({"m.py": source}, [function(source, name) for name in "abd"])
+    assert parse(laid["m.py"].text) and laid["m.py"].text.count(".note_call(") == 2

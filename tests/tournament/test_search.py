@@ -1,0 +1,151 @@
+"""The search for differences, through a real sandbox."""
+
+import subprocess
+import sys
+
+import pytest
+
+import tournament
+from tests.tournament.decisions import EXAMPLES, write_decision
+from tests.tournament.projects import Project
+from tests.tournament.scripted import EXACT, EXACT_TOO, NAIVE
+from tests.tournament.test_existing import Adapting
+
+pytestmark = pytest.mark.usefixtures("few_repeats")
+
+CART = """\
+class Cart:
+    def __init__(self, prices):
+        self._prices = prices
+
+    def label(self, form="%.2f"):
+        return _formatted(sum(self._prices), form)
+
+
+def _formatted(total, form):
+    return form % total
+
+
+def doubled(n):
+    return n + n
+
+
+def send(socket):
+    return socket.send(b"")
+"""
+CART_TESTS = """\
+import unittest
+from cart import Cart, doubled
+
+class Tests(unittest.TestCase):
+    def test_all(self):
+        for n in range(1000, 1002):
+            self.assertEqual(Cart([n, 20, 300]).label(), f"{n + 320}.00")
+            self.assertEqual(doubled(n), 2 * n)
+"""
+
+
+def outcomes(difference):
+    return {name: group.outcome for group in difference.groups for name in group.candidates}
+
+
+@pytest.fixture
+def compare(tmp_path, quickest_backend, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    options = {"repository": tmp_path / "repository", "sandbox": quickest_backend}
+    return lambda *names, out="record", **more: tournament.compare(
+        names, out=tmp_path / out, **options, **more
+    )
+
+
+def test_the_example_tells_two_fixes_apart(tmp_path, compare):
+    script = EXAMPLES / "two-fixes" / "make_repository.py"
+    subprocess.run([sys.executable, script, tmp_path / "repository"], check=True)
+    verdict = compare("fix-a", "fix-b")
+    assert (verdict.mode, verdict.eliminated) == ("PARETO", [])
+    found = {one.input: outcomes(one) for one in verdict.differences}
+    too_long = "returns '...'"
+    assert found["shorten('a', 0)"] == {"base": too_long, "fix-a": too_long, "fix-b": "returns ''"}
+    assert tournament.replay(verdict.record).differences == verdict.differences
+
+
+def test_a_method_is_searched_from_what_the_tests_pass(tmp_path, compare):
+    project = Project(tmp_path / "repository", {"cart.py": CART, "test_cart.py": CART_TESTS})
+    rare = "if isinstance(n, dict):\n        return {}\n    return n + n"
+    harmless = CART.replace("return n + n", rare).replace('b""', "bytes()")
+    project.branch("harmless", {"cart.py": harmless})
+    project.branch(
+        "parses", {"cart.py": CART.replace("form % total", "form % float(form % total)")}
+    )
+    project.branch("broken", {"cart.py": CART.replace("n + n", "n")})
+
+    verdict = compare("parses", "broken", search=100)
+    labels = [one for one in verdict.differences if one.input.startswith("Cart(")]
+    raising = [one for one in labels if outcomes(one)["parses"].startswith("raises ValueError")]
+    assert raising[0].input.startswith("Cart([]).label(form=")
+    assert {*outcomes(raising[0])} == {"base", "parses"}
+
+    verdict = compare("harmless", out="harmless", search=20)
+    assert verdict.differences == []
+    assert (
+        "No difference found in 20 generated inputs to doubled. "
+        "Changed lines that never ran: in harmless, cart.py:15, 21."
+    ) in verdict.notes
+    assert any(note.startswith("Not searched: send (no test or") for note in verdict.notes)
+    assert not any("search" in note for note in compare("parses", out="off", search=0).notes)
+
+
+def twins(folder, other):
+    candidates = [
+        {"id": "fsum", "path": "exact.py", "approach": "fsum"},
+        {"id": "other", "path": "other.py", "approach": "fsum"},
+        {"id": "loop", "path": "naive.py"},
+    ]
+    return write_decision(folder, {"other.py": other}, candidates=candidates)
+
+
+def test_twins_that_differ_are_no_twins(tmp_path, decide):
+    other = EXACT.replace("fsum(values)", "fsum(values) if values else None")
+    verdict = decide(twins(tmp_path / "decision", other))
+    assert (verdict.mode, verdict.eliminated) == ("PARETO", ["loop"])
+    [found] = verdict.differences
+    assert found.input == "total([])"
+    assert outcomes(found) == {"fsum": "returns 0.0", "other": "returns None"}
+
+
+def test_twins_may_differ_on_what_the_known_good_program_refuses(tmp_path, decide):
+    other = EXACT_TOO.replace("fsum(values)", "fsum(values) if values else None")
+    folder = twins(tmp_path / "decision", other)
+    strict = (folder / "rational.py").read_text().replace("    return", "    values[0]\n    return")
+    (folder / "rational.py").write_text(strict)
+    verdict = decide(folder, search=60)
+    assert (verdict.mode, verdict.differences) == ("SINGLE", [])
+    assert "No difference found in 60 generated inputs to total." in verdict.notes
+
+
+def test_the_users_own_code_is_compared_though_it_is_out(tmp_path, monkeypatch, convened):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(NAIVE)
+    rival = EXACT.replace("fsum(values)", "fsum(values) if values else None")
+    script = Adapting("mine.py", "from mine import total\n", rival=rival)
+    verdict, _ = convened(script, context=["mine.py"], candidates=2, search=60)
+    assert "existing" in verdict.eliminated
+    found = {one.input: outcomes(one) for one in verdict.differences}
+    assert found["total([])"] == {"existing": "returns 0.0", "fsum": "returns None"}
+
+
+def test_same_as_draws_its_inputs_from_the_hints(tmp_path, decide):
+    old = "def last(items: list[int], n: int = 1):\n    return items[len(items) - n :]\n"
+    files = {"old.py": old, "new.py": old.replace("len(items) - n", "-n")}
+    files["bare.py"] = old.replace(": list[int]", "")
+    criteria = [
+        {"id": "same", "required": True, "same_as": "old", "call": "last"},
+        {"id": "unhinted", "same_as": "bare", "call": "last"},
+    ]
+    candidates = [{"id": name[:-3], "path": name} for name in files]
+    verdict = decide(
+        write_decision(tmp_path / "d", files, criteria=criteria, candidates=candidates)
+    )
+    assert verdict.eliminated == ["new"]
+    assert "of 1,000 inputs differ from old" in verdict.scores["new"]["same"].evidence
+    assert any(note.startswith("unhinted has no inputs for last") for note in verdict.notes)
