@@ -50,7 +50,12 @@ class Definition:
 
 def definitions(tree: ast.Module | None) -> dict[str, Definition]:
     """Functions, methods and assigned names. A nested function is part of the one around it."""
-    return {one.name: one for one in _definitions(tree.body if tree else [], "")}
+    found: dict[str, Definition] = {}
+    for one in _definitions(tree.body if tree else [], ""):
+        # `f = cached(f)` leaves `f` a function.
+        if one.is_function or not found.setdefault(one.name, one).is_function:
+            found[one.name] = one
+    return found
 
 
 def _definitions(body: Iterable[ast.AST], prefix: str) -> Iterator[Definition]:

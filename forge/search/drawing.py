@@ -43,8 +43,8 @@ def draw(
         return {name: chance.choice(pools[name]) for name in needed} | given
 
     def mixed() -> Arguments:
-        """One that was seen, or none, with values from elsewhere, and perhaps varied too."""
-        given = completed(chance.choice(starts) if chance.random() < 0.5 else {})
+        """An earlier one, or none, with values from elsewhere, and perhaps varied again."""
+        given = completed(chance.choice(drawn) if chance.random() < 0.6 else {})
         for name in (name for name, pool in pools.items() if pool and name[0] != "*"):
             if chance.random() < 0.3 and name not in in_order:
                 given[name] = chance.choice(pools[name])
@@ -54,6 +54,7 @@ def draw(
             given[name] = chance.choice(near)[1] if near else given[name]
         return given
 
+    drawn: list[Arguments] = []
     in_order = {one.name for one in function.parameters if one.kind == "positional" and one.default}
     starts = list(_distinct(map(completed, seen or [{}] * 8)))
     varied = starts if len(starts) <= _MOST_VARIED else chance.sample(starts, _MOST_VARIED)
@@ -61,10 +62,12 @@ def draw(
     every = chain(
         starts[: max(1, count // 4)],
         islice(near, count // 2),
-        (mixed() for _ in range(count * 2)),
+        (mixed() for _ in range(count * 4)),
         near,
     )
-    return list(islice(_distinct(without_defaults(function, one) for one in every), count))
+    for one in islice(_distinct(without_defaults(function, one) for one in every), count):
+        drawn.append(one)
+    return drawn
 
 
 def _pools(

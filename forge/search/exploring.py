@@ -41,7 +41,10 @@ class Trial:
     text: str
     outcomes: dict[str, str] = field(default_factory=dict)
     """By subject, of those who showed one."""
-    imported: bool = True
+    unimported: set[str] = field(default_factory=set)
+
+    def shown_by(self, among: Sequence[str]) -> bool:
+        return all(name in self.outcomes for name in among)
 
     def groups(self, among: Sequence[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
         """Who shares an outcome, each with that outcome's kind."""
@@ -68,12 +71,16 @@ class Explorer:
         return Trial(function, arguments, expression(function, arguments, self.names))
 
     def differs(self, trial: Trial) -> bool:
-        return trial.imported and len(trial.groups(self.compared)) > 1 and self.matters(trial)
+        imported = trial.unimported.isdisjoint(self.compared)
+        return imported and len(trial.groups(self.compared)) > 1 and self.matters(trial)
 
     async def explore(self, each: Sequence[Sequence[Trial]], trace: Sequence[str]) -> list[Trial]:
         """The functions take turns, so that a slow one cannot use up the time of the rest."""
         trials = [one for row in zip_longest(*each) for one in row if one]
         await self._run("explore", trials, trace)
+        # One in whom nothing runs must not keep the others from being compared.
+        heard = [name for name in self.compared if any(name in one.outcomes for one in trials)]
+        self.compared = heard if len(heard) > 1 else self.compared
         return trials
 
     async def shrink(self, differing: Sequence[Trial]) -> list[Trial]:
@@ -125,7 +132,7 @@ class Explorer:
             outcome = await self.runner.run(("search", step, name), job)
             for trial, text in zip(trials, outcomes_of(outcome), strict=False):
                 if text and self.names.not_imported(text):
-                    trial.imported &= name not in self.compared
+                    trial.unimported.add(name)
                 elif text:
                     trial.outcomes[name] = text
             lines = (line for one in sightings(outcome) for line in one.lines)

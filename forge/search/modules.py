@@ -1,7 +1,7 @@
 """The functions of a candidate's own module, where no project says what to search."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from forge.search.calls import Names, argument_list
 from forge.search.definitions import Definition, definitions, function_of, parse, types_of
@@ -14,15 +14,14 @@ MODULE = "solution"
 _LONGEST_CONSTANT = 20
 
 
-def shared_functions(path: str, sources: Sequence[str], checks: str) -> list[Function]:
-    """The public functions of the first module that all have, and that the checks' text names."""
-    first, *others = (definitions(parse(source)) for source in sources)
+def checked_functions(path: str, source: str, checks: str) -> list[Function]:
+    """The public functions of a module that the checks' text names."""
     named = {one.attr for one in _nodes(checks) if isinstance(one, ast.Attribute)}
     named |= {one.id for one in _nodes(checks) if isinstance(one, ast.Name)}
     return [
         _function(one, path, checks)
-        for name, one in first.items()
-        if one.is_function and not one.private and all(name in own for own in others)
+        for name, one in definitions(parse(source)).items()
+        if one.is_function and not one.private
         if named.issuperset(name.removesuffix(".__init__").split("."))
     ]
 

@@ -7,17 +7,13 @@ from forge.search.exploring import Trial, all_raise
 _MOST_NAMED = 8
 
 
-def compared(trial: Trial, among: Sequence[str]) -> bool:
-    return trial.imported and all(name in trial.outcomes for name in among)
-
-
 def why_unsearched(trials: Sequence[Trial], among: Sequence[str]) -> str | None:
     """For the trials of one function, if they showed nothing of it."""
-    done = [one for one in trials if compared(one, among)]
+    done = [one for one in trials if one.shown_by(among)]
     if not done:
         silent = [name for name in among if not any(name in one.outcomes for one in trials)]
         where = f" in {', '.join(silent)}" if silent else ""
-        if any(one.imported for one in trials):
+        if not all(one.unimported for one in trials):
             return f"no call to it ended{where} within the limits"
         return f"it cannot be imported by itself{where}"
     if all(all_raise(one) and len(one.groups(among)) == 1 for one in done):

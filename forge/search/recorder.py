@@ -21,6 +21,8 @@ from contextlib import suppress
 from typing import Any, Iterator  # noqa: UP035
 
 REPORT = "/tmp/.report"
+_SLOWEST_MACHINE = 6
+"""The tests get processor time, so that what is recorded does not depend on the load."""
 _ENOUGH, _LONGEST, _DEEPEST = 60, 600, 6
 
 
@@ -234,9 +236,13 @@ def main(command: str, seconds: str, *keys: str) -> None:
     open(REPORT, "w").close()
     nowhere = subprocess.DEVNULL
     tests = subprocess.Popen(
-        command, shell=True, stdout=nowhere, stderr=nowhere, start_new_session=True
+        f"ulimit -t {seconds}; {command}",
+        shell=True,
+        stdout=nowhere,
+        stderr=nowhere,
+        start_new_session=True,
     )
-    deadline = time.monotonic() + float(seconds)
+    deadline = time.monotonic() + float(seconds) * _SLOWEST_MACHINE
     while tests.poll() is None and time.monotonic() < deadline:
         time.sleep(0.05)
         found = _counts()

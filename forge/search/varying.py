@@ -34,7 +34,8 @@ def variations(
             values = [0, "", *constants]
         for number, one in enumerate(values):
             yield f"{type(value).__name__} {number}", _source(one)
-        if items := _items(node):
+        # A tuple's length and order are mostly part of its type.
+        if (items := _items(node)) and (other_types or not isinstance(node, ast.Tuple)):
             at = chance.randrange(len(items))
             near = [[], items[:1], items[:at] + items[at + 1 :], items[::-1], [*items, items[at]]]
             for number, some in enumerate(near):

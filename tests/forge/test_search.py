@@ -2,6 +2,8 @@
 
 import datetime
 import re
+from collections import Counter
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -60,6 +62,11 @@ def test_a_change_leads_to_its_function_and_public_callers(old, new, reached, li
     assert (list(found.reached), found.lines) == (reached, {"a": lines})
 
 
+def test_a_function_that_is_wrapped_afterwards_is_still_one():
+    wrapped = BASE + "clipped = cached(clipped)\n"
+    assert "clipped" in changes_in(wrapped, {"a": wrapped.replace("min", "max")}).reached
+
+
 def test_a_new_function_is_searched_only_if_all_rivals_have_it():
     more = BASE + "\ndef fresh(n: int):\n    return n\n"
     assert list(changes_in(BASE, {"a": more, "b": more}).reached) == ["fresh"]
@@ -110,10 +117,11 @@ def test_hints_give_the_same_inputs_each_time_and_leave_no_file(tmp_path, monkey
     assert "from datetime import date\n" in imports and "from solution import Point\n" in imports
     scope = {}
     exec(HINTED, scope)
-    fitting = [one for one in inputs if "date(" not in one]
-    assert len(fitting) > 10
-    for one in fitting:
-        eval(f"f({one})", scope)
+    ended = Counter()
+    for one in inputs:
+        with suppress(ValueError):  # A varied date may not exist.
+            ended[eval(f"f({one})", scope)] += 1
+    assert ended[None] > 40
 
 
 def test_a_method_gets_an_object_from_its_constructor():

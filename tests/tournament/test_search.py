@@ -31,7 +31,7 @@ def doubled(n):
 
 
 def send(socket):
-    return socket.send(b"")
+    return socket.write(b"")
 """
 CART_TESTS = """\
 import unittest
@@ -89,7 +89,7 @@ def test_a_method_is_searched_from_what_the_tests_pass(tmp_path, compare):
     assert verdict.differences == []
     assert (
         "No difference found in 20 generated inputs to doubled. "
-        "Changed lines that never ran: in harmless, cart.py:15, 21."
+        "Changed lines that never ran: in harmless, cart.py:15, 20."
     ) in verdict.notes
     assert any(note.startswith("Not searched: send (no test or") for note in verdict.notes)
     assert not any("search" in note for note in compare("parses", out="off", search=0).notes)
@@ -129,7 +129,7 @@ def test_the_users_own_code_is_compared_though_it_is_out(tmp_path, monkeypatch, 
     rival = EXACT.replace("fsum(values)", "fsum(values) if values else None")
     script = Adapting("mine.py", "from mine import total\n", rival=rival)
     verdict, _ = convened(script, context=["mine.py"], candidates=2, search=60)
-    assert "existing" in verdict.eliminated
+    assert "existing" in verdict.eliminated, verdict.notes
     found = {one.input: outcomes(one) for one in verdict.differences}
     assert found["total([])"] == {"existing": "returns 0.0", "fsum": "returns None"}
 

@@ -7,7 +7,7 @@ from forge.observing.criteria import OBSERVING, call_criterion
 from forge.search.calls import Names
 from forge.search.drawing import NoInputs, draw
 from forge.search.exploring import SECONDS_A_CALL, Explorer, Trial
-from forge.search.notes import compared, never_ran, not_searched, summary, why_unsearched
+from forge.search.notes import never_ran, not_searched, summary, why_unsearched
 from tournament.domain.lineup import Additions, Amendment, Lineup
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
@@ -18,8 +18,8 @@ from tournament.phases.search_scope import Scope, scope_of
 CRITERION = "search"
 DEFAULT_INPUTS = 300
 SAME_AS_INPUTS = 1000
-_LEAST_SECONDS = 10
-"""For the inputs of one cell. It grows with `--search`."""
+_LEAST_SECONDS = 30
+"""For the inputs of one cell, and the imports before them. It grows with `--search`."""
 
 
 async def search(run: Run, evidence: Evidence) -> Additions:
@@ -50,9 +50,11 @@ async def _tried(run: Run, evidence: Evidence, criteria: Sequence[Criterion]) ->
 async def _search(
     run: Run, evidence: Evidence, scope: Scope, count: int
 ) -> tuple[list[Criterion], list[str]]:
-    plan, names, among = scope.plan, Names(), scope.compared
+    plan, names = scope.plan, Names()
     budget = _LEAST_SECONDS * max(1, count / DEFAULT_INPUTS)
-    explorer = Explorer(run.runner, scope.subjects, among, names, plan.setup, budget, scope.matters)
+    explorer = Explorer(
+        run.runner, scope.subjects, scope.compared, names, plan.setup, budget, scope.matters
+    )
     seen, skipped, drawn = await scope.seen(run, names), dict(plan.skipped), []
     for one in plan.functions:
         try:
@@ -62,12 +64,13 @@ async def _search(
         except NoInputs as reason:
             skipped[one.name] = str(reason)
     trials = await explorer.explore(drawn, sorted({p for own in plan.lines.values() for p in own}))
-    counts = {}
+    counts, among = {}, explorer.compared
+    skipped |= {a: "none of the calls ran in it" for a in scope.compared if a not in among}
     for own in drawn:
         if why := why_unsearched(own, among):
             skipped[own[0].function.name] = why
         else:
-            counts[own[0].function.name] = sum(compared(one, among) for one in own)
+            counts[own[0].function.name] = sum(one.shown_by(among) for one in own)
 
     criteria, found = [], False
     if differing := list(filter(explorer.differs, trials)):

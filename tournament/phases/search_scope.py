@@ -9,7 +9,7 @@ from forge.seams import together
 from forge.search.calls import Names
 from forge.search.definitions import parse, types_of
 from forge.search.exploring import Subject, Trial, all_raise
-from forge.search.modules import MODULE, shared_functions
+from forge.search.modules import MODULE, checked_functions
 from forge.search.plan import Arguments, SearchPlan
 from forge.search.recording import recorded_calls, recording_files
 from sandbox.jobs import Job, Program, Script
@@ -91,14 +91,17 @@ def _of_twins(evidence: Evidence) -> Scope | None:
         return None
     checks = [one.check for one in lineup.criteria if one.check]
     scripts = [(one, one.test) for one in checks if isinstance(one.test, Script)]
-    machine, leader = next(iter(subjects.values()))
-    path, sources = leader.module or "", [_source(one.program) for one in subjects.values()]
-    functions = shared_functions(path, sources, "\n".join(s.source.text for _, s in scripts))
-    if not functions:
+    text = "\n".join(script.source.text for _, script in scripts)
+    # A module may only import what it offers, so the first that defines it speaks for all.
+    for machine, leader in subjects.values():  # noqa: B007
+        path, source = leader.module or "", _source(leader)
+        if functions := checked_functions(path, source, text):
+            break
+    else:
         return None
-    types = {MODULE: types_of(parse(sources[0]))}
+    types = {MODULE: types_of(parse(source))}
     plan = SearchPlan(functions=tuple(functions), types=types, same_state=False)
-    files = leader.files | recording_files({path: sources[0]}, functions)
+    files = leader.files | recording_files({path: source}, functions)
     recorder = leader.model_copy(update={"files": files})
     plain = [(check, script) for check, script in scripts if not check.measure][:_MOST_CHECKS]
     controls = (one for check, _ in plain for one in check.must_pass if _source(one))
