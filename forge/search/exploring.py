@@ -66,6 +66,8 @@ class Explorer:
     """Seconds for one cell's inputs."""
     matters: Callable[[Trial], bool]
     lines_run: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
+    _stand_ins: dict[str, str] = field(default_factory=dict)
+    """Of those who agreed on every input, one runs for all while inputs are shrunk."""
 
     def trial(self, function: Function, arguments: Arguments) -> Trial:
         return Trial(function, arguments, expression(function, arguments, self.names))
@@ -77,7 +79,11 @@ class Explorer:
     async def explore(self, each: Sequence[Sequence[Trial]], trace: Sequence[str]) -> list[Trial]:
         """The functions take turns, so that a slow one cannot use up the time of the rest."""
         trials = [one for row in zip_longest(*each) for one in row if one]
-        await self._run("explore", trials, trace)
+        await self._run("explore", trials, list(self.subjects), trace)
+        alike_so_far: dict[object, str] = {}
+        for name in self.subjects:
+            behaviour = tuple(one.outcomes.get(name) for one in trials)
+            self._stand_ins[name] = alike_so_far.setdefault(behaviour, name)
         # One in whom nothing runs must not keep the others from being compared.
         heard = [name for name in self.compared if any(name in one.outcomes for one in trials)]
         self.compared = heard if len(heard) > 1 else self.compared
@@ -108,11 +114,17 @@ class Explorer:
             if not (fresh := {one.text: one for one in near if one.text not in tried}):
                 break
             tried |= fresh.keys()
-            await self._run(f"shrink-{step}", list(fresh.values()), ())
+            stand_ins = list(dict.fromkeys(self._stand_ins.values()))
+            await self._run(f"shrink-{step}", list(fresh.values()), stand_ins, ())
+            for one in fresh.values():
+                known = one.outcomes
+                one.outcomes = {a: known[b] for a, b in self._stand_ins.items() if b in known}
             moving = keep(list(fresh.values()), only_known=True)
         return list(smallest.values())
 
-    async def _run(self, step: str, trials: Sequence[Trial], trace: Sequence[str]) -> None:
+    async def _run(
+        self, step: str, trials: Sequence[Trial], on: Sequence[str], trace: Sequence[str]
+    ) -> None:
         inputs = [one.text for one in trials]
         check = call_criterion(
             step,
@@ -139,7 +151,7 @@ class Explorer:
             self.lines_run.setdefault(name, set()).update(lines)
 
         if inputs:
-            await together(map(run, self.subjects))
+            await together(map(run, on))
 
 
 def _length(trial: Trial) -> int:

@@ -65,8 +65,8 @@ def simplifications(source: str) -> list[str]:
 
 
 def size(source: str) -> tuple[int, int, str]:
-    """Of two as long, the one with more letters and digits is easier to read."""
-    return len(source), sum(not one.isalnum() for one in source), source.swapcase()
+    """Of two as long, the one with more letters is easier to read."""
+    return len(source), -sum(map(str.isalpha, source)), source.swapcase()
 
 
 def _shorter(whole: Any) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """The search for differences, through a real sandbox."""
 
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,8 @@ from tests.tournament.decisions import EXAMPLES, write_decision
 from tests.tournament.projects import Project
 from tests.tournament.scripted import EXACT, EXACT_TOO, NAIVE
 from tests.tournament.test_existing import Adapting
+from tournament.loop.replay import recompute
+from tournament.record.folder import Record
 
 pytestmark = pytest.mark.usefixtures("few_repeats")
 
@@ -65,7 +68,8 @@ def test_the_example_tells_two_fixes_apart(tmp_path, compare):
     assert (verdict.mode, verdict.eliminated) == ("PARETO", [])
     found = {one.input: outcomes(one) for one in verdict.differences}
     too_long = "returns '...'"
-    assert found["shorten('a', 0)"] == {"base": too_long, "fix-a": too_long, "fix-b": "returns ''"}
+    [smallest] = filter(re.compile(r"shorten\('\w', 0\)").fullmatch, found)
+    assert found[smallest] == {"base": too_long, "fix-a": too_long, "fix-b": "returns ''"}
     assert tournament.replay(verdict.record).differences == verdict.differences
 
 
@@ -129,8 +133,9 @@ def test_the_users_own_code_is_compared_though_it_is_out(tmp_path, monkeypatch, 
     rival = EXACT.replace("fsum(values)", "fsum(values) if values else None")
     script = Adapting("mine.py", "from mine import total\n", rival=rival)
     verdict, _ = convened(script, context=["mine.py"], candidates=2, search=60)
-    assert "existing" in verdict.eliminated, verdict.notes
-    found = {one.input: outcomes(one) for one in verdict.differences}
+    assert "existing" in verdict.eliminated
+    _, evidence = recompute(Record.existing(verdict.record))
+    found = {one.input: outcomes(one) for one in evidence.observed}
     assert found["total([])"] == {"existing": "returns 0.0", "fsum": "returns None"}
 
 
