@@ -49,6 +49,10 @@ class Task:
     """What the setup left. The cell starts from it, and runs no setup."""
     take_snapshot: bool = False
     """Only run the setup, and send back what it leaves."""
+    inputs: Archive | None = None
+    """What a time check built in an earlier cell."""
+    keep_inputs: bool = False
+    """Send back what the check builds."""
 
     def refusal(self) -> Outcome | None:
         program, test = self.job.program, self.job.test
@@ -70,6 +74,8 @@ class Task:
             "removed": job.program.removed,
             "snapshot": self.snapshot.name if self.snapshot else None,
             "take_snapshot": self.take_snapshot,
+            "inputs": self.inputs.name if self.inputs else None,
+            "keep_inputs": self.keep_inputs,
             "data": tuple(name for name, _ in self.shape.data),
             "module": job.program.module,
             "setup": None if self.snapshot else job.program.setup,

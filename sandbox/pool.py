@@ -13,6 +13,7 @@ from sandbox import archives, host_paths
 from sandbox.archives import Archive
 from sandbox.jobs import Environment, Job, Outcome, Program, SandboxError
 from sandbox.orders import Shape, Task
+from sandbox.shared_inputs import SharedInputs
 from sandbox.worker import Answer, Backend, Worker, WorkerLost, runtime_digest
 
 T = TypeVar("T")
@@ -57,6 +58,7 @@ class Pool:
         self._threads = ThreadPoolExecutor(2 * workers + 2, "sandbox")
         self._prepared: dict[Hashable, asyncio.Future[Any]] = {}
         self._setups: dict[str, _Setup] = {}
+        self._sharing = SharedInputs(self._run, self._own)
         self._archives: list[Archive] = []
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
@@ -175,9 +177,7 @@ class Pool:
     async def _run_cell(self, task: Task, setup: _Setup | None) -> Outcome:
         if setup and not setup.done and setup.failure:
             return setup.failure
-        outcome = (
-            await self._run(replace(task, snapshot=setup.snapshot if setup else None))
-        ).outcome
+        outcome = await self._sharing.run(replace(task, snapshot=setup.snapshot if setup else None))
         if setup and setup.done and not setup.snapshot:
             return outcome.model_copy(update={"notes": (*outcome.notes, _NOT_SHARED)})
         return outcome

@@ -64,6 +64,7 @@ class Answer(NamedTuple):
     stalled: bool = False
     """The worker stood still for a while, which could have changed the outcome."""
     snapshot: Archive | None = None
+    """What later cells start from: the files that a setup left, or a time check's inputs."""
 
 
 class Wire(Protocol):
@@ -141,7 +142,7 @@ class Worker:
         self._wire.close()
 
     def _converse(self, task: Task, patience: float) -> Answer:
-        offered = {each.name: each for each in (task.base, task.snapshot) if each}
+        offered = {each.name: each for each in (task.base, task.snapshot, task.inputs) if each}
         snapshot = None
         while "outcome" not in (message := self._message(patience)):
             if "want" in message:

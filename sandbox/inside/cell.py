@@ -26,6 +26,7 @@ class Cell:
         self._stage = "load"
         self._report: Report = {}
         self._line: socket.socket | None = None
+        self._inputs: list[int] = []
         self._runs: set[socket.socket] = set()
         self._checks_side = candidate if order.one_process else check
         self._began = time.monotonic()
@@ -57,6 +58,9 @@ class Cell:
         stalled = outcomes.in_doubt(report, order, watch)
         if copyable and not stalled:
             host.send_snapshot(CANDIDATE_FOLDERS)
+        if order.keep_inputs and outcome["kind"] == "passed":
+            host.send_inputs(*self._inputs)
+        post.close(*self._inputs)
         if order.command is not None and self._stage == "testing" and not order.measure:
             if order.reports:
                 outcome["report"] = self._commands.read_report()
@@ -70,6 +74,8 @@ class Cell:
     def _run(self) -> Report:
         order = self._order
         layout.lay_out(order, self._candidate.uid)
+        if order.inputs or order.keep_inputs:
+            self._inputs = [host.fetch_inputs(order.inputs)]
         self._watch.start()
         if order.take_snapshot:
             self._set_up()
@@ -107,11 +113,11 @@ class Cell:
             "measure": order.measure,
             "one_process": order.one_process,
             "module": order.module,
+            "keep_inputs": order.keep_inputs,
         }
         with theirs:
-            self._checks_side.spawn(
-                parcel, self._watch.streams, [theirs.fileno()], self._check_ended
-            )
+            files = [theirs.fileno(), *self._inputs]
+            self._checks_side.spawn(parcel, self._watch.streams, files, self._check_ended)
         self._watch.on(self._line.fileno(), self._hear_check)
         self._watch.allow(max(order.timeout, _LEAST_TIME_TO_LOAD), "loading the check")
         self._watch.until(lambda: self._report)

@@ -20,6 +20,7 @@ from . import limits, post
 from .abridge import abridge
 from .asserts import FILENAME, AssertRewriter
 from .box import Box
+from .built_inputs import BuiltInputs
 from .errors import TRACE, text_of, trace_of
 from .one_process import OneProcessSession
 from .session import Session
@@ -27,8 +28,9 @@ from .stopwatch import Stopwatch
 
 
 class _CheckRun:
-    def __init__(self, line: socket.socket, parcel: dict[str, Any]) -> None:
+    def __init__(self, line: socket.socket, parcel: dict[str, Any], inputs: list[int]) -> None:
         self._line, self._measure = line, parcel["measure"]
+        self._inputs = BuiltInputs(inputs[0], parcel["keep_inputs"]) if inputs else None
         self._lock = threading.RLock()
         self._asserts: AssertRewriter | None = None
         self._pid = os.getpid()
@@ -86,7 +88,8 @@ class _CheckRun:
             self._session.stopwatch = Stopwatch(True, only_when_asked=asked)
         module = sys.modules["check"] = types.ModuleType("check")
         module.__file__ = f"{self._session.check_folder}/{FILENAME}"
-        exec(asserts.compile(vars(module), self._session.instrument), vars(module))
+        instrument = (self._inputs or self._session).instrument
+        exec(asserts.compile(vars(module), instrument), vars(module))
         check = vars(module).get("check")
         if not callable(check):
             raise TypeError("a check must define check(candidate) or check(candidate, box)")
@@ -189,4 +192,4 @@ def _candidate_trace(error: BaseException) -> str:
 
 
 def main(parcel: dict[str, Any], files: list[int]) -> None:
-    _CheckRun(socket.socket(fileno=files[0]), parcel).run(parcel["source"])
+    _CheckRun(socket.socket(fileno=files[0]), parcel, files[1:]).run(parcel["source"])

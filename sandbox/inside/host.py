@@ -8,9 +8,10 @@ import tempfile
 from typing import IO, NoReturn
 
 from . import archive, kernel
-from .order import ARCHIVES, Order
+from .order import ARCHIVES, MOST_INPUTS, Order
 
 _held: dict[str, IO[bytes]] = {}
+_inputs: dict[str, IO[bytes]] = {}
 
 
 def order() -> Order:
@@ -31,20 +32,36 @@ def give_up(what: str, error: OSError) -> NoReturn:
     os._exit(0)
 
 
-def fetch(name: str) -> int:
+def fetch(name: str, held: dict[str, IO[bytes]] = _held) -> int:
     """An open archive. It is asked for only if this worker does not have it."""
-    file = _held.pop(name, None)
+    file = held.pop(name, None)
     if file is None:
         # A container has a disk for them. Without one the host is near, and memory is dear.
         on_disk = os.path.isdir(ARCHIVES)
-        while len(_held) >= (16 if on_disk else 1):
-            _held.pop(next(iter(_held))).close()
+        while len(held) >= (16 if on_disk else 1):
+            held.pop(next(iter(held))).close()
         try:
             file = _receive(name, on_disk)
         except OSError as error:
             give_up("A worker could not store a program's files", error)
-    _held[name] = file
+    held[name] = file
     return file.fileno()
+
+
+def fetch_inputs(name: str | None) -> int:
+    """A new file, with a copy of what the check built earlier. It displaces no other archive."""
+    copy = kernel.memory_file()
+    if name:
+        original = fetch(name, _inputs)
+        archive.copy(original, 0, os.fstat(original).st_size, copy)
+    return copy
+
+
+def send_inputs(file: int) -> None:
+    if 0 < (size := os.fstat(file).st_size) <= MOST_INPUTS:
+        tell({"snapshot": size})
+        with open(1, "wb", closefd=False) as host:
+            host.write(os.pread(file, size, 0))
 
 
 def _receive(name: str, on_disk: bool) -> IO[bytes]:

@@ -16,6 +16,8 @@ REPORT = "/tmp/.report"
 ARCHIVES = "/archives"
 BUILD_ROOM = 2**32
 """The bytes of files, and of memory, that a setup may use whatever the limits are."""
+MOST_INPUTS = 2**26
+"""The bytes of a time check's inputs that are kept for its later cells."""
 
 
 class Order(NamedTuple):
@@ -24,6 +26,8 @@ class Order(NamedTuple):
     removed: tuple[str, ...]
     snapshot: str | None
     take_snapshot: bool
+    inputs: str | None
+    keep_inputs: bool
     data: tuple[str, ...]
     module: str | None
     setup: str | None
