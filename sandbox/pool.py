@@ -18,8 +18,9 @@ from sandbox.worker import Answer, Backend, Worker, WorkerLost, runtime_digest
 
 T = TypeVar("T")
 
-# A decision's candidates may each have an environment, and measures take them in turn.
-_SPARE_WORKERS = 6
+# Each measure goes through every candidate's environment under four hash seeds. With too few
+# spares, each of those workers is retired just before it is needed again.
+_SPARE_WORKERS = 16
 _NOT_SHARED = "The setup ran for each cell: a process that it leaves running cannot be copied."
 
 

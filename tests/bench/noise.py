@@ -1,6 +1,6 @@
 """How often noise names a winner, and how often a true 1.5x difference does.
 
-    python -m tests.bench.noise [--sandbox docker] [--runs 40]
+    python -m tests.bench.noise [--sandbox docker] [--runs 40] [--factors 1 1.5]
 
 Every second run has a busy neighbour: for each core, a process that spins in random bursts.
 """
@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -38,9 +39,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sandbox", default="docker")
     parser.add_argument("--runs", type=int, default=40)
+    parser.add_argument("--factors", type=float, nargs="+", default=(1, 1.5))
     arguments = parser.parse_args()
-    for label, factor in (("equal", 1), ("b takes 1.5x", 1.5)):
-        winners = Counter()
+    for factor in arguments.factors:
+        label = "equal" if factor == 1 else f"b takes {factor:g}x"
+        winners, started = Counter(), time.perf_counter()
         for number in range(arguments.runs):
             with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
                 for _ in range(number % 2 * os.cpu_count()):
@@ -62,7 +65,8 @@ def main():
                 winners[
                     f"{'busy' if number % 2 else 'quiet'}: {verdict.winner or 'no winner'}"
                 ] += 1
-        print(f"{label}: {dict(sorted(winners.items()))}", flush=True)
+        seconds = time.perf_counter() - started
+        print(f"{label}: {dict(sorted(winners.items()))} in {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":
