@@ -116,8 +116,7 @@ def test_a_host_is_sent_the_diffs_of_a_comparison_and_no_names(enter, quickest_b
     project.branch("alices", {"shop/money.py": GOOD, "tests/test_none.py": new_test})
     project.branch("bobs", {"shop/money.py": BAD})
     record, prompts = project.root.parent / "record", {}
-    council = Adapting("")
-    council.blueprint = {}
+    council = ScriptedCouncil()
     flags = ["--council", "host", "--sandbox", quickest_backend, "--out", str(record)]
     done = run("compare", "alices", "bobs", *task, *flags)
     while done.returncode == 4:
@@ -128,7 +127,7 @@ def test_a_host_is_sent_the_diffs_of_a_comparison_and_no_names(enter, quickest_b
                 json.dump(council.answer(title, request["prompt"]), answer)
         done = run("resume", str(record))
     assert tournament.replay(record).eliminated == ["bobs"], done.stderr
-    assert {*prompts} == {"Blueprint", "Labels", *["Ratings"] * bool(task)}
+    assert {*prompts} == {"Objections", *["Rulings"] * bool(task)}
+    assert "-    return sum(prices)\n+    return sum(price for" in prompts["Objections"]
     for prompt in prompts.values():
-        assert "-    return sum(prices)\n+    return sum(prices[1:])" in prompt
         assert not any(word in prompt for word in ("alices", "bobs", "pyproject"))

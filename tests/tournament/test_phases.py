@@ -173,7 +173,7 @@ def test_any_role_can_be_lost_without_a_crash(convened, title):
     verdict, server = convened(script, electors=1)
     assert len(prompts(server, title)) in (2, 6)
     assert "Malformed" in verdict.losses[-1]
-    assert (verdict.mode == "SINGLE") == (title == "Grouping")
+    assert (verdict.mode == "SINGLE") == (title in ("Grouping", "Objections"))
 
 
 def test_a_strangers_record_cannot_send_a_key_elsewhere(tmp_path, monkeypatch):

@@ -147,9 +147,10 @@ class Run:
         ) -> M:
             try:
                 return await asking(place, prompt, shape, verify)
-            except UnpricedError:
-                raise
             except BudgetError as error:
+                # An evaluation's cap is not this run's own, and must not change its result.
+                if isinstance(error, UnpricedError) or self.options.budget is None:
+                    raise
                 self._losses.append(f"Lost {'/'.join(place)}. {error}")
                 self.reporter.tell(self._losses[-1])
                 raise NoAnswer(str(error)) from None
