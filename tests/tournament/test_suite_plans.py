@@ -284,10 +284,9 @@ def test_a_huge_suite_runs_the_closest_tests(tmp_path):
     some = plan(tmp_path, base, x=change)
     assert some.criteria[0].check.test.command.split()[4:] == [
         "filters.test_urls",
-        "utils_tests.test_html",
         "utils_tests.test_text",
     ]
-    assert "3 of 123 test files closest" in some.notes[0]
+    assert "2 of 123 test files closest" in some.notes[0]
     whole = plan(tmp_path, base, all_tests=True, x=change)
     assert (whole.criteria[0].check.test.command.split()[4:], whole.notes) == ([], [])
 

@@ -11,7 +11,9 @@ from tournament.repositories.suites.tree import Tree
 
 _HUGE = 100_000
 """Lines of tests. A smaller suite is never cut down to the closest."""
-_MOST_LINES = 3_000
+_MOST_LINES = 2_000
+_STARTS_PROGRAMS = 5
+"""How many times the lines of a file count if it starts programs, which is slow."""
 _FILLERS = {"test", "tests", "src", "init", "py"}
 # What each sign of closeness is worth. A name counts for less the more test files use it.
 _NAMED_ALIKE, _IMPORTS, _SAME_PACKAGE, _USES_NAME = 4, 2, 2, 6
@@ -27,21 +29,27 @@ def closest_tests(base: Tree, trees: Collection[Tree], among: Collection[str]) -
     tops = {path.partition("/")[0] for path in base.paths}
     # A file outside all that the base has is a stray script, which no test knows.
     changed = {path for tree in trees for path in tree.changes if path.partition("/")[0] in tops}
+    cost = {
+        path: lines[path] * (_STARTS_PROGRAMS if "import subprocess" in text else 1)
+        for path, text in texts.items()
+    }
     total = dict.fromkeys(texts, 0.0)
     chosen = changed & {*texts}
     for path in sorted(path for path in changed if not any(t.is_for_tests(path) for t in trees)):
         scores = _closeness(path, _changed_names(path, base, trees), texts)
         total = {test: max(total[test], scores[test]) for test in texts}
         best = max(texts, key=lambda test: (scores[test], -lines[test]))
-        if scores[best] and path.endswith(".py"):
+        if scores[best] and path.endswith(".py") and cost[best] <= 3 * _MOST_LINES:
             chosen.add(best)
-    room = _MOST_LINES - sum(lines[path] for path in chosen)
-    for test in sorted(texts.keys() - chosen, key=lambda test: (-total[test], lines[test], test)):
-        if total[test] and lines[test] <= room:
-            chosen.add(test)
-            room -= lines[test]
-    if not any(total[test] for test in chosen):
+    first, *others = sorted(texts, key=lambda test: (-total[test], lines[test]))
+    if not total[first]:
         return None
+    chosen.add(first)
+    room = _MOST_LINES - sum(cost[path] for path in chosen)
+    for test in others:
+        if test not in chosen and 2 * total[test] > total[first] and cost[test] <= room:
+            chosen.add(test)
+            room -= cost[test]
     size = f"{sum(lines[path] for path in chosen):,} of {sum(lines.values()):,} lines"
     return Selection(
         chosen,
