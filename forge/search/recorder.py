@@ -45,6 +45,10 @@ def _attributes(value: Any) -> dict[str, Any]:
     return {**held, **getattr(value, "__dict__", {})}
 
 
+def _defines(kind: type, method: str) -> bool:
+    return getattr(kind, method) is not getattr(object, method)
+
+
 def _alike(a: Any, b: Any, depth: int = 0) -> bool:
     if type(a) is not type(b) or depth > _DEEPEST:
         return False
@@ -54,7 +58,7 @@ def _alike(a: Any, b: Any, depth: int = 0) -> bool:
         return len(a) == len(b) and all(_alike(x, b[n], depth + 1) for n, x in enumerate(a))
     if isinstance(a, dict):
         return a.keys() == b.keys() and all(_alike(a[key], b[key], depth + 1) for key in a)
-    plain = type(a).__eq__ is object.__eq__ and type(a).__module__ != "builtins"
+    plain = not _defines(type(a), "__eq__") and type(a).__module__ != "builtins"
     return plain and _alike(_attributes(a), _attributes(b), depth + 1)
 
 
@@ -163,14 +167,15 @@ class Writer:
     def _by_parts(self, value: Any, depth: int) -> Iterator[str]:
         kind = type(value)
         with suppress(Exception):
-            yield self._call(kind, *value.deconstruct()[-2:], depth)
+            *_, arguments, keywords = value.deconstruct()
+            yield self._call(kind, arguments, keywords, depth)
         with suppress(Exception):
             yield self._call(kind, value.__getnewargs__(), {}, depth)
         with suppress(Exception):
             names = inspect.signature(kind).parameters
             held = {n: getattr(value, a) for n in names for a in (f"_{n}", n) if hasattr(value, a)}
             yield self._by_signature(kind, held, depth)
-        if kind.__str__ is not object.__str__:
+        if _defines(kind, "__str__"):
             yield self._call(kind, [str(value)], {}, depth)
 
     def _by_attributes(self, value: Any, depth: int) -> Iterator[str]:

@@ -119,7 +119,7 @@ def test_hints_give_the_same_inputs_each_time_and_leave_no_file(tmp_path, monkey
     exec(HINTED, scope)
     ended = Counter()
     for one in inputs:
-        with suppress(ValueError):  # A varied date may not exist.
+        with suppress(ValueError, ArithmeticError):  # A varied date or decimal may not exist.
             ended[eval(f"f({one})", scope)] += 1
     assert ended[None] > 40
 
