@@ -2,12 +2,12 @@
 
 import re
 
-from tests.tournament.scripted import ScriptedCouncil, program, shown_candidates
+from tests.tournament.scripted import ScriptedCouncil, program, ruled, shown_candidates
 from tournament.evaluation.suite import suite
 
 TASK = suite()["split-payment"]
 RIGHT, WRONG = TASK.right, TASK.wrong
-# The forged check misses what is wrong with this one: only the oracle tries refunds.
+# The forged check misses what is wrong with this one: it tries no refund.
 UNSIGNED = RIGHT.replace("    shares =", "    total = abs(total)\n    shares =")
 
 
@@ -44,6 +44,11 @@ class Advisers(ScriptedCouncil):
         if "a specialist" in prompt:
             return {"name": "unsigned", "summary": "Largest remainder.", **program(UNSIGNED)}
         return {"name": "remainder", "summary": "Largest remainder.", **program(RIGHT)}
+
+    def ruling(self, source, outcomes, before):
+        """The search finds the refunds that the check misses."""
+        right = [letter for letter, text in outcomes.items() if "-" in text]
+        return ruled("stated", right, outcomes.keys() - {*right}, "must add up to the total")
 
     def on_labels(self, prompt):
         return {

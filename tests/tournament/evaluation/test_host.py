@@ -41,7 +41,7 @@ def test_all_arms_advance_together_and_end_as_a_recording(command, backend, monk
         "synthesis": "missed",
         "elite": "missed",
         "strict": "right",
-        "classic": "missed",
+        "classic": "right",
     }
     calls = {arm["arm"]: arm["calls"] for arm in run["arms"]}
     assert [calls[arm] for arm in ("one", "majority", "synthesis", "elite")] == [1, 4, 4, 10]
@@ -50,7 +50,7 @@ def test_all_arms_advance_together_and_end_as_a_recording(command, backend, monk
     secrets = (TASK.tempting, "Fraction(total * weight", TASK.id)
     assert not any(secret in json.dumps(request) for request in asked for secret in secrets)
     checks = {name: (rate["count"], rate["of"]) for name, rate in run["checks"].items()}
-    assert checks == {"rejected_right": (0, 1), "eliminated_right": (0, 1), "passed_wrong": (1, 2)}
+    assert checks == {"rejected_right": (0, 1), "eliminated_right": (0, 1), "passed_wrong": (0, 2)}
 
     code, verdict, _ = command("replay", f"run/records/{TASK.id}", "--json")
     (attempt,) = (one for one in recording.load(Path("run")).attempts if one.scorecard)
