@@ -19,10 +19,12 @@ def judge_sameness(column: Scored, comparison: Comparison, standard: str, field:
         column.notes.append(doubt)
         return
     judged = {index: parts for index, parts in comparison.parts.items() if parts}
-    if skipped := comparison.total(comparison.parts.keys() - judged.keys()):
+    skipped = comparison.total(comparison.parts.keys() - judged.keys())
+    if loose := _without_standard(comparison, standard):
+        index = min(loose, key=comparison.observing.size)
         column.notes.append(
-            f"{standard} gives no steady outcome on {skipped:,} of {count:,} inputs, so nobody is "
-            "held to those."
+            f"{standard} gives no steady outcome on {comparison.total(loose):,} of {count:,} inputs, "
+            f"so nobody is held to its value there. {_about(index, standard, comparison)}"
         )
     for name, witness in comparison.everyone.items():
         if not witness.wholes:
@@ -54,12 +56,27 @@ def _no_standard(comparison: Comparison, standard: str) -> str | None:
             f"{call} returns for none of the inputs in {standard}, so sameness shows nothing: it "
             f"{example}\nCheck that the inputs fit its parameters."
         )
-    parts = comparison.parts
-    if comparison.total(parts) == comparison.observing.count and not any(
-        parts[index] and witness.view(index).state != "varies" for index in parts
-    ):
-        return f"{call} gives no outcome twice in {standard}, so there is nothing to compare with."
+    loose, count = _without_standard(comparison, standard), comparison.observing.count
+    if not all(first.kinds) or 2 * comparison.total(loose) > count:
+        return (
+            f"{standard} gives no steady outcome on {comparison.total(loose):,} of {count:,} inputs, "
+            f"which leaves too little to compare with. {_about(min(loose), standard, comparison)} "
+            "Take out such inputs, or raise the limit under [sandbox]."
+        )
     return None
+
+
+def _without_standard(comparison: Comparison, standard: str) -> list[int]:
+    return [
+        index
+        for index, views in comparison.views.items()
+        if not comparison.parts[index] or views[standard].state == "varies"
+    ]
+
+
+def _about(index: int, name: str, comparison: Comparison) -> str:
+    call = comparison.observing.name(index)[:_LONGEST_INPUT]
+    return f"{call} {comparison.views[index][name].doubt}."
 
 
 def _compared(
@@ -73,15 +90,14 @@ def _compared(
         index = next(splits).indexes[0]
         ours, theirs = witness.view(index), comparison.witnesses[standard].view(index)
         return _failed(
-            f"{differing:,} of {count:,} inputs differ from {standard}. For "
-            f"{observing.name(index)[:_LONGEST_INPUT]} it {ours.words}\n"
+            f"{differing:,} of {count - comparison.total(unseen):,} inputs differ from {standard}. "
+            f"For {observing.name(index)[:_LONGEST_INPUT]} it {ours.words}\n"
             f"{standard} {theirs.words}"
         )
     if unseen:
-        index = min(unseen)
         return _unknown(
             f"{comparison.total(unseen):,} of {count:,} inputs could not be compared. "
-            f"{observing.name(index)[:_LONGEST_INPUT]} {witness.view(index).doubt}."
+            f"{_about(min(unseen), name, comparison)}"
             + (f" {remedy(witness.lacking)}" if witness.lacking else "")
         )
     same = "It is the standard" if name == standard else f"The same as {standard}"

@@ -2,11 +2,12 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from forge.criteria import Admission, digest
+from forge.differences.inside.comparing import LIMIT
 from forge.differences.observing import Observing
 from forge.differences.types import Difference, DifferenceRuling, OutcomeGroup
 from forge.field import Field
@@ -113,6 +114,7 @@ def _report(column: Scored, criterion: str, comparison: Comparison, field: Field
         for path, line in sorted({*witness.wholes[0].lines}):
             column.lines_run.setdefault(name, {}).setdefault(path, []).append(line)
     if observing.form != "programs":
+        column.notes += [] if observing.same_as else _left_out(criterion, comparison)
         return
     for index, label in enumerate(observing.labels):
         parts = comparison.parts.get(index, (tuple(witnesses),))
@@ -123,6 +125,22 @@ def _report(column: Scored, criterion: str, comparison: Comparison, field: Field
             column.unobserved[label] = " ".join(reasons)
         if len(parts) == 1 and len(shown) > 1:
             column.agreements.append(difference(index, 1, parts))
+
+
+def _left_out(criterion: str, comparison: Comparison) -> Iterator[str]:
+    """A hang where the others give an outcome is nobody's loss, but a reader would want to know."""
+    for name in comparison.witnesses:
+        own = [
+            index
+            for index, views in comparison.views.items()
+            if comparison.parts[index] and views[name].why.startswith(LIMIT)
+        ]
+        if own:
+            index = min(own, key=comparison.observing.size)
+            yield (
+                f"{criterion}: in {name}, {comparison.observing.name(index)[:200]} "
+                f"{comparison.views[index][name].why}. That counts against nobody."
+            )
 
 
 def _by_decision(criterion: str, standard: str | None, right: str) -> DifferenceRuling | None:

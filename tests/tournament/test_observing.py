@@ -131,6 +131,9 @@ def test_calls_are_counted_grouped_and_shown_by_the_smallest(quickest_backend, t
     assert outcomes(found["unique('abcdef')"])["new"].endswith(ANY_ORDER)
     assert len(outcomes(found["huge()"])["new"]) < 4000
     assert NEW.splitlines().index("    items.sort()") + 1 in column.lines_run["new"]["fresh.py"]
+    assert column.notes == [
+        "calls: in new, hang() meets a limit: no end after 0.5 s. That counts against nobody."
+    ]
     assert evidence.ruling.mode != "SINGLE" and not evidence.ruling.twins
 
     printed = []

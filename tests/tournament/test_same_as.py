@@ -98,7 +98,7 @@ def test_inputs_that_only_raise_show_no_sameness(tmp_path, quickest_backend):
         ("parse", "a.json", '[\n "1",\n "2"\n]', ["'1'", "'2'"]),
         ("parse", "a.csv", 'version\n1.10\n"2,0"\n\n', ["'1.10'", "'2,0'"]),
         ("parse", "a.csv", "Text;note\n1.0;a, b\n2;\n", ["'1.0'", "'2'"]),
-        ("size", "a.txt", "10\n-3", ["10", "-3"]),
+        ("size", "a.txt", "10.0\n-3", ["10", "-3"]),
         (
             "scale",
             "a.jsonl",
@@ -125,6 +125,7 @@ def test_inputs_are_read_as_they_were_saved(tmp_path, call, name, content, calls
         ({}, "a.txt", "1.0".encode("utf-16-le"), "Save it as UTF-8"),
         ({"call": "scale"}, "a.csv", "value;digits\n1,5;2", "line 2: value takes float"),
         ({"call": "scale"}, "a.csv", "1,2\n3,4\n5", "line 3 has 1 columns"),
+        ({"call": "scale"}, "a.csv", "digits,unit\n1,2", "Name these columns: value, digits"),
         ({"call": "scale"}, "a.txt", "1 2", "takes several"),
         ({"call": "scale"}, "a.jsonl", "1", "Write each input as a list"),
         ({"call": "row"}, "a.csv", "a,b\nc,d", "Set header = true"),

@@ -92,15 +92,18 @@ def _typed(text: str, parameter: Parameter | None, path: Path, line: int) -> Any
         return None
     if "bool" in hints and text.strip().lower() in _BOOLEANS:
         return _BOOLEANS[text.strip().lower()]
+    # A spreadsheet may write a whole number as 2.0.
+    number = text if "float" in hints else re.sub(r"\.0+\s*$", "", text)
     for kind in (int, float):
         try:
             if kind.__name__ in hints:
-                return kind(text)
+                return kind(number)
         except ValueError:
             continue
+    remedy = "If it is a header, set header = true." if line == 1 else "Write numbers as 1234.5."
     raise InputError(
         f"{path}: line {line}: {parameter.name} takes {parameter.hint}, and {text[:60]!r} is not "
-        "one. Write numbers as 1234.5. If that line is a header, set header = true."
+        f"one. {remedy}"
     )
 
 
@@ -136,6 +139,12 @@ class _Table:
                 f"{', '.join(one.name for one in leading)}. Put those names in a header. Or, to "
                 "pass each row as one argument, set unpack = false."
             )
+        for number, name in enumerate(names or ()):
+            if (one := self._by_name.get(_plain(name))) and one not in leading[number : number + 1]:
+                raise InputError(
+                    f"{self._path}: its header names {one.name}, but not every parameter. Name "
+                    f"these columns: {', '.join(one.name for one in leading if one.required)}."
+                )
         places = [*leading, *[None] * width]
         return Inputs(
             [[_typed(c, places[n], self._path, at) for n, c in enumerate(row)] for at, row in rows],
@@ -211,7 +220,7 @@ class _Table:
         return given
 
     def _has_header(self, rows: list[Row]) -> bool:
-        """Unless told: if it has a word above a column of numbers, or is all that is no data."""
+        """Unless told: if it has a word above a column of numbers."""
         if self._header is not None:
             return self._header
         first, rest = rows[0][1], [row for _, row in rows[1:50]]
