@@ -66,7 +66,7 @@ class Observing(Frozen):
     def size(self, index: int) -> tuple[int, int, str]:
         """Of two inputs of one length, the one with letters is easier to read."""
         text = self.arguments(index)
-        return len(text), -sum(map(str.isalnum, text)), text.swapcase()
+        return len(text), -sum(map(str.isalpha, text)), text.swapcase()
 
     def name(self, index: int) -> str:
         """An input as a reader sees it."""

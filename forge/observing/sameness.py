@@ -23,8 +23,8 @@ def judge_sameness(column: Scored, comparison: Comparison, standard: str, field:
     if loose := _without_standard(comparison, standard):
         index = min(loose, key=comparison.observing.size)
         column.notes.append(
-            f"{standard} gives no steady outcome on {comparison.total(loose):,} of {count:,} inputs, "
-            f"so nobody is held to its value there. {_about(index, standard, comparison)}"
+            f"{standard} gives no steady outcome on {comparison.total(loose):,} of {count:,} "
+            f"inputs, so nobody is held to its value there. {_about(index, standard, comparison)}"
         )
     for name, witness in comparison.everyone.items():
         if not witness.wholes:
@@ -59,9 +59,9 @@ def _no_standard(comparison: Comparison, standard: str) -> str | None:
     loose, count = _without_standard(comparison, standard), comparison.observing.count
     if not all(first.kinds) or 2 * comparison.total(loose) > count:
         return (
-            f"{standard} gives no steady outcome on {comparison.total(loose):,} of {count:,} inputs, "
-            f"which leaves too little to compare with. {_about(min(loose), standard, comparison)} "
-            "Take out such inputs, or raise the limit under [sandbox]."
+            f"{standard} gives no steady outcome on {comparison.total(loose):,} of {count:,} "
+            "inputs, which leaves too little to compare with. Take out such inputs, or raise the "
+            f"limit under [sandbox]. {_about(min(loose), standard, comparison)}"
         )
     return None
 

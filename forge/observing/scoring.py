@@ -2,12 +2,12 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from forge.criteria import Admission, digest
-from forge.differences.inside.comparing import LIMIT
+from forge.differences.inside.comparing import LIMIT, compared
 from forge.differences.observing import Observing
 from forge.differences.types import Difference, DifferenceRuling, OutcomeGroup
 from forge.field import Field
@@ -81,11 +81,17 @@ def score_observed(
 def _report(column: Scored, criterion: str, comparison: Comparison, field: Field) -> None:
     observing, witnesses = comparison.observing, comparison.witnesses
 
+    def texts(index: int, part: Sequence[str]) -> list[str]:
+        return [witnesses[name].view(index).words for name in part]
+
+    def words(index: int, part: Sequence[str]) -> str:
+        """Nobody may be ruled on by the wording of another's exception."""
+        first, *others = texts(index, part)
+        shared = observing.same_as or all(other == first for other in others)
+        return first if shared else compared(first, observing.messages)
+
     def difference(index: int, count: int, parts: Parts) -> Difference:
-        groups = [
-            OutcomeGroup(outcome=witnesses[part[0]].view(index).words, candidates=sorted(part))
-            for part in parts
-        ]
+        groups = [OutcomeGroup(outcome=words(index, one), candidates=sorted(one)) for one in parts]
         name, outcomes = observing.name(index), [group.outcome for group in groups]
         return Difference(
             id=hashlib.sha256(f"{criterion}\0{name}".encode(errors="replace")).hexdigest()[:6],
@@ -123,7 +129,8 @@ def _report(column: Scored, criterion: str, comparison: Comparison, field: Field
         reasons = [f"On {name} it {view.doubt}." for name, view in views.items()]
         if reasons := reasons + [f"On {name}: {why}" for name, why in silent.items()]:
             column.unobserved[label] = " ".join(reasons)
-        if len(parts) == 1 and len(shown) > 1:
+        # Nor by another's rounding.
+        if len(parts) == 1 < len(shown) and len({*map(compared, texts(index, parts[0]))}) == 1:
             column.agreements.append(difference(index, 1, parts))
 
 

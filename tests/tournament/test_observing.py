@@ -9,15 +9,18 @@ from forge.differences.inside.comparing import ANY_ORDER
 from forge.observing.criteria import (
     OBSERVING,
     call_criterion,
+    check_of,
     outcome_criterion,
     program_criterion,
 )
 from sandbox import File, Program
+from tournament.decision.sameness import stored_observing
 from tournament.domain.decision import Candidate
 from tournament.domain.options import Options, RuntimeSettings
 from tournament.evidence.round import confirm, lineup_of, run_round
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
+from tournament.record.export import _observing
 
 COMMON = """
 import datetime, os, random, tempfile, time
@@ -146,10 +149,11 @@ def test_calls_are_counted_grouped_and_shown_by_the_smallest(quickest_backend, t
     assert all(old != new for old, new in zip(*printed, strict=True))
 
 
-def test_programs_run_apart_and_a_ruling_costs_no_cell(backend):
+def test_programs_run_apart_and_a_ruling_reuses_their_runs(backend, tmp_path):
     bodies = {
         "spoils": "STATE.append(1); print(STATE, STEP); raise KeyError('k')",
-        "fresh": "print(STATE, total(), object())",
+        "fresh": "print(STATE, object()); words()",
+        "rounds": "print(total())",
         "hangs": "hang(); print(1)",
         "lacks": "STEP == 2 and __import__('no_such_library')",
         "unsteady": "print(chance())",
@@ -168,11 +172,20 @@ def test_programs_run_apart_and_a_ruling_costs_no_cell(backend):
     evidence, cells = rounds(backend, lambda _: [(source, OBSERVING)], rule)
     column = evidence.columns["programs"]
     assert outcomes(column.differences[0])["old"] == "raises KeyError: 'k'\nafter printing:\n[1] 1"
-    assert outcomes(column.agreements[0])["old"] == "prints [] 0.3 <object object at ...>"
+    assert outcomes(column.agreements[0])["old"] == (
+        "raises ValueError\nafter printing:\n[] <object object at ...>"
+    )
     assert sorted(column.unobserved) == ["hangs", "lacks", "unsteady"]
     assert (evidence.ruling.winner, evidence.eliminated) == ("new", {"old"})
-    assert cells == [4, 4]
-    # With nothing to reuse, the ruling's check runs for itself.
+    # The agreement had run only once.
+    assert cells == [4, 5]
+    # Read back from a record, the ruling's check runs for itself.
     alone = next(one for one in evidence.lineup.criteria if one.id == "ruled")
+    files = {}
+    path = _observing("ruled", alone.check.observing, files)["observe"]
+    (tmp_path / "observe.json").write_bytes(files[path].data)
+    alone = alone.model_copy(
+        update={"check": check_of(stored_observing(tmp_path / "observe.json"))}
+    )
     again, _ = rounds(backend, lambda _: [(alone, OBSERVING)])
     assert again.eliminated == {"old"}
