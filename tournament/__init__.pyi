@@ -27,6 +27,9 @@ from .evaluation.api import plan_evaluation as plan_evaluation
 from .evaluation.api import replay_evaluation as replay_evaluation
 from .evaluation.calibration import Calibration as Calibration
 from .evaluation.calibration import calibrate as calibrate
+from .evaluation.patches.api import evaluate_patches as evaluate_patches
+from .evaluation.patches.api import replay_patch_evaluation as replay_patch_evaluation
+from .evaluation.patches.scores import PatchEvaluation as PatchEvaluation
 from .evaluation.scores import Evaluation as Evaluation
 from .library.cache import CacheUsage as CacheUsage
 from .library.cache import cache as cache

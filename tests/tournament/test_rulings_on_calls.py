@@ -9,7 +9,7 @@ import pytest
 import tournament
 from forge.differences.types import Difference, DifferenceRuling, OutcomeGroup
 from tests.tournament.decisions import write_decision
-from tournament.domain.differences import leading
+from tournament.domain.differences import leading, telling
 from tournament.evidence.differences import with_rulings, worth_telling
 
 HALVES = {
@@ -24,7 +24,9 @@ def observing(*inputs):
     return json.dumps({"form": "source", "call": "half", "inputs": inputs})
 
 
-def test_a_ruling_on_a_call_replays_reruns_and_exports(tmp_path, decide, quickest_backend):
+def test_a_ruling_on_a_call_replays_reruns_and_exports(
+    tmp_path, decide, quickest_backend, few_repeats
+):
     files = {f"{name}.py": f"def half(n):\n    return {body}\n" for name, body in HALVES.items()}
     files |= {"seen.json": observing("-3", "4"), "n.jsonl": "2\n200\n"}
     criteria = [
@@ -82,3 +84,11 @@ def test_either_does_not_cover_an_outcome_that_nobody_saw():
     ruled = difference("x", "a", "b", ruling=DifferenceRuling(by="person", finding="either"))
     assert not with_rulings([difference("x", "a", "b")], {"x": ruled})[0].open
     assert with_rulings([difference("x", "a", "b", "c")], {"x": ruled})[0].open
+
+
+def test_long_outcomes_are_shown_from_where_they_part():
+    for start in ("x" * 5000, "line\n" * 50):
+        long = difference("x", f"{start}left", f"{start}right")
+        shown = [telling(long, group, 60, 6) for group in long.groups]
+        assert [text[-4:] for text in shown] == ["left", "ight"]
+        assert all(text.startswith("returns ... ") and len(text) <= 60 for text in shown)

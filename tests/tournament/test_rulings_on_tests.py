@@ -6,12 +6,14 @@ import os
 import pty
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
 
 import tournament
+from forge import confirmation
 from tests.tournament.decisions import COMMAND, EXAMPLES, run
 from tests.tournament.projects import Project
 from tournament import InputError
@@ -49,7 +51,8 @@ def compared(tmp_path_factory, quickest_backend):
     project.branch("quiet", code(CENTS, MENDED))
     project.branch("crash", code("n + ''"))
     project.branch("mends", code(sign=MENDED))
-    with contextlib.chdir(project.root):
+    with contextlib.chdir(project.root), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(confirmation, "OF_A_PASS", confirmation.OF_A_PASS._replace(most=4))
         verdict = tournament.compare(
             ["cents", "quiet", "crash", "mends"],
             test="python -m unittest",
@@ -61,7 +64,7 @@ def compared(tmp_path_factory, quickest_backend):
 
 
 @pytest.fixture
-def record(compared, tmp_path, monkeypatch):
+def record(compared, tmp_path, monkeypatch, few_repeats):
     monkeypatch.chdir(compared[0].root)
     return shutil.copytree(compared[1].record, tmp_path / "my record")
 
@@ -96,6 +99,7 @@ def test_the_next_step_is_a_question_and_its_command_answers_it(record):
     assert (shown["ruling"]["by"], shown["ruling"]["reason"]) == ("person", "No cents.")
     assert json.loads((record / "verdict.json").read_text())["winner"] == "mends"
     assert tournament.replay(record).amendment_sha256 == report["amendment_sha256"]
+    assert not list(record.glob("decision-*"))
     assert str(record).encode() not in b"".join(contents(record).values())
 
 
@@ -178,11 +182,15 @@ def test_an_interrupted_ruling_loses_nothing(record, ids, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
+    def ctrl_c(progress):
+        if progress.cells == 1:
+            signal.raise_signal(signal.SIGINT)
+
     with (record / "decision.toml").open("a") as file:
         file.write("# Mine.\n")
     before = contents(record)
     with pytest.raises(KeyboardInterrupt):
-        tournament.rule(record, ids[0], right="cents", progress=lambda p: p.cells and interrupt())
+        tournament.rule(record, ids[0], right="cents", progress=ctrl_c)
     assert contents(record) == before
 
     # As if killed, with no chance to tidy: just before the change is made, and just after.

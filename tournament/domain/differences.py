@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +19,20 @@ _RULERS = {"person": "a person", "referees": "the referees", "decision": "the de
 def difference_title(difference: Difference) -> str:
     others = f", and {difference.count - 1:,} more like it" if difference.count > 1 else ""
     return f"{difference.input}{others}"
+
+
+def telling(difference: Difference, group: OutcomeGroup, most: int, lines: int = 1000) -> str:
+    """An outcome. If clipping would hide where it parts from another, it skips to there."""
+    text = group.outcome
+    others = (one.outcome for one in difference.groups if one is not group)
+    pairs = (zip(text, other, strict=False) for other in others)
+    shared = max((len([*takewhile(lambda p: p[0] == p[1], each)]) for each in pairs), default=0)
+    if len(text) <= most and text.count("\n") < lines:
+        return text
+    if shared <= most // 2 and text.count("\n", 0, shared) < lines // 2:
+        return text
+    start = max(text.rfind("\n", 0, shared) + 1, shared - most // 4)
+    return f"{text.split(maxsplit=1)[0][:20]} ... {text[start:]}"
 
 
 def mark(difference: Difference, group: OutcomeGroup) -> Mark:
@@ -65,7 +80,7 @@ def leading(
     Those are one for each way in which the open ones split the field, and one for each candidate
     that a ruling puts out.
     """
-    chosen, splits, explained = set(), set(), {*references}
+    chosen, splits, explained = set[str](), set[object](), {*references}
     for one in differences:
         if one.open and len(splits) < _MOST_OPEN and split_of(one) not in splits:
             splits.add(split_of(one))

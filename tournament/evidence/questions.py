@@ -13,6 +13,7 @@ from tournament.domain.differences import (
     rule_command,
     ruled_wrong,
     ruler,
+    telling,
 )
 from tournament.evidence.scorecard import Evidence
 
@@ -88,7 +89,7 @@ def _unsettled(evidence: Evidence) -> Iterator[str]:
 def _question(evidence: Evidence, difference: Difference, record: Path) -> str:
     out = evidence.eliminated - {evidence.field.reference}
     sides = [
-        f"{names(living)} ({one_line(group.outcome, 60)})"
+        f"{names(living)} ({one_line(telling(difference, group, 60), 60)})"
         for group in difference.groups
         if mark(difference, group) != "wrong"
         if (living := [name for name in group.candidates if name not in out])

@@ -8,7 +8,6 @@ from forge.admission import admit
 from forge.measures import show
 from forge.results import CheckResults
 from forge.seams import together
-from gate.frozen import Frozen
 from tournament.domain.constitution import FrozenConstitution
 from tournament.domain.lineup import Candidates, Estimates, Lineup, Tiebreak
 from tournament.domain.options import Options, RuntimeSettings
@@ -18,6 +17,7 @@ from tournament.evidence.round import confirm, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.loop.amending import with_stored_additions
+from tournament.loop.sealing import Sealed
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
 from tournament.record.folder import VERDICT, Record
@@ -55,7 +55,7 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
 def recompute(record: Record) -> tuple[Verdict, Evidence]:
     # First, since another command's record has no verdict either, and is not unfinished.
     start = record.stage("start", Start)
-    record.stage("verdict", Frozen)
+    record.stage("verdict", Sealed)
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
     evidence = stored_evidence(record, start)

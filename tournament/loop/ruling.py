@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from forge.differences.types import Difference
-from gate.frozen import Frozen
+from tournament.common.hashing import sha256
 from tournament.common.journal import write_whole
 from tournament.common.names import fresh
 from tournament.decision.loading import FILE_NAME
@@ -15,8 +15,8 @@ from tournament.evidence.rulings import amendment_for
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.loop.amending import amend
-from tournament.loop.replay import recompute
-from tournament.loop.sealing import closing_files
+from tournament.loop.replay import stored_evidence
+from tournament.loop.sealing import Sealed, closing_files
 from tournament.phases.run import ProgressReporter, Run, cell_runner
 from tournament.record.folder import Record
 from tournament.record.start import Start
@@ -29,26 +29,27 @@ async def rule_on(
         reason = f"A person ruled on {ruled.id}."
         return Additions(amendment=amendment_for(evidence, [ruled], reason))
 
-    before, evidence = recompute(record)
-    number = 1 + sum(name.startswith("verdict/") for name in record.stages)
+    verdicts = [name for name in record.stages if name.partition("/")[0] == "verdict"]
+    number, written = len(verdicts), record.stage(verdicts[-1], Sealed).decision_file
+    evidence = stored_evidence(record, start)
     reporter = ProgressReporter(runtime)
     with record.revising() as editable:
-        written, _ = closing_files(record, start, evidence.lineup, before)
         async with cell_runner(record.cells, start.options, runtime, reporter) as runner:
             run = Run(record, start, runtime, reporter, runner, caller=None)
             reporter.begin("verdict")
             evidence = await confirm(runner, await amend(run, f"rule-{number}", step, evidence))
         verdict = conclude(record, start, evidence)
         editable[FILE_NAME], files = closing_files(record, start, evidence.lineup, verdict)
-        record.commit(f"verdict/{number}", Frozen(), files=files)
+        sealed = Sealed(decision_file=sha256(editable[FILE_NAME]))
+        record.commit(f"verdict/{number}", sealed, files=files)
         _keep_edits(record, written, reporter)
     return verdict.model_copy(update={"record": record.folder})
 
 
-def _keep_edits(record: Record, written: bytes, reporter: ProgressReporter) -> None:
+def _keep_edits(record: Record, written: str | None, reporter: ProgressReporter) -> None:
     """The decision file is about to be written anew, and its user was told to edit it freely."""
     with suppress(FileNotFoundError):
-        if (found := (record.folder / FILE_NAME).read_bytes()) != written:
+        if sha256(found := (record.folder / FILE_NAME).read_bytes()) != written:
             taken = {path.stem for path in record.folder.glob("*.toml")}
             kept = record.folder / f"{fresh('decision-edited', taken)}.toml"
             write_whole(kept, found)

@@ -2,6 +2,7 @@
 
 from gate.frozen import Frozen
 from sandbox.jobs import File
+from tournament.common.hashing import sha256
 from tournament.common.journal import write_whole
 from tournament.decision.loading import FILE_NAME
 from tournament.domain.differences import rule_command
@@ -13,10 +14,17 @@ from tournament.record.folder import VERDICT, Record
 from tournament.record.start import Start
 
 
+class Sealed(Frozen):
+    """A verdict's stage."""
+
+    decision_file: str | None = None
+    """Its hash as written, by which a later ruling can tell whether it was edited."""
+
+
 def seal(run: Run, lineup: Lineup, verdict: Verdict) -> None:
     decision_file, files = closing_files(run.record, run.start, lineup, verdict)
     write_whole(run.record.folder / FILE_NAME, decision_file)
-    run.record.commit("verdict", Frozen(), files=files)
+    run.record.commit("verdict", Sealed(decision_file=sha256(decision_file)), files=files)
 
 
 def closing_files(

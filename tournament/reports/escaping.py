@@ -42,3 +42,8 @@ def fenced(text: str, language: str = "text") -> Markup:
     text = printable(text).strip("\n")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return Markup(f"{fence}{language}\n{text}\n{fence}")
+
+
+def in_list(block: Markup) -> Markup:
+    """Every line is indented: one that was not would end the item, and the block with it."""
+    return Markup("\n".join(f"  {line}" for line in str(block).split("\n")))

@@ -95,6 +95,7 @@ def _environment(markdown: bool) -> jinja2.Environment:
     )
     environment.filters.update(
         clip=escaping.clip,
+        in_list=escaping.in_list,
         with_command=differences.with_command,
         fenced=escaping.fenced,
         percent=display.percent,

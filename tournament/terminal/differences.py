@@ -16,6 +16,7 @@ from tournament.domain.differences import (
     one_line,
     ruling_words,
     split_words,
+    telling,
 )
 from tournament.domain.verdict import Verdict
 
@@ -52,7 +53,8 @@ def in_full(difference: Difference) -> Iterator[RenderableType]:
         word = mark(difference, group)
         who = Text(plain(", ".join(group.candidates)), "bold")
         who.append(f" ({word})" if word else "", _COLOURS[word])
-        table.add_row(who, Text(_clipped(group.outcome, _OUTCOME_LINES)))
+        outcome = telling(difference, group, _LONGEST, _OUTCOME_LINES)
+        table.add_row(who, Text(_clipped(outcome, _OUTCOME_LINES)))
     yield Padding(table, (0, 0, 0, 4))
     words = _clipped(ruling_words(difference), _OUTCOME_LINES)
     if difference.ruling and difference.ruling.quotation:
