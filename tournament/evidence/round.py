@@ -9,6 +9,7 @@ from forge.criteria import Admission, Criterion, Machine
 from forge.differences.looks import Look
 from forge.measured_leads import for_statistics
 from forge.measuring.sampling import take_samples
+from forge.measuring.series import GLANCE
 from forge.observing.jobs import observing_job
 from forge.results import KNOWN_GOOD, CheckResults, Runs, Way, Wish, run_place, sample_place
 from forge.seams import CellRunner, together
@@ -147,6 +148,10 @@ def _next_to_measure(evidence: Evidence) -> Criterion | None:
         series, wanted = evidence.results_of(name).series, set(column.to_measure)
         sampled = set(series[-1]) if series else set()
         if wanted - sampled or (sampled - wanted and len(wanted) > 1):
+            return criteria[name]
+        # A glance was enough only while the verdict needed no lead.
+        glanced = len(wanted) > 1 and all(len(series[-1][a]) == GLANCE for a in wanted)
+        if glanced and evidence.ruling.mode != "SINGLE":
             return criteria[name]
     return None
 
