@@ -18,7 +18,7 @@ from sandbox.inside import archive
 from sandbox.jobs import SandboxError
 
 # A base is known by its content, so its files all have one time, and it is before any change.
-_BASE_TIME = 1_577_836_800 * 10**9
+BASE_TIME = 1_577_836_800 * 10**9
 
 
 class Archive:
@@ -32,10 +32,12 @@ class Archive:
 
     def chunks(self) -> Iterator[bytes]:
         for start in range(0, self.size, 2**20):
-            with self._lock:
-                self._file.seek(start)
-                data = self._file.read(2**20)
-            yield data
+            yield self.read(start, 2**20)
+
+    def read(self, start: int, count: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(count)
 
     def close(self) -> None:
         self._file.close()
@@ -83,12 +85,12 @@ def pack_base(base: HostPath) -> Archive:
 
 def _entry(name: str, found: os.DirEntry[str]) -> archive.Entry:
     if found.is_symlink():
-        return archive.Entry("symlink", name, 0o777, _BASE_TIME, target=os.readlink(found))
+        return archive.Entry("symlink", name, 0o777, BASE_TIME, target=os.readlink(found))
     if found.is_dir():
-        return archive.Entry("folder", name, 0o755, _BASE_TIME)
+        return archive.Entry("folder", name, 0o755, BASE_TIME)
     state = found.stat()
     mode = 0o755 if state.st_mode & stat.S_IXUSR else 0o644
-    return archive.Entry("file", name, mode, _BASE_TIME, state.st_size, [(0, state.st_size)])
+    return archive.Entry("file", name, mode, BASE_TIME, state.st_size, [(0, state.st_size)])
 
 
 def _cached(key: str) -> Path:

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from sandbox import archives, host_paths
+from sandbox import archives, host_paths, shared_setups
 from sandbox.archives import Archive
 from sandbox.jobs import Environment, Job, Outcome, Program, SandboxError
 from sandbox.orders import Shape, Task
@@ -79,12 +79,7 @@ class Pool:
         if refusal := task.refusal():
             return refusal
         if setup and not setup.done:
-            earlier = setup.failure
-            async with setup.lock:
-                # A try that failed while this cell waited for it answers for this cell too.
-                if not setup.done and setup.failure is earlier:
-                    async with self._holding(1):
-                        await self._set_up(task, setup)
+            await self._await_setup(task, setup)
             if not setup.done and setup.failure:
                 return setup.failure
         async with self._holding(1):
@@ -159,6 +154,28 @@ class Pool:
     def _own(self, archive: Archive) -> Archive:
         self._archives.append(archive)
         return archive
+
+    async def _await_setup(self, task: Task, setup: _Setup) -> None:
+        earlier = setup.failure
+        async with setup.lock:
+            # A try that failed while this cell waited for it answers for this cell too.
+            if setup.done or setup.failure is not earlier:
+                return
+            if shared := await self._snapshot_from_base(task.job):
+                setup.done, setup.snapshot = True, self._own(shared)
+                return
+            async with self._holding(1):
+                await self._set_up(task, setup)
+
+    async def _snapshot_from_base(self, job: Job) -> Archive | None:
+        if not (plain := shared_setups.job_of_base(job)):
+            return None
+        task, setup = await self._plan(plain)
+        assert setup is not None
+        await self._await_setup(task, setup)
+        return setup.snapshot and await asyncio.get_running_loop().run_in_executor(
+            self._threads, shared_setups.with_changes, setup.snapshot, job.program
+        )
 
     async def _set_up(self, task: Task, setup: _Setup) -> None:
         if setup.done:
