@@ -40,7 +40,7 @@ def test_terminals_shared_memory_and_the_usual_folders_work(cells):
         assert zoneinfo.TZPATH == ("/usr/share/zoneinfo",) and zoneinfo.ZoneInfo("Europe/Paris")
         assert socket.gethostbyname(socket.gethostname()) == socket.gethostbyname("localhost")
         assert pty.spawn(["sh", "-c", "test -t 0 && echo é > /dev/tty"]) == 0
-        with multiprocessing.Pool(2) as pool: assert pool.map(abs, [-1]) == [1]
+        with multiprocessing.get_context("fork").Pool(2) as pool: assert pool.map(abs, [-1]) == [1]
         for folder in ("/tmp", "/var/tmp", "/dev/shm", os.environ["HOME"]):
             assert not os.listdir(folder) or folder == "/tmp"
             open(f"{folder}/x", "x").close()
