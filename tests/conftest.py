@@ -3,11 +3,16 @@
 import asyncio
 import functools
 import os
+import signal
 from typing import Literal
 
 import pytest
 
 from sandbox import SandboxError, open_sandbox
+
+# A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @functools.cache
