@@ -109,6 +109,8 @@ def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repe
             return {"name": name, "summary": "", **program(source)}
 
         def ruling(self, source, outcomes, before):
+            if "iter(" not in source:
+                return ruled("stated", outcomes)
             return ruled("untouched", [before], outcomes.keys() - {before})
 
     verdict, _ = convened(Council(), context=[old], electors=1)
