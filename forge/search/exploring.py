@@ -44,7 +44,9 @@ class Trial:
     unimported: set[str] = field(default_factory=set)
 
     def shown_by(self, among: Sequence[str]) -> bool:
-        return all(name in self.outcomes for name in among)
+        """By all who have the function, which the base does not if it is new."""
+        having = [name for name in among if name not in self.unimported]
+        return len(having) > 1 and all(name in self.outcomes for name in having)
 
     def groups(self, among: Sequence[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
         """Who shares an outcome, each with that outcome's kind."""
@@ -73,8 +75,7 @@ class Explorer:
         return Trial(function, arguments, expression(function, arguments, self.names))
 
     def differs(self, trial: Trial) -> bool:
-        imported = trial.unimported.isdisjoint(self.compared)
-        return imported and len(trial.groups(self.compared)) > 1 and self.matters(trial)
+        return len(trial.groups(self.compared)) > 1 and self.matters(trial)
 
     async def explore(self, each: Sequence[Sequence[Trial]], trace: Sequence[str]) -> list[Trial]:
         """The functions take turns, so that a slow one cannot use up the time of the rest."""

@@ -17,7 +17,7 @@ def why_unsearched(trials: Sequence[Trial], among: Sequence[str]) -> str | None:
             return f"no call to it ended{where} within the limits"
         return f"it cannot be imported by itself{where}"
     if all(all_raise(one) and len(one.groups(among)) == 1 for one in done):
-        return f"every input {done[0].outcomes[among[0]].splitlines()[0][:120]}"
+        return f"every input {next(iter(done[0].outcomes.values())).splitlines()[0][:120]}"
     return None
 
 

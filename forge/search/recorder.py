@@ -13,6 +13,7 @@ import inspect
 import json
 import os
 import signal
+import string
 import subprocess
 import sys
 import time
@@ -23,6 +24,7 @@ from typing import Any, Iterator  # noqa: UP035
 REPORT = "/tmp/.report"
 _SLOWEST_MACHINE = 6
 """The tests get processor time, so that what is recorded does not depend on the load."""
+_MOST_ALIKE, _PLAIN = 4, string.ascii_letters + string.digits
 _ENOUGH, _LONGEST, _DEEPEST = 60, 600, 6
 
 
@@ -188,6 +190,7 @@ class Recorder:
         self._calls: dict[str, int] = {}
         self._seen: dict[str, set[str]] = {}
         self._constructed: dict[int, tuple[Any, dict[str, Any]]] = {}
+        self._shapes: Counter[object] = Counter()
         self._busy = False
 
     def note(self, key: str, receiver: str, given: dict[str, Any]) -> None:
@@ -209,7 +212,7 @@ class Recorder:
         # Later calls are noted ever more rarely, so that a busy function costs little.
         count = self._calls[key] = self._calls.get(key, 0) + 1
         seen = self._seen.setdefault(key, set())
-        if len(seen) >= _ENOUGH or count % (1 + count // 30):
+        if len(seen) >= _ENOUGH or count % (1 + count // 300):
             return
         writer, written = Writer(self._constructed), {}
         values = {".": owner} if receiver and not key.endswith((".__init__", ".__new__")) else {}
@@ -224,8 +227,12 @@ class Recorder:
             with suppress(Exception):
                 written[name] = writer.write(value)
         line = json.dumps([key, written, writer.imports])
-        if line not in seen:
+        # Tests pass long runs of similar values, which would leave no room for the others.
+        text = "".join(written.values())
+        shape = key, frozenset(text).difference(_PLAIN), len(text).bit_length()
+        if line not in seen and self._shapes[shape] < _MOST_ALIKE:
             seen.add(line)
+            self._shapes[shape] += 1
             # A Python check has no report, but the end of its output is kept.
             with open(REPORT if os.path.exists(REPORT) else os.dup(2), "a") as file:
                 file.write(line + "\n")

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from importlib.resources import files
+from keyword import iskeyword
 
 from pydantic import TypeAdapter
 
@@ -17,7 +18,7 @@ from sandbox.jobs import Command, File
 RECORDER = ".search/recorder.py"
 _SECONDS = 15
 _CALL = TypeAdapter(tuple[str, dict[str, str], dict[str, tuple[str, str]]])
-_PARAMETER = re.compile(r"\.|\*\d+|(\*\*)?[^\W\d]\w*")
+_UNNAMED = re.compile(r"\.|\*\d+")
 
 
 def recording_files(sources: Mapping[str, str], functions: Sequence[Function]) -> dict[str, File]:
@@ -74,7 +75,8 @@ def recorded_calls(report: str, names: Names, same_state: bool) -> dict[str, lis
         with suppress(ValueError, SyntaxError, RecursionError):
             key, given, imports = _CALL.validate_python(json.loads(line))
             words = (word for pair in imports.values() for part in pair for word in part.split("."))
-            if all(map(_PARAMETER.fullmatch, given)) and all(w.isidentifier() for w in words if w):
+            named = (name.lstrip("*") for name in given if not _UNNAMED.fullmatch(name))
+            if all(w.isidentifier() and not iskeyword(w) for w in (*filter(None, words), *named)):
                 call = {
                     name: names.adopt(value, imports)
                     for name, value in given.items()

@@ -152,7 +152,8 @@ def _strings(text: str, constants: Sequence[Any], chance: Random) -> list[str]:
         return "".join([*tokens[:at], form.replace("{}", tokens[at]), *tokens[at + 1 :]])
 
     near = ["", text.upper(), text.lower(), text[1:], text[:-1], text * 2]
-    near += [mark + text for mark in "~ -0"] + [text + mark for mark in "x \n.0é"]
+    near += [mark + text for mark in "~ -0\t"] + [text + mark for mark in "x \n.,0é"]
+    near.append("".join(tokens[: chance.randrange(len(tokens))]))
     near += [edited(form) for form in ("", "{}{}", " {}", "0{}", "{}-", "a", "0", "10", "\u0663")]
     for one in (one for one in constants if isinstance(one, str)):
         near += [one, one + text, text + one, edited(one + "{}"), edited(one)]

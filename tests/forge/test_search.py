@@ -168,6 +168,7 @@ def test_what_only_the_tests_define_is_not_recorded():
 def test_a_damaged_recording_is_passed_over():
     good = '["m:f", {"a": "1"}, {}]'
     bad = ['["m:f", {"a": "("}, {}]', '["m:f", {"a b": "1"}, {}]', good[3:], "7"]
+    bad.append('["m:f", {"**class": "1"}, {}]')
     bad.append('["m:f", {"a": "x"}, {"x": ["no module", "x"]}]')
     assert recorded_calls("\n".join([*bad, good]), Names(), True) == {"m:f": [{"a": "1"}]}
 

@@ -61,7 +61,7 @@ def compare(tmp_path, quickest_backend, monkeypatch):
     )
 
 
-def test_the_example_tells_two_fixes_apart(tmp_path, compare):
+def test_the_example_tells_two_fixes_apart(tmp_path, compare, quickest_backend):
     script = EXAMPLES / "two-fixes" / "make_repository.py"
     subprocess.run([sys.executable, script, tmp_path / "repository"], check=True)
     verdict = compare("fix-a", "fix-b")
@@ -71,6 +71,8 @@ def test_the_example_tells_two_fixes_apart(tmp_path, compare):
     [smallest] = filter(re.compile(r"shorten\('\w', 0\)").fullmatch, found)
     assert found[smallest] == {"base": too_long, "fix-a": too_long, "fix-b": "returns ''"}
     assert tournament.replay(verdict.record).differences == verdict.differences
+    again = tournament.decide(verdict.record, out=tmp_path / "again", sandbox=quickest_backend)
+    assert again.differences == verdict.differences
 
 
 def test_a_method_is_searched_from_what_the_tests_pass(tmp_path, compare):
@@ -84,6 +86,7 @@ def test_a_method_is_searched_from_what_the_tests_pass(tmp_path, compare):
     project.branch("broken", {"cart.py": CART.replace("n + n", "n")})
 
     verdict = compare("parses", "broken", search=100)
+    assert verdict.eliminated == ["broken"]
     labels = [one for one in verdict.differences if one.input.startswith("Cart(")]
     raising = [one for one in labels if outcomes(one)["parses"].startswith("raises ValueError")]
     assert raising[0].input.startswith("Cart([]).label(form=")
@@ -97,6 +100,14 @@ def test_a_method_is_searched_from_what_the_tests_pass(tmp_path, compare):
     ) in verdict.notes
     assert any(note.startswith("Not searched: send (no test or") for note in verdict.notes)
     assert not any("search" in note for note in compare("parses", out="off", search=0).notes)
+
+
+def test_rivals_are_compared_on_a_function_that_both_add(tmp_path, compare):
+    project = Project(tmp_path / "repository", {"cart.py": CART, "test_cart.py": CART_TESTS})
+    for name, half in (("down", "n // 2"), ("up", "-(-n // 2)")):
+        project.branch(name, {"cart.py": f"{CART}\n\ndef half(n: int):\n    return {half}\n"})
+    found = {one.input: outcomes(one) for one in compare("down", "up", search=20).differences}
+    assert (found["half(1)"]["down"], found["half(1)"]["up"]) == ("returns 0", "returns 1")
 
 
 def twins(folder, other):

@@ -75,8 +75,14 @@ async def _search(
     criteria, found = [], False
     if differing := list(filter(explorer.differs, trials)):
         shown = [*await explorer.shrink(differing), *differing]
-        criteria = [_criterion(evidence, scope, explorer, shown)]
-        found = bool((await _tried(run, evidence, criteria)).columns[criteria[0].id].differences)
+        # A record's decision.toml brings the inputs that its own search found.
+        checks = (one.check for one in evidence.lineup.criteria if one.id.startswith(CRITERION))
+        known = {str(text) for c in checks if c and c.observing for text in c.observing.inputs}
+        if fresh := [one for one in shown if one.text not in known]:
+            criteria = [_criterion(evidence, scope, explorer, fresh)]
+            evidence = await _tried(run, evidence, criteria)
+        columns = evidence.columns.items()
+        found = any(one.differences for name, one in columns if name.startswith(CRITERION))
     said = summary(counts, found) + never_ran(plan.lines, explorer.lines_run)
     return criteria, [said] * bool(counts) + not_searched(skipped)
 
@@ -85,6 +91,8 @@ def _criterion(
     evidence: Evidence, scope: Scope, explorer: Explorer, trials: Sequence[Trial]
 ) -> Criterion:
     labels = {one.text: one.function.name for one in trials}
+    guarded = any(one.unimported for one in trials)
+    everyone = evidence.field.reference and explorer.compared == scope.compared
     name = CRITERION
     while any(one.id == name for one in evidence.lineup.criteria):
         name += "-more"
@@ -92,9 +100,9 @@ def _criterion(
         name,
         None,
         list(labels),
-        prelude=scope.plan.setup + explorer.names.setup(labels),
+        prelude=scope.plan.setup + explorer.names.setup(labels, guarded),
         labels=list(labels.values()),
-        among=() if evidence.field.reference else scope.compared,
+        among=() if everyone else explorer.compared,
         claim="What each gives for generated inputs.",
         seconds=SECONDS_A_CALL,
         budget=explorer.budget * 2,

@@ -41,7 +41,10 @@ def plan_search(decision: Decision) -> SearchPlan | None:
     }
     changed = {p for t in trees.values() for p in t.changes if not t.is_for_tests(p)}
     paths = [p for p in sorted(changed) if p.endswith(".py") and not base.is_for_tests(p)]
-    return _plan(base, trees, paths, tests) if paths else None
+    try:
+        return _plan(base, trees, paths, tests) if paths else None
+    except RecursionError:
+        return SearchPlan(skipped=dict.fromkeys(paths, "some of the code is nested too deeply"))
 
 
 def _plan(base: Tree, trees: Mapping[str, Tree], paths: Sequence[str], tests: str) -> SearchPlan:
