@@ -9,6 +9,7 @@ import pytest
 import tournament
 from forge.differences.types import Difference, DifferenceRuling, OutcomeGroup
 from tests.tournament.decisions import write_decision
+from tests.tournament.scripted import EXACT, NAIVE, ScriptedCouncil, objection, program, ruled
 from tournament.domain.differences import leading, telling
 from tournament.evidence.differences import with_rulings, worth_telling
 
@@ -63,6 +64,34 @@ def test_a_ruling_on_a_call_replays_reruns_and_exports(
         assert summary in done.stdout.splitlines()[-1], done.stdout
 
 
+def test_a_person_overrules_the_referees_with_no_model(convened, few_repeats, tmp_path):
+    (old := tmp_path / "old.py").write_text(NAIVE)
+    strict = EXACT.replace("fsum(values)", "fsum(values[:])")
+
+    class Council(ScriptedCouncil):
+        blueprint = {"existing": {"what": "The sum", "files": ["old.py"]}, "textbook": "Slices."}
+        objections = (
+            objection("lazy", "import solution\nprint(solution.total(iter([1.0])))", "nearby"),
+        )
+
+        def on_proposal(self, prompt):
+            name, source = ("strict", strict) if "textbook" in prompt else ("fsum", EXACT)
+            if "the asker's existing code" in prompt:
+                source = "from old import total\n"
+            return {"name": name, "summary": "", **program(source)}
+
+        def ruling(self, source, outcomes, before):
+            return ruled("untouched", [before], outcomes.keys() - {before})
+
+    first, _ = convened(Council(), context=[old], electors=1, search=0)
+    (lazy,) = (one for one in first.differences if one.input == "lazy")
+    assert (first.winner, lazy.ruling.by) == ("fsum", "referees")
+    assert "iter([1.0])" in tournament.report(first.record)
+    verdict = tournament.rule(first.record, lazy.id, right="strict")
+    assert (verdict.winner, verdict.manifest) == ("strict", first.manifest)
+    assert tournament.replay(first.record).winner == "strict"
+
+
 def difference(name, *sides, ruling=None):
     groups = [OutcomeGroup(outcome=f"returns {side}", candidates=side.split()) for side in sides]
     return Difference(id=name, input=f"f({name!r})", groups=groups, kind="call", ruling=ruling)
@@ -81,9 +110,9 @@ def test_thirty_differences_do_not_bury_the_two_that_matter():
 
 
 def test_either_does_not_cover_an_outcome_that_nobody_saw():
-    ruled = difference("x", "a", "b", ruling=DifferenceRuling(by="person", finding="either"))
-    assert not with_rulings([difference("x", "a", "b")], {"x": ruled})[0].open
-    assert with_rulings([difference("x", "a", "b", "c")], {"x": ruled})[0].open
+    settled = difference("x", "a", "b", ruling=DifferenceRuling(by="person", finding="either"))
+    assert not with_rulings([difference("x", "a", "b")], {"x": settled})[0].open
+    assert with_rulings([difference("x", "a", "b", "c")], {"x": settled})[0].open
 
 
 def test_long_outcomes_are_shown_from_where_they_part():

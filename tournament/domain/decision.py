@@ -17,6 +17,8 @@ from sandbox.jobs import Environment, File, Program
 from tournament.domain.base import Base
 
 Origin = Literal["user", "council"]
+EXISTING = "existing"
+"""The id of the user's own code under `--context`."""
 CHECK_KEYS = {
     *("measure", "good_enough", "simulated", "missing_fact"),
     *("against_base", "edited", "author", "new_tests"),

@@ -74,7 +74,7 @@ def _rulings(evidence: Evidence, grounds: Sequence[Difference]) -> Iterator[str]
 
 def _unsettled(evidence: Evidence) -> Iterator[str]:
     """The gate speaks only of the open differences that keep it from naming a winner."""
-    winner, base = evidence.ruling.winner, evidence.field.reference
+    winner, base = evidence.ruling.winner, evidence.baseline
     for one in (one for one in evidence.differences if one.open and winner):
         own = next((group for group in one.groups if winner in group.candidates), None)
         others = [a for group in one.groups if group is not own for a in group.candidates]
@@ -87,7 +87,7 @@ def _unsettled(evidence: Evidence) -> Iterator[str]:
 
 
 def _question(evidence: Evidence, difference: Difference, record: Path) -> str:
-    out = evidence.eliminated - {evidence.field.reference}
+    out = evidence.eliminated - {evidence.baseline}
     sides = [
         f"{names(living)} ({one_line(telling(difference, group, 60), 60)})"
         for group in difference.groups

@@ -12,7 +12,7 @@ from forge.missing import remedy
 from forge.results import CheckResults, Scored
 from forge.scoring import Field, score
 from gate import Cell, Column, Row, Ruling, Scorecard, judge
-from tournament.domain.decision import Candidate
+from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.lineup import Lineup
 from tournament.evidence.differences import claim_of, with_rulings, worth_telling
 from tournament.evidence.ruled_tests import RuledSuite, excuse_note
@@ -78,7 +78,12 @@ class Evidence:
     @cached_property
     def differences(self) -> list[Difference]:
         """Those that were ruled on or still split the field, the most pressing first."""
-        return worth_telling(self.observed, self.eliminated, self.field.reference)
+        return worth_telling(self.observed, self.eliminated, self.baseline)
+
+    @property
+    def baseline(self) -> str | None:
+        """What the user has now, if it is no contender: to differ from it is still news."""
+        return self.field.reference or (EXISTING if EXISTING in self.eliminated else None)
 
     @cached_property
     def agreements(self) -> list[Difference]:

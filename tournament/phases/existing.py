@@ -12,10 +12,10 @@ from forge.seams import Place, run_patiently, together
 from gate.frozen import Frozen
 from sandbox.jobs import EnvironmentRefused, Outcome, Program, Script
 from tournament.domain.constitution import Commission, Constitution
+from tournament.domain.decision import EXISTING as EXISTING
 from tournament.domain.decision import Candidate, widen
 from tournament.phases.run import Run
 
-EXISTING = "existing"
 _FRAME = re.compile(r"^  in (.+?):\d+: ", re.MULTILINE)
 # A module that the sandbox lacks, or a file of the project that was left out.
 _NOT_THERE = re.compile(
