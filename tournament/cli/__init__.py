@@ -105,6 +105,8 @@ app.add_typer(_skill, name="skill")
 
 
 def main() -> None:
+    # A shell's background job starts with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # CI ends a job with SIGTERM, which should clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     # httpx tries to import a command line of its own, which takes 50 ms, and does without it.
