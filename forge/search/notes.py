@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from forge.search.exploring import Trial, all_raise
+from forge.search.varying import size
 
 _MOST_NAMED = 8
 
@@ -25,6 +26,16 @@ def summary(counts: Mapping[str, int], found: bool) -> str:
     total = sum(counts.values())
     inputs = f"{total:,} generated input{'s' * (total != 1)} to {_some(list(counts))}"
     return f"Tried {inputs}." if found else f"No difference found in {inputs}."
+
+
+def set_aside(trials: Sequence[Trial]) -> str:
+    if not trials:
+        return ""
+    smallest = min((one.text for one in trials), key=size)[:120]
+    return (
+        f" Outcomes differ on {len(trials):,} that seem invalid or to have several right answers, "
+        f"such as {smallest}; those do not count."
+    )
 
 
 def never_ran(

@@ -135,7 +135,15 @@ def test_twins_may_differ_on_what_the_known_good_program_refuses(tmp_path, decid
     (folder / "rational.py").write_text(strict)
     verdict = decide(folder, search=60)
     assert (verdict.mode, verdict.differences) == ("SINGLE", [])
-    assert "No difference found in 60 generated inputs to total." in verdict.notes
+    [note] = (one for one in verdict.notes if one.startswith("No difference found in 60 "))
+    assert "such as total([]); those do not count" in note
+
+
+def test_with_no_referee_twins_may_refuse_different_inputs(tmp_path, decide):
+    other = EXACT_TOO.replace("    return", "    values[0]\n    return")
+    verdict = decide(twins(tmp_path / "decision", other), search=30)
+    assert (verdict.mode, verdict.differences) == ("SINGLE", [])
+    assert any("such as total([])" in note for note in verdict.notes)
 
 
 def test_the_users_own_code_is_compared_though_it_is_out(tmp_path, monkeypatch, convened):

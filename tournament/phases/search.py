@@ -7,7 +7,7 @@ from forge.observing.criteria import OBSERVING, call_criterion
 from forge.search.calls import Names
 from forge.search.drawing import NoInputs, draw
 from forge.search.exploring import SECONDS_A_CALL, Explorer, Trial
-from forge.search.notes import never_ran, not_searched, summary, why_unsearched
+from forge.search.notes import never_ran, not_searched, set_aside, summary, why_unsearched
 from tournament.domain.lineup import Additions, Amendment, Lineup
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
@@ -83,7 +83,8 @@ async def _search(
             evidence = await _tried(run, evidence, criteria)
         columns = evidence.columns.items()
         found = any(one.differences for name, one in columns if name.startswith(CRITERION))
-    said = summary(counts, found) + never_ran(plan.lines, explorer.lines_run)
+    aside = [one for one in trials if len(one.groups(among)) > 1 and not scope.matters(one)]
+    said = summary(counts, found) + set_aside(aside) + never_ran(plan.lines, explorer.lines_run)
     return criteria, [said] * bool(counts) + not_searched(skipped)
 
 

@@ -17,7 +17,8 @@ from tournament.evidence.scorecard import Evidence
 from tournament.phases.existing import EXISTING
 from tournament.phases.run import Run
 
-_CONTROL = "known good"
+_CONTROL = "known good "
+_MOST_CONTROLS = 2
 _MOST_CHECKS = 3
 _WRONG_TYPE = ("raises TypeError", "raises AttributeError")
 
@@ -29,10 +30,11 @@ class Scope:
     recordings: list[Job]
     old: str | None
     """The code that was there before: the base, or the user's own."""
+    refereed: bool = False
 
     @property
     def compared(self) -> list[str]:
-        return [name for name in self.subjects if name != _CONTROL]
+        return [name for name in self.subjects if not name.startswith(_CONTROL)]
 
     def matters(self, trial: Trial) -> bool:
         """How an input that makes no sense is refused is nobody's concern."""
@@ -40,7 +42,12 @@ class Scope:
             return not (
                 all_raise(trial) and trial.outcomes.get(self.old, "").startswith(_WRONG_TYPE)
             )
-        return not all_raise(trial) and not raised(trial.outcomes.get(_CONTROL, ""))
+        controls = trial.groups([name for name in self.subjects if name.startswith(_CONTROL)])
+        if len(controls) > 1 or any(raised(kind) for kind, _ in controls):
+            return False
+        # Only referees can read whether the interface allows an input that one twin refuses.
+        refusals = map(raised, (trial.outcomes.get(name, "") for name in self.compared))
+        return not (all(refusals) if self.refereed else any(refusals))
 
     async def seen(self, run: Run, names: Names) -> dict[str, list[Arguments]]:
         outcomes = await together(
@@ -56,7 +63,7 @@ class Scope:
 def scope_of(run: Run, evidence: Evidence) -> Scope | None:
     plan, base = run.decision.search, evidence.field.reference
     if not run.decision.base:
-        return _of_twins(evidence)
+        return _of_twins(evidence, refereed=run.roster is not None)
     rivals = [a for a in evidence.lineup.runnable if a != base and a not in evidence.eliminated]
     if not (plan and base and rivals):
         return None
@@ -77,7 +84,7 @@ def _source(program: Program) -> str:
     return file.text if file else ""
 
 
-def _of_twins(evidence: Evidence) -> Scope | None:
+def _of_twins(evidence: Evidence, refereed: bool) -> Scope | None:
     """A winner and its twins; with the user's own code, that and the whole shortlist."""
     lineup, ruling = evidence.lineup, evidence.ruling
     old = EXISTING if EXISTING in lineup.runnable and lineup.frozen.commissions else None
@@ -104,8 +111,8 @@ def _of_twins(evidence: Evidence) -> Scope | None:
     files = leader.files | recording_files({path: source}, functions)
     recorder = leader.model_copy(update={"files": files})
     plain = [(check, script) for check, script in scripts if not check.measure][:_MOST_CHECKS]
-    controls = (one for check, _ in plain for one in check.must_pass if _source(one))
-    if not old and (control := next(controls, None)):
-        subjects[_CONTROL] = Subject(lineup.machine, control)
+    controls = next((check.must_pass for check, _ in plain if check.must_pass and not old), ())
+    for number, control in enumerate(controls[:_MOST_CONTROLS]):
+        subjects[f"{_CONTROL}{number}"] = Subject(lineup.machine, control)
     jobs = [machine.job(recorder, script) for _, script in plain]
-    return Scope(plan, subjects, jobs, old if old in subjects else None)
+    return Scope(plan, subjects, jobs, old if old in subjects else None, refereed)
