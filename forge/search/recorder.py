@@ -116,7 +116,9 @@ class Writer:
             found = getattr(found, name)
         if found is not value:
             raise Unwritable
-        self._import(first, value.__module__, top)
+        package = value.__module__.partition(".")[0]
+        offered = getattr(sys.modules[package], first, None) is top
+        self._import(first, package if offered else value.__module__, top)
         return str(value.__qualname__)
 
     def _import(self, name: str, module: str, value: Any) -> None:

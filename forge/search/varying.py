@@ -57,6 +57,8 @@ def simplifications(source: str) -> list[str]:
         elif isinstance(value, str | bytes):
             letters = "abcdefgh" if isinstance(value, str) else b"abcdefgh"
             values = [*(letters[:n] for n in range(1, 9)), *_shorter(value)]
+            # An object with an empty name, such as Symbol(''), is no easier to read.
+            values = [one for one in values if one or not source.endswith(")")]
         yield from (("", _source(one)) for one in values)
         yield from (("", _container(node, some)) for some in _shorter(_items(node)))
 
