@@ -167,8 +167,8 @@ def types_of(tree: ast.Module | None) -> Types:
         elif bases[0] in classes:
             classes[node.name] = classes[bases[0]]
     for name, one in definitions(tree).items():
-        value, hint = getattr(one.node, "value", None), getattr(one.node, "annotation", None)
-        declared = hint and _last_name(hint) == "TypeAlias"
+        value, said = getattr(one.node, "value", None), getattr(one.node, "annotation", None)
+        declared = said and _last_name(said) == "TypeAlias"
         if value and (declared or isinstance(value, ast.Subscript | ast.BinOp | ast.Name)):
             aliases[name] = ast.unparse(value)
     return Types(aliases=aliases, classes=classes, enums=enums)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed, settings
@@ -167,7 +168,7 @@ def _contained() -> Iterator[None]:
     """
     constants = getattr(providers, "Constants", None)
     scan = mock.patch.object(providers, "_get_local_constants", constants, create=True)
-    before = configuration.storage_directory(intent_to_write=False)
+    before: Any = configuration.storage_directory(intent_to_write=False)
     with tempfile.TemporaryDirectory() as folder, scan:
         configuration.set_hypothesis_home_dir(folder)
         try:

@@ -37,8 +37,8 @@ def variations(
         # A tuple's length and order are mostly part of its type.
         if (items := _items(node)) and (other_types or not isinstance(node, ast.Tuple)):
             at = chance.randrange(len(items))
-            near = [[], items[:1], items[:at] + items[at + 1 :], items[::-1], [*items, items[at]]]
-            for number, some in enumerate(near):
+            lists = [[], items[:1], items[:at] + items[at + 1 :], items[::-1], [*items, items[at]]]
+            for number, some in enumerate(lists):
                 yield f"items {number}", _container(node, some)
 
     return _changed(source, changes)
