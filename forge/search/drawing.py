@@ -88,6 +88,9 @@ def _pools(
         drawn = {hint: hints.values(hint, most) for hint in dict.fromkeys(wanted.values()) if hint}
         for name, hint in wanted.items():
             pools[name] += drawn.get(hint or "", [])
+    if RECEIVER in wanted and not pools[RECEIVER] and wanted[RECEIVER] not in types.classes:
+        # Its constructor is inherited from elsewhere, and may well need no argument.
+        pools[RECEIVER] = [names.of(function.module, function.name.rpartition(".")[0]) + "()"]
     return pools
 
 

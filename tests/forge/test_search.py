@@ -126,6 +126,7 @@ def test_hints_give_the_same_inputs_each_time_and_leave_no_file(tmp_path, monkey
 
 def test_a_method_gets_an_object_from_its_constructor():
     assert "Box().size(pad=1)" in calls(BASE, "Box.size")
+    assert "Box().size(pad=1)" in calls(BASE.replace("Box:", "Box(json.JSONDecoder):"), "Box.size")
 
 
 @pytest.mark.parametrize("source", ["def f(a, b: int): ...", "def f(a: Socket): ..."])
