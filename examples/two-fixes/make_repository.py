@@ -1,17 +1,20 @@
-"""Build a repository with two fixes of one bug: python make_repository.py FOLDER
+"""Build a repository with two fixes of one bug: python make_repository.py [FOLDER]
 
+It prints the folder, which is a temporary one by default.
 On main, `shorten` returns more than `width` characters. Both fixes pass the tests.
 """
 
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
-    sys.exit("Name one new folder: python make_repository.py FOLDER")
-here, folder = Path(__file__).parent, Path(sys.argv[1])
-folder.mkdir(parents=True)
+if len(sys.argv) > 2 or any(Path(name).exists() for name in sys.argv[1:]):
+    sys.exit("Name one new folder, or none: python make_repository.py [FOLDER]")
+here = Path(__file__).parent
+folder = Path(sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp(prefix="two-fixes-"))
+folder.mkdir(parents=True, exist_ok=True)
 
 
 def git(*arguments):
@@ -27,4 +30,4 @@ for branch in ("main", "fix-a", "fix-b"):
     git("add", ".")
     git("commit", "--no-gpg-sign", "-m", branch)
     git("checkout", "main")
-print(f"Now run: cd {folder} && tournament compare fix-a fix-b")
+print(folder)
