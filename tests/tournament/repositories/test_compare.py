@@ -32,7 +32,7 @@ def compared(tmp_path_factory, quickest_backend):
     stale = project.git("diff", "main", "bad").replace(b"def total", b"def sum_up")
     project.write({"../stale.patch": stale})
     record, before = project.root.parent / "record", project.fingerprint()
-    flags = ["--json", "--out", record, "--sandbox", quickest_backend]
+    flags = ["--json", "--out", record, "--sandbox", quickest_backend, "--search", "0"]
     done = run("compare", "good", "bad", "../stale.patch", *flags, cwd=project.root)
     assert done.returncode == 0, done.stderr
     assert project.fingerprint() == before
