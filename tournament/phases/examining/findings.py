@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from forge.differences.types import Difference, DifferenceRuling
-from tournament.evidence.differences import ruled_wrong
+from tournament.domain.differences import ruled_wrong
 from tournament.phases.examining.cases import Case
 from tournament.votes.counting.tally import carries
 
