@@ -1,5 +1,7 @@
 """How referees' votes are counted, what they are kept from, and their part in a question."""
 
+from dataclasses import replace
+
 import pytest
 
 import tournament
@@ -63,6 +65,16 @@ def test_an_inferred_demand_puts_out_some_but_never_all():
     assert findings(a_breaks, a_only, b_only) == ["required", "open", "required"]
 
 
+def test_old_behaviour_that_nothing_vouches_for_puts_out_some_but_never_all():
+    """The old code is out, and no check has a known-good program to try the demand on."""
+    shown, keep = case(x="a", old="0b"), says("old", "x", "untouched", "")
+    doubted = replace(count(shown, [keep] * 3), inferred=True)
+    assert doubted.kept and not count(shown, [says("old", "x")] * 2 + [keep]).kept
+    (met,), (unmet,) = upheld([doubted], "ab"), upheld([doubted], "a")
+    assert (met.ruling.finding, unmet.ruling.finding) == ("required", "open")
+    assert not unmet.ruling.asked
+
+
 def test_a_rejection_needs_the_tasks_words_or_the_bases_behaviour():
     task, shown = (
         ["It should\r\n  return \u201cnothing\u201d, and never raise."],
@@ -92,7 +104,10 @@ def test_only_new_remarks_and_appeals_are_taken_out():
 
 
 def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repeats, tmp_path):
-    """The rival that refuses an iterator passes every check that was written blind."""
+    """The rival that refuses an iterator passes every check that was written blind.
+
+    These referees would keep all that the old code does, even the rounding that put it out.
+    """
     (old := tmp_path / "old.py").write_text(NAIVE)
     strict = EXACT.replace("fsum(values)", "fsum(values[:])")
 
@@ -109,11 +124,18 @@ def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repe
             return {"name": name, "summary": "", **program(source)}
 
         def ruling(self, source, outcomes, before):
-            if "iter(" not in source:
-                return ruled("stated", outcomes)
             return ruled("untouched", [before], outcomes.keys() - {before})
 
     verdict, _ = convened(Council(), context=[old], electors=1)
     assert (verdict.winner, verdict.eliminated) == ("fsum", ["existing", "strict"])
-    assert verdict.differences[0].ruling.right == ["prints 1.0"]
+    (lazy,) = (one for one in verdict.differences if one.input == "lazy")
+    assert lazy.ruling.right == ["prints 1.0"]
+    doubted = [one for one in verdict.differences if one.ruling and one.open]
+    assert doubted and all("existing code fails exact" in one.ruling.reason for one in doubted)
     assert tournament.replay(verdict.record).winner == decide(verdict.record).winner == "fsum"
+
+    # A person overrules the referees, with no model.
+    assert lazy.ruling.by == "referees" and "iter([1.0])" in tournament.report(verdict.record)
+    overruled = tournament.rule(verdict.record, lazy.id, right="strict")
+    assert (overruled.winner, overruled.manifest) == ("strict", verdict.manifest)
+    assert tournament.replay(verdict.record).winner == "strict"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from forge.differences.types import Difference, DifferenceRuling
@@ -39,6 +39,8 @@ class Finding:
     """With its ruling."""
     inferred: bool = False
     """It rests on a reading of the task that goes beyond its words."""
+    kept: bool = False
+    """It demands the base's behaviour, and no words of the task do."""
 
 
 def is_quoted(quotation: str, sources: Sequence[str]) -> bool:
@@ -105,7 +107,8 @@ def count(case: Case, opinions: Sequence[Opinion]) -> Finding:
         return finding((), finding="open", asked=asked, reason=reason, votes="")
     behind = min((against[x] for x in wrong), key=len)
     firm = [[one for one in against[x] if one.scope != "implied" or one.keeps(case)] for x in wrong]
-    return finding(
+    worded = [[one for one in against[x] if one.scope == "stated" and one.quotation] for x in wrong]
+    found = finding(
         behind,
         inferred=not all(map(carried, firm)),
         finding="required" if right or undecided else "none",
@@ -113,6 +116,7 @@ def count(case: Case, opinions: Sequence[Opinion]) -> Finding:
         undecided=undecided,
         asked=case.before in wrong,
     )
+    return replace(found, kept=case.before in right and not all(map(carried, worded)))
 
 
 def upheld(findings: Sequence[Finding], contenders: Collection[str]) -> list[Difference]:
@@ -126,17 +130,17 @@ def upheld(findings: Sequence[Finding], contenders: Collection[str]) -> list[Dif
     met = [one for one in inferred if not left or left - ruled_wrong(one)]
     if left and not left.difference(*map(ruled_wrong, met)):
         met = [one for one in met if not left & ruled_wrong(one)]
+    why = "The task does not say so in words, and to demand it would leave no candidate."
     return [
-        _left_open(one.difference) if one.inferred and one.difference not in met else one.difference
+        left_open(one.difference, why, asked=not one.kept)
+        if one.inferred and one.difference not in met
+        else one.difference
         for one in findings
     ]
 
 
-def _left_open(difference: Difference) -> Difference:
+def left_open(difference: Difference, why: str, *, asked: bool) -> Difference:
     assert difference.ruling is not None
-    reason = (
-        f"{difference.ruling.reason} The task does not say so in words, and to demand it would "
-        "leave no candidate."
-    )
-    update = {"finding": "open", "right": [], "undecided": [], "asked": True, "reason": reason}
+    reason = f"{difference.ruling.reason} {why}"
+    update = {"finding": "open", "right": [], "undecided": [], "asked": asked, "reason": reason}
     return difference.model_copy(update={"ruling": difference.ruling.model_copy(update=update)})

@@ -21,6 +21,7 @@ from tournament.phases.examining.findings import (
     upheld,
 )
 from tournament.phases.examining.material import documentation
+from tournament.phases.examining.oracle import without_old_faults
 from tournament.phases.examining.subject import Subject, has_task
 from tournament.phases.run import Run, in_turn
 from tournament.phases.vote_validation import scrutinise, supports
@@ -69,7 +70,7 @@ async def referee(run: Run, evidence: Evidence) -> Additions:
     }
     counted = await _validated(run, cases, cast)
     findings = [count(cases[n], opinions) for n, opinions in counted.items()]
-    ruled = upheld(findings, subject.contenders)
+    ruled = upheld(await without_old_faults(run.runner, subject, findings), subject.contenders)
     return Additions(amendment=amendment_for(evidence, ruled, "The referees ruled."), notes=notes)
 
 
