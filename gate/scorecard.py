@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
@@ -10,6 +10,7 @@ from pydantic import Field, StrictBool, model_validator
 from gate.frozen import Frozen, omitted
 
 MAX_CRITERIA = 200
+"""Of those that are weighed. A run adds any number of others: observations and rulings."""
 MAX_CANDIDATES = 200
 
 Status = Literal["EXECUTED", "ESTIMATED", "SIMULATED", "ERROR"]
@@ -78,7 +79,7 @@ class Row(Frozen):
 
 
 class Scorecard(Frozen):
-    criteria: tuple[Column, ...] = Field(max_length=MAX_CRITERIA)
+    criteria: tuple[Column, ...]
     candidates: tuple[Row, ...] = Field(max_length=MAX_CANDIDATES)
     gate: Thresholds = Thresholds()
     families: tuple[str, ...] = ()
@@ -90,8 +91,9 @@ class Scorecard(Frozen):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        known = [column.id for column in self.criteria]
-        refuse_repeats("criteria", known)
+        refuse_too_many(sum(bool(one.weight) and not one.required for one in self.criteria))
+        refuse_repeats("criteria", (column.id for column in self.criteria))
+        known = dict.fromkeys(column.id for column in self.criteria)
         refuse_repeats("candidates", (row.id for row in self.candidates))
         ids = {row.id for row in self.candidates}
         for row in self.candidates:
@@ -108,13 +110,21 @@ class Scorecard(Frozen):
         return self
 
 
+def refuse_too_many(weighed: int) -> None:
+    if weighed > MAX_CRITERIA:
+        raise ValueError(
+            f"criteria: {weighed} have a weight, which is over the limit of {MAX_CRITERIA}. "
+            "Remove or merge some."
+        )
+
+
 def refuse_repeats(where: str, ids: Iterable[str]) -> None:
     for name, count in Counter(ids).items():
         if count > 1:
             raise ValueError(f"{where}: duplicate id {name!r}. Give each its own.")
 
 
-def refuse_strangers(where: str, names: Iterable[str], criteria: list[str]) -> None:
+def refuse_strangers(where: str, names: Iterable[str], criteria: Collection[str]) -> None:
     for name in names:
         if name not in criteria:
             close = difflib.get_close_matches(name, criteria, n=1)

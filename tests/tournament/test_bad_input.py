@@ -44,6 +44,7 @@ def candidate(**keys):
         (candidate(estimates={"exact": 2}), ["estimates.exact", "less than or equal to 1"]),
         (candidate(packages=["--pre"]), ["is an option"]),
         ({"candidates": [{"id": f"c{n}", "path": "x"} for n in range(201)]}, ["limit of 200"]),
+        ({"criteria": [{"id": f"c{n}"} for n in range(201)]}, ["criteria", "limit of 200"]),
     ],
 )
 def test_a_fault_is_named_with_its_file_and_key(tmp_path, keys, words):

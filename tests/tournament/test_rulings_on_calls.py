@@ -8,8 +8,9 @@ import pytest
 
 import tournament
 from forge.differences.types import Difference, DifferenceRuling, OutcomeGroup
+from gate.scorecard import MAX_CRITERIA, Scorecard
 from tests.tournament.decisions import write_decision
-from tests.tournament.scripted import EXACT, NAIVE, ScriptedCouncil, objection, program, ruled
+from tournament.decision.loading import load
 from tournament.domain.differences import leading, telling
 from tournament.evidence.differences import with_rulings, worth_telling
 
@@ -64,32 +65,20 @@ def test_a_ruling_on_a_call_replays_reruns_and_exports(
         assert summary in done.stdout.splitlines()[-1], done.stdout
 
 
-def test_a_person_overrules_the_referees_with_no_model(convened, few_repeats, tmp_path):
-    (old := tmp_path / "old.py").write_text(NAIVE)
-    strict = EXACT.replace("fsum(values)", "fsum(values[:])")
-
-    class Council(ScriptedCouncil):
-        blueprint = {"existing": {"what": "The sum", "files": ["old.py"]}, "textbook": "Slices."}
-        objections = (
-            objection("lazy", "import solution\nprint(solution.total(iter([1.0])))", "nearby"),
-        )
-
-        def on_proposal(self, prompt):
-            name, source = ("strict", strict) if "textbook" in prompt else ("fsum", EXACT)
-            if "the asker's existing code" in prompt:
-                source = "from old import total\n"
-            return {"name": name, "summary": "", **program(source)}
-
-        def ruling(self, source, outcomes, before):
-            return ruled("untouched", [before], outcomes.keys() - {before})
-
-    first, _ = convened(Council(), context=[old], electors=1, search=0)
-    (lazy,) = (one for one in first.differences if one.input == "lazy")
-    assert (first.winner, lazy.ruling.by) == ("fsum", "referees")
-    assert "iter([1.0])" in tournament.report(first.record)
-    verdict = tournament.rule(first.record, lazy.id, right="strict")
-    assert (verdict.winner, verdict.manifest) == ("strict", first.manifest)
-    assert tournament.replay(first.record).winner == "strict"
+def test_a_ruling_finds_room_beside_the_most_criteria_that_a_file_may_have(tmp_path, decide):
+    files = {
+        f"{name}.py": f"def half(n):\n    return {HALVES[name]}\n" for name in ("cut", "floor")
+    }
+    guessed = {f"c{n}": 0.5 for n in range(MAX_CRITERIA)}
+    criteria = [*({"id": n} for n in guessed), {"id": "seen", "weight": 0, "observe": "seen.json"}]
+    candidates = [{"id": f[:-3], "path": f, "module": f, "estimates": guessed} for f in files]
+    files["seen.json"] = observing("-3")
+    first = decide(write_decision(tmp_path / "d", files, criteria=criteria, candidates=candidates))
+    verdict = tournament.rule(first.record, first.differences[0].id, right="floor")
+    assert (verdict.eliminated, len(verdict.criteria)) == (["cut"], MAX_CRITERIA + 2)
+    assert len(load(first.record).criteria) == MAX_CRITERIA + 2
+    with pytest.raises(ValueError, match="201 have a weight, which is over the limit of 200"):
+        Scorecard(criteria=[{"id": name} for name in (*guessed, "more")], candidates=[])
 
 
 def difference(name, *sides, ruling=None):

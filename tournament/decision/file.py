@@ -9,12 +9,12 @@ from forge.criteria import Goal
 from gate.frozen import Frozen
 from gate.scorecard import (
     MAX_CANDIDATES,
-    MAX_CRITERIA,
     Measure,
     Share,
     Weight,
     refuse_repeats,
     refuse_strangers,
+    refuse_too_many,
 )
 from sandbox.jobs import Limits
 from tournament.domain.base import BASE
@@ -252,11 +252,12 @@ class DecisionFile(Frozen):
     rulings: Text | None = None
     sandbox: SandboxTable = SandboxTable()
     gate: GateSettings = GateSettings()
-    criteria: tuple[CriterionTable, ...] = Field((), max_length=MAX_CRITERIA)
+    criteria: tuple[CriterionTable, ...] = ()
     candidates: tuple[CandidateTable, ...] = Field((), max_length=MAX_CANDIDATES)
 
     @model_validator(mode="after")
     def _ids_agree(self) -> Self:
+        refuse_too_many(sum(bool(table.weight) for table in self.criteria))
         # Ids become folder names, and some file systems ignore case.
         for where, tables in (("criteria", self.criteria), ("candidates", self.candidates)):
             spelling = {table.id.casefold(): table.id for table in tables}
