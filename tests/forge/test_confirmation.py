@@ -7,13 +7,11 @@ import pytest
 
 from forge.criteria import Admission, Check, Criterion, Machine
 from forge.measuring.scores import score_samples
+from forge.measuring.series import FEWEST, GLANCE
 from forge.missing import missing
-from gate import Thresholds
 from sandbox import File, Outcome, Program, Script
-from tournament.domain.constitution import Constitution, Draft, FrozenConstitution
 from tournament.domain.decision import Candidate
-from tournament.domain.lineup import Estimates, Lineup
-from tournament.evidence.round import confirm, run_round
+from tournament.evidence.round import confirm, lineup_of, run_round
 
 PASS = Outcome(kind="passed", seconds=0.01)
 FAIL = Outcome(kind="failed", cause="assertion", detail="1 != 2", seconds=0.01)
@@ -36,31 +34,19 @@ class Runner:
         pass
 
 
+def field_of(names):
+    programs = {a: Program(files={"solution.py": File.of(a)}, module="solution.py") for a in names}
+    return [Candidate(id=name, program=program) for name, program in programs.items()]
+
+
 def decide(measure=None, **behaviours):
     """Each behaviour gives an outcome for the way in which it is run."""
     check = Check(test=TEST, measure=measure)
     criterion = Criterion(id="c", claim="", required=not measure, check=check)
-    constitution = Constitution(
-        question="",
-        interface=None,
-        probes=(),
-        criteria=[criterion],
-        gate=Thresholds(),
-        rig=Machine(),
-    )
-    draft = Draft(constitution=constitution, admissions={"c": Admission(admitted=True, reason="")})
-    candidates = [
-        Candidate(
-            id=name, program=Program(files={"solution.py": File.of(name)}, module="solution.py")
-        )
-        for name in behaviours
-    ]
+    checks = [(criterion, Admission(admitted=True, reason=""))]
+    runner, lineup = Runner(behaviours), lineup_of(Machine(), field_of(behaviours), checks)
 
     async def run():
-        runner, lineup = (
-            Runner(behaviours),
-            Lineup(FrozenConstitution.of(draft), candidates, Estimates()),
-        )
         return await confirm(runner, await run_round(runner, lineup))
 
     return asyncio.run(run())
@@ -123,6 +109,30 @@ def test_a_lead_must_hold_in_one_process(plain, winner):
 
     evidence = decide("time", a=always(taking(1)), b=always(taking(4), plain=taking(plain)))
     assert evidence.ruling.winner == winner
+
+
+def test_a_glance_is_followed_by_samples_once_the_verdict_needs_them():
+    """`slow` leads by a pass that confirmation takes away, and then only time can decide."""
+    admitted = Admission(admitted=True, reason="")
+    checks = [
+        (Criterion(id="neat", claim="", weight=9, check=Check(test=TEST)), admitted),
+        (Criterion(id="time", claim="", check=Check(test=TEST, measure="time")), admitted),
+    ]
+    seconds = {"slow": 9, "quick": 1}
+
+    class Timing(Runner):
+        async def run(self, place, job, attempt=0, alone=False):
+            if job.measure:
+                return PASS.model_copy(
+                    update={"value": seconds[job.program.files["solution.py"].text]}
+                )
+            return await super().run(place, job, attempt, alone)
+
+    runner = Timing({"slow": always(PASS, plain=FAIL), "quick": always(FAIL)})
+    first = asyncio.run(run_round(runner, lineup_of(Machine(), field_of(seconds), checks)))
+    last = asyncio.run(confirm(runner, first))
+    assert (first.ruling.winner, last.ruling.winner) == ("slow", "quick")
+    assert [len(one["quick"]) for one in last.results["time"].series] == [GLANCE, FEWEST]
 
 
 @pytest.mark.parametrize(
