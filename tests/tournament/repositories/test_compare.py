@@ -16,6 +16,7 @@ from tests.tournament.scripted import EXACT, NAIVE, ScriptedCouncil, program
 from tournament import InputError
 from tournament.decision.loading import load
 from tournament.decision.places import host_paths
+from tournament.domain.constitution import FrozenConstitution
 from tournament.record.folder import Record
 from tournament.record.start import Start
 
@@ -32,7 +33,7 @@ def compared(tmp_path_factory, quickest_backend):
     stale = project.git("diff", "main", "bad").replace(b"def total", b"def sum_up")
     project.write({"../stale.patch": stale})
     record, before = project.root.parent / "record", project.fingerprint()
-    flags = ["--json", "--out", record, "--sandbox", quickest_backend, "--search", "0"]
+    flags = ["--json", "--out", record, "--sandbox", quickest_backend]
     done = run("compare", "good", "bad", "../stale.patch", *flags, cwd=project.root)
     assert done.returncode == 0, done.stderr
     assert project.fingerprint() == before
@@ -66,7 +67,15 @@ def test_its_decision_file_reruns_it_in_a_clone(compared, clone, decide):
     _, record, first = compared
     again = decide(record, cache=True)
     assert (again.winner, again.invalid) == ("good", ["stale"])
-    assert again.constitution_sha256 == first["constitution_sha256"]
+    # What the search found is frozen from the start this time, and is not added twice.
+    assert [one.id for one in again.criteria] == [one["id"] for one in first["criteria"]]
+    assert (bool(first["amendment_sha256"]), again.amendment_sha256) == (True, None)
+    frozen, earlier = (
+        Record(one).stage("constitution", FrozenConstitution).constitution
+        for one in (again.record, record)
+    )
+    *same, search = frozen.criteria
+    assert (frozen.model_copy(update={"criteria": tuple(same)}), search.id) == (earlier, "search")
 
 
 def test_it_replays_anywhere_and_reruns_where_the_commit_is(
