@@ -36,11 +36,12 @@ def observing_job(machine: Machine, program: Program, observing: Observing, look
 def driver_files(
     observing: Observing, look: Look, module: str | None, limits: Limits
 ) -> dict[str, File]:
-    settings = {"form", "call", "unpack", "prelude", "budget", "messages"}
+    settings = {"form", "call", "unpack", "prelude", "messages"}
     order = observing.model_dump(include=settings) | {
         "module": module,
         "memory": limits.memory,
-        "seconds": observing.seconds or min(limits.timeout, _LONGEST_CALL),
+        "budget": float(observing.budget),
+        "seconds": float(observing.seconds or min(limits.timeout, _LONGEST_CALL)),
         "trace": observing.trace if look.indexes is None else (),
         "indexes": look.indexes,
         "closely": look.indexes is not None,
@@ -53,7 +54,7 @@ def driver_files(
 
 @cache
 def _code() -> dict[str, File]:
-    found = resources.files("forge.differences.inside").iterdir()
+    found = sorted(resources.files("forge.differences.inside").iterdir(), key=lambda f: f.name)
     return {
         f"_observing/{f.name}": File(data=f.read_bytes()) for f in found if f.name[-3:] == ".py"
     }

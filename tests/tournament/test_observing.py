@@ -1,11 +1,16 @@
 """Programs and calls run in each candidate's cell, and their outcomes become differences."""
 
 import asyncio
+import json
 import subprocess
 import sys
 
+import pytest
+
 from forge.criteria import Machine
 from forge.differences.inside.comparing import ANY_ORDER
+from forge.differences.looks import Look
+from forge.differences.observing import Observing
 from forge.observing.criteria import (
     OBSERVING,
     call_criterion,
@@ -13,6 +18,7 @@ from forge.observing.criteria import (
     outcome_criterion,
     program_criterion,
 )
+from forge.observing.jobs import driver_files, observing_job
 from sandbox import File, Program
 from tournament.decision.sameness import stored_observing
 from tournament.domain.decision import Candidate
@@ -189,3 +195,33 @@ def test_programs_run_apart_and_a_ruling_reuses_their_runs(backend, tmp_path):
     )
     again, _ = rounds(backend, lambda _: [(alone, OBSERVING)])
     assert again.eliminated == {"old"}
+
+
+def test_a_stored_check_gives_the_job_that_it_gave_when_new():
+    """Or a resumed run would run every program again."""
+    new = program_criterion("programs", {"one": "print(1)"}).check.observing
+    stored = Observing.model_validate_json(new.model_dump_json())
+    jobs = [observing_job(Machine(), Program(files={}), one, Look()) for one in (new, stored)]
+    assert jobs[0] == jobs[1]
+
+
+@pytest.mark.parametrize(
+    ("on_import", "first", "imports"),
+    [("", "prints 1", 2), ("print('hello')", "prints:\nhello\n1", 5)],
+)
+def test_programs_share_only_an_import_that_cannot_show(tmp_path, on_import, first, imports):
+    counted = f"open({str(tmp_path / 'count')!r}, 'a').write('.')\nSEEN = []\n{on_import}"
+    (tmp_path / "library.py").write_text(counted)
+    program = "from library import SEEN\nSEEN.append(0)\nprint(len(SEEN))"
+    observing = program_criterion("programs", dict.fromkeys("abcd", program)).check.observing
+    for path, file in driver_files(observing, Look(), None, Machine().limits).items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_bytes(file.data)
+    start = (
+        "import json, sys; sys.path[0] = '.observing'; from _observing.driver import observe; "
+        "print(json.dumps(observe('.observing')[1].notes()['text']))"
+    )
+    scratch = {"OBSERVING_SCRATCH": str(tmp_path / "scratch")}
+    printed = subprocess.check_output([sys.executable, "-c", start], cwd=tmp_path, env=scratch)
+    assert [text for _, text in json.loads(printed)] == [first] * 4
+    assert len((tmp_path / "count").read_text()) == imports

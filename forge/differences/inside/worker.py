@@ -6,6 +6,7 @@ import json
 import mmap
 import os
 import resource
+import signal
 import sys
 import tempfile
 import threading
@@ -14,8 +15,9 @@ from typing import Any
 from zlib import crc32
 
 from .comparing import compared, kind_of, unordered, without_floats
+from .imports import first_imports, import_shared
 from .masking import TEMP
-from .running import Caller, enter, failure, run_program
+from .running import OUTPUT, Caller, enter, failure, run_program
 from .values import abridged
 
 LOADING = -1
@@ -70,17 +72,12 @@ def _digest(text: str) -> int:
 
 
 def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -> None:
-    """Run the inputs from `start` on, or the one program there."""
-    me, position = os.getpid(), ledger.position
-    os.environ["TMPDIR"] = tempfile.tempdir = f"{TEMP}/{me}"
-    os.makedirs(tempfile.tempdir, exist_ok=True)
+    """Run the inputs from `start` on. The driver starts another worker for those that are left."""
+    position = ledger.position
+    _own_temporary_folder()
     enter(order["module"])
     if order["form"] == "programs":
-        position[0] = start
-        _limit_memory(order["memory"])
-        text = run_program(inputs[start])
-        if os.getpid() == me:
-            ledger.enter(start, text, True)
+        _run_programs(order, inputs, start, ledger)
         return
     _trace(order["trace"], ledger)
     try:
@@ -105,6 +102,45 @@ def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -
                 return
         else:
             ledger.enter(at, call(inputs[at]), texts or at < apart)
+
+
+def _run_programs(order: dict[str, Any], inputs: list[str], start: int, ledger: Ledger) -> None:
+    """Each in a fork of its own, for as long as they begin with imports that were made here."""
+    ledger.position[0] = start
+    shared = import_shared(inputs[start:])
+    for at in range(start, len(inputs)):
+        if not {*shared} <= {*first_imports(inputs[at])}:
+            return
+        ledger.position[0] = at
+        if not (child := os.fork()):
+            try:
+                me = os.getpid()
+                _own_temporary_folder()
+                _limit_memory(order["memory"])
+                text = run_program(inputs[at])
+                if os.getpid() == me:
+                    ledger.enter(at, text, True)
+            finally:
+                os._exit(0)
+        status = os.waitpid(child, 0)[1]
+        if not ledger.kinds[at]:
+            ledger.note("status", at, status)
+            return
+        _end_strays()
+        with suppress(OSError):
+            os.remove(OUTPUT)
+
+
+def _end_strays() -> None:
+    """What a program left running is in this process group, and must not disturb the next."""
+    before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.killpg(0, signal.SIGTERM)
+    signal.signal(signal.SIGTERM, before)
+
+
+def _own_temporary_folder() -> None:
+    os.environ["TMPDIR"] = tempfile.tempdir = f"{TEMP}/{os.getpid()}"
+    os.makedirs(tempfile.tempdir, exist_ok=True)
 
 
 def _limit_memory(limit: int) -> None:
