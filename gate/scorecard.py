@@ -38,6 +38,8 @@ class Column(Frozen):
     weight: Weight = 1
     required: StrictBool = False
     measure: Measure | None = None
+    called: str | None = omitted(None)
+    """What a sentence on failures calls it, in place of its id. Several may share that."""
 
     @property
     def deciding(self) -> bool:

@@ -57,10 +57,12 @@ def outdone(table: Table, standing: Standing) -> list[str]:
 def failures(table: Table, candidates: Iterable[str]) -> list[str]:
     """Each check that they ran and failed, whether or not it has weight."""
     groups: dict[tuple[str, ...], list[str]] = {}
+    called = {column.id: column.called or column.id for column in table.card.criteria}
     for name in candidates:
         cells = table.rows[name].scores.items()
-        if failed := sorted(c for c, cell in cells if cell.status == "EXECUTED" and not cell.score):
-            groups.setdefault(tuple(failed), []).append(name)
+        failed = {called[c] for c, cell in cells if cell.status == "EXECUTED" and not cell.score}
+        if failed:
+            groups.setdefault(tuple(sorted(failed)), []).append(name)
     lines = [f"{listed(who, _MOST)} failed {listed(what, _MOST)}." for what, who in groups.items()]
     return _capped(lines, "failures")
 

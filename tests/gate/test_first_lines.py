@@ -3,6 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
+import tournament
 from gate import Scorecard, judge
 
 TESTS, BENCH = {"id": "tests", "required": True}, {"id": "bench", "measure": "time"}
@@ -125,3 +126,13 @@ def test_an_old_record_keeps_the_tie_that_an_id_broke():
     rows = {"a": [0.5], "b": [1], "c": [0]}
     assert rule(*arguments, **rows).winner == "b"
     assert rule(*arguments, ties_by_id=True, **rows).mode == "PARETO"
+
+
+def test_criteria_that_share_a_name_are_one_failure():
+    criteria = [{"id": f"r{n}", "required": True, "called": "a ruling"} for n in range(3)]
+    candidates = [
+        {"id": name, "scores": {c["id"]: {"status": "EXECUTED", "score": score} for c in criteria}}
+        for name, score in (("a", 1), ("b", 1), ("c", 0))
+    ]
+    summary = tournament.judge({"criteria": criteria, "candidates": candidates}).summary
+    assert summary.endswith("c failed a ruling.")

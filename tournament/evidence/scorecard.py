@@ -222,6 +222,7 @@ def _scorecard(evidence: Evidence) -> Scorecard:
                 weight=one.weight,
                 required=one.required,
                 measure=one.check.measure if one.check else None,
+                called="a ruling" if one.id in evidence.ruling_checks else None,
             )
             for one in criteria
         ),
