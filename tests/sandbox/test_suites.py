@@ -261,3 +261,51 @@ def test_a_large_report_is_small_in_json():
     assert SuiteReport.model_validate_json(text) == report
     with pytest.raises(ValueError, match="damaged"):
         SuiteReport.model_validate({"bz2": "AAAAAAAA"})
+
+
+MOCKING = """
+    import contextlib, unittest
+    from unittest import mock
+    NAMES = '''os.path.join os.path.normpath os.path.abspath os.path.isfile os.getpid os.getcwd
+        os.write os.open json.dumps json.JSONEncoder.encode builtins.open builtins.any'''.split()
+    class A(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            cls.mocks = contextlib.ExitStack()
+            for patch in [mock.patch(name, lambda *_, **__: 0) for name in NAMES]:
+                cls.mocks.enter_context(patch)
+        @classmethod
+        def tearDownClass(cls): cls.mocks.close()
+        def test_passes(self): pass
+        @unittest.skip("no")
+        def test_skipped(self): pass
+    class B(unittest.TestCase):
+        def test_fails(self): self.assertEqual(1, 2)
+"""
+MOCKING_FIXTURE = """
+    import os, pytest
+    @pytest.fixture
+    def mocked(monkeypatch):
+        monkeypatch.setattr(os.path, "join", lambda *parts: "/".join(parts))
+        monkeypatch.setattr(os.path, "normpath", str.upper)
+        monkeypatch.setattr(os, "getpid", lambda: 1234)
+        monkeypatch.setattr(os, "write", None)
+    class TestA:
+        def test_passes(self, mocked): pass
+        def test_skipped(self, mocked): pytest.skip("no")
+    class TestB:
+        def test_fails(self): assert 1 == 2
+"""
+
+
+@one_back_end
+@pytest.mark.parametrize(
+    ("runner", "text", "prefix"),
+    [("unittest", MOCKING, ""), ("pytest", MOCKING_FIXTURE, "Test")],
+    ids=["unittest", "pytest"],
+)
+def test_what_a_test_mocks_does_not_reach_the_report(cells, runner, text, prefix):
+    report = run(cells, f"python -m {runner}", {"test_a.py": text}).suite
+    assert report.passed == (f"test_a.py::{prefix}A::test_passes",)
+    assert report.skipped == (f"test_a.py::{prefix}A::test_skipped",)
+    assert list(report.failed) == [f"test_a.py::{prefix}B::test_fails"]

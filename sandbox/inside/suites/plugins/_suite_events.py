@@ -1,13 +1,20 @@
-"""Writes what each test did. Only the outermost runner reports: tests may run runners too."""
+"""Writes what each test did. Only the outermost runner reports: tests may run runners too.
+
+Reporters are called while a test's mocks are in place. So they use `_os`, a copy made before any
+test ran, and handle paths as plain text: `os.path` and `pathlib` call whatever `os` holds now.
+"""
 
 from __future__ import annotations
 
 import os
-from json import dumps
-from os import write  # Bound now, since a test may replace `os.write`.
+from contextlib import suppress
+from json.encoder import encode_basestring_ascii as quoted
+from linecache import getline
 from traceback import format_exception_only, walk_tb
+from types import SimpleNamespace
 from typing import Any
 
+_os = SimpleNamespace(**vars(os))
 _ROOT = os.environ.get("SUITE_ROOT", "")
 _LONGEST = 1000
 
@@ -15,20 +22,20 @@ _LONGEST = 1000
 class Reporter:
     def __init__(self, path: str) -> None:
         self._path = path
-        self._file = os.open(path, os.O_WRONLY | os.O_APPEND)
-        self._process = os.getpid()
+        self._file = _os.open(path, _os.O_WRONLY | _os.O_APPEND)
+        self._process = _os.getpid()
         self._subtests: dict[str, dict[str, tuple[str, str]]] = {}
         self.say("began")
 
     def say(self, event: str, test: str = "", message: str = "") -> None:
-        if os.getpid() == self._process:
-            line = dumps([event, test[:_LONGEST], message[:_LONGEST]])
+        if _os.getpid() == self._process:
+            line = ", ".join(quoted(text[:_LONGEST]) for text in (event, test, message))
             try:
-                write(self._file, f"{line}\n".encode())
+                _os.write(self._file, f"[{line}]\n".encode())
             except OSError:
                 # A test has closed every file.
-                self._file = os.open(self._path, os.O_WRONLY | os.O_APPEND)
-                write(self._file, f"{line}\n".encode())
+                self._file = _os.open(self._path, _os.O_WRONLY | _os.O_APPEND)
+                _os.write(self._file, f"[{line}]\n".encode())
 
     def note_subtest(self, result: str, test: str, label: str, message: str = "") -> None:
         subtests = self._subtests.setdefault(test, {})
@@ -46,28 +53,46 @@ class Reporter:
 
     def close(self) -> None:
         self.say("running")
-        os.close(self._file)
-        os.environ["SUITE_EVENTS"] = self._path
+        _os.close(self._file)
+        _os.environ["SUITE_EVENTS"] = self._path
 
 
 def claim() -> Reporter | None:
     """Take the variable away, so that no runner that a test starts will find it."""
-    path = os.environ.pop("SUITE_EVENTS", None)
-    return Reporter(path) if path and os.path.exists(path) else None
+    path = _os.environ.pop("SUITE_EVENTS", None)
+    return Reporter(path) if path and exists(path) else None
+
+
+def exists(path: str) -> bool:
+    return bool(_os.access(path, _os.F_OK))
+
+
+def absolute(path: str, folder: str | None = None) -> str:
+    """`path` is taken from `folder`, or else from the current one."""
+    if not path.startswith("/"):
+        path = f"{_os.getcwd() if folder is None else folder}/{path}"
+    parts: list[str] = []
+    for part in path.split("/"):
+        if part == "..":
+            del parts[-1:]
+        elif part not in ("", "."):
+            parts.append(part)
+    return "/" + "/".join(parts)
 
 
 def relative(path: object) -> str:
     """From the program's folder, if it lies there."""
-    whole = os.path.normpath(os.path.join(_ROOT, str(path)))
+    whole = absolute(str(path), _ROOT)
     return whole[len(_ROOT) + 1 :] if whole.startswith(f"{_ROOT}/") else whole
 
 
 def describe(error: Any) -> str:
     """The message of an `exc_info`. A bare `assert` has none, so its line stands in."""
-    text = "".join(format_exception_only(error[0], error[1])).strip()
-    if text == "AssertionError" and (frames := list(walk_tb(error[2]))):
-        from linecache import getline
-
-        frame, line = frames[-1]
-        return f"{text}: {getline(frame.f_code.co_filename, line).strip()}"
+    text = str(getattr(error[0], "__name__", ""))
+    # The standard library may trip over a test's mocks. That costs only the rest of the message.
+    with suppress(Exception):
+        text = "".join(format_exception_only(error[0], error[1])).strip()
+        if text == "AssertionError" and (frames := list(walk_tb(error[2]))):
+            frame, line = frames[-1]
+            return f"{text}: {getline(frame.f_code.co_filename, line).strip()}"
     return text

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from functools import wraps
 from typing import Any
@@ -40,12 +39,14 @@ def _reason(report: Any) -> str:
 
 class Plugin:
     def __init__(self, config: Any, reporter: Any, events: Any) -> None:
-        self._config, self._reporter, self._relative = config, reporter, events.relative
+        self._config, self._reporter, self._events = config, reporter, events
         self._say = reporter.say
         self._collected: list[Any] = []
+        self._root = ""
 
     def pytest_configure(self) -> None:
-        """Stopping early would let one old failure hide every later test."""
+        self._root = str(getattr(self._config, "rootpath", None) or self._config.rootdir)
+        # Stopping early would let one old failure hide every later test.
         self._config.option.maxfail = 0
         self._config.option.continue_on_collection_errors = True
 
@@ -87,5 +88,4 @@ class Plugin:
 
     def _name(self, nodeid: str) -> str:
         path, colons, rest = nodeid.partition("::")
-        root = getattr(self._config, "rootpath", None) or self._config.rootdir
-        return f"{self._relative(os.path.join(root, path))}{colons}{rest}"
+        return f"{self._events.relative(self._events.absolute(path, self._root))}{colons}{rest}"

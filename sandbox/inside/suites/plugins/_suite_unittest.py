@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from functools import wraps
@@ -16,6 +15,7 @@ _RESULTS = {
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
 }
+_FIXTURE = re.compile(r"(?:setUp|tearDown)(?:Class|Module) \((.+)\)")
 
 
 def attach(module: Any, events: Any) -> None:
@@ -104,14 +104,14 @@ class Listener:
             frame = rf'File "(.*/{re.escape(name)}\.py)", line \d+, in <module>'
             found = re.search(frame, str(getattr(test, "_exception", "")))
             return str(self._events.relative(found[1])) if found else self._locate(name)
-        if fixture := re.fullmatch(r"(?:setUp|tearDown)(?:Class|Module) \((.+)\)", name):
+        if fixture := _FIXTURE.fullmatch(name):
             name = fixture[1]
         return self._locate(name)
 
     def _locate(self, dotted: str) -> str:
         parts = dotted.split(".")
         for end in range(len(parts), 0, -1):
-            if path := _file(parts[:end]):
+            if path := _file(parts[:end], self._events):
                 return "::".join([self._events.relative(path), *parts[end:]])
         return dotted
 
@@ -119,13 +119,13 @@ class Listener:
 _files: dict[str, str | None] = {}
 
 
-def _file(parts: list[str]) -> str | None:
+def _file(parts: list[str], events: Any) -> str | None:
     name = ".".join(parts)
     if name not in _files:
         path = getattr(sys.modules.get(name), "__file__", None)
         # A module that failed to import is not in `sys.modules`.
-        stems = (os.path.join(str(folder), *parts) for folder in sys.path)
+        stems = ("/".join([str(folder) or ".", *parts]) for folder in sys.path)
         guesses = (stem + end for stem in stems for end in (".py", "/__init__.py"))
-        path = path or next(filter(os.path.isfile, guesses), None)
-        _files[name] = path and os.path.abspath(path)
+        path = path or next(filter(events.exists, guesses), None)
+        _files[name] = path and events.absolute(str(path))
     return _files[name]

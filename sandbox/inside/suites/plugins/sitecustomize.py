@@ -24,10 +24,13 @@ _REPORTERS = {
 
 def _load(name: str) -> Any:
     """By path, since this folder has left `sys.path`."""
+    import builtins
     from importlib.machinery import SourceFileLoader
 
     if name not in sys.modules:
         module = sys.modules[name] = type(sys)(name)
+        # A copy, since a test may replace a builtin.
+        vars(module)["__builtins__"] = dict(vars(builtins))
         SourceFileLoader(name, f"{_HERE}/{name}.py").exec_module(module)
     return sys.modules[name]
 
