@@ -16,6 +16,7 @@ from tournament.common.caches import cache_folder
 from tournament.common.hashing import canonical
 from tournament.common.journal import key_of, write_whole
 from tournament.record.cell_log import CellLog, stored_form
+from tournament.record.waiting import Waiting
 
 Opener = Callable[[], AbstractAsyncContextManager[Sandbox]]
 
@@ -30,7 +31,7 @@ class JournalledRunner:
         tell: Callable[[str], None],
     ) -> None:
         self._log, self._start, self._cache, self._on_cell = log, start, cache, on_cell
-        self._tell = tell
+        self._tell, self._waiting = tell, Waiting(tell)
         self._sandbox: Sandbox | None = None
         self._failure: SandboxError | None = None
         self._starting = asyncio.Lock()
@@ -79,7 +80,8 @@ class JournalledRunner:
                 stored = _cache_path(key_of(sandbox.name, fingerprint, content, attempt, series))
             async with self._in_flight[stored or key]:
                 known = _recall(stored) if stored else None
-                outcome = known or await sandbox.run(job)
+                with self._waiting.on([place]):
+                    outcome = known or await sandbox.run(job)
                 if stored and not known and outcome.kind != "error" and outcome.cause != "timeout":
                     with suppress(OSError):
                         write_whole(stored, json.dumps(stored_form(outcome)).encode())
@@ -91,8 +93,9 @@ class JournalledRunner:
         key = key_of(attempt, [(place, _content(job)) for place, job in cells])
         if key not in self._log.outcomes:
             sandbox = await self.sandbox()
-            outcomes = await sandbox.run_alone([job for _, job in cells])
             places = [place for place, _ in cells]
+            with self._waiting.on(places):
+                outcomes = await sandbox.run_alone([job for _, job in cells])
             self._log.note_job(key, attempt, list(zip(places, outcomes, strict=True)), sandbox.name)
         for _ in cells:
             self._on_cell()
