@@ -1,7 +1,16 @@
 """One line on why a run of the tests came to nothing."""
 
+import re
+
 from forge.suites.results import ran_to_its_end
 from sandbox.jobs import Outcome
+
+# What pytest prints when a project uses something that it dropped, by the release that did.
+_DROPPED_IN = {
+    8: r"PytestRemovedIn8Warning: |unknown hook 'pytest_cmdline_preparse'",
+    9: r"PytestRemovedIn9Warning: |Argument\(s\) \{.*'(path|startdir)'.*\} are declared in the hook"
+    r"|Marks cannot be applied to fixtures",
+}
 
 
 def why_base_cannot_run(outcome: Outcome) -> str | None:
@@ -24,10 +33,16 @@ def why_base_cannot_run(outcome: Outcome) -> str | None:
         why = "the command ran none"
     else:
         why = telling_line(f"{outcome.detail}\n{outcome.output}")
-    return (
-        f"No test passes on the base ({why}). "
-        "Give the test command with --test, or what it needs with --install."
-    )
+    return f"No test passes on the base ({why}). {_remedy(outcome)}"
+
+
+def _remedy(outcome: Outcome) -> str:
+    failures = outcome.suite.failed.values() if outcome.suite else ()
+    said = "\n".join([outcome.detail, outcome.output, *failures])
+    for release, sign in _DROPPED_IN.items():
+        if re.search(sign, said):
+            return f"Its tests need an older pytest: pass --packages 'pytest<{release}'."
+    return "Give the test command with --test, or what it needs with --install."
 
 
 def _first_line(text: str) -> str:

@@ -200,6 +200,11 @@ def test_a_command_may_want_tests_to_fail(command):
         (run(skipped="a"), "all are skipped"),
         (run(), "ran none"),
         (FAIL, "(Error: no rule)"),
+        (
+            run(exit=1, output="Argument(s) {'path'} are declared in the hookimpl but can not"),
+            "pass --packages 'pytest<9'.",
+        ),
+        (run(exit=1, output="E pytest.PytestRemovedIn8Warning: nose"), "--packages 'pytest<8'"),
         (Outcome(kind="failed", cause="timeout", detail="took over 5 s"), "did not finish"),
         (Outcome(kind="invalid", cause="setup", detail="`x` exited\nerror: no gcc\n"), "no gcc"),
     ],

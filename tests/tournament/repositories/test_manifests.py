@@ -173,6 +173,16 @@ CASES = {
         "",
         "pytest-asyncio pytest-cov pytest-xdist",
     ),
+    "linters that run as tests, only where the settings need them": (
+        {
+            "requirements-test.txt": "pytest-checkdocs\npytest-ruff\npytest-flake8\npytest-black\n"
+            "pytest-mypy\npytest-mypy-plugins",
+            "pytest.ini": "[pytest]\naddopts = --black\nflake8-ignore = E1\n"
+            "filterwarnings = ignore:old::pytest_mypy",
+        },
+        "",
+        "pytest-black pytest-flake8 pytest-mypy-plugins",
+    ),
     "Pipfile": ({"Pipfile": '[packages]\na = "*"\n[dev-packages]\nb = ">=1"'}, "", "a b>=1"),
     "values of the wrong type": (
         {
@@ -193,6 +203,26 @@ def test_dependencies(lay, texts, required, optional):
         for listed in (project.required, project.optional)
     ]
     assert found == [sorted([*required.split(), "pytest"]), optional.split()]
+
+
+@pytest.mark.parametrize(
+    ("hook", "asked", "required"),
+    [
+        ("ignore_collect(path, config)", "", "pytest<9"),
+        ("collect_file(\n    parent,\n    path: py.path.local,\n)", "pytest>=6", "pytest<9"),
+        ("report_header(config, startdir)", "", "pytest<9"),
+        ("cmdline_preparse(args)", "", "pytest<8"),
+        ("ignore_collect(collection_path, config)", "", "pytest"),
+        ("ignore_collect(collection_path, path=None)", "", "pytest"),
+        ("ignore_collect(path)", "pytest>=9", "pytest"),
+        ("ignore_collect(path)", "pytest==7.4.0", "pytest"),
+    ],
+)
+def test_a_hook_that_pytest_dropped_brings_an_older_one(lay, hook, asked, required):
+    texts = {"tests/conftest.py": f"def pytest_{hook}: ...", "requirements-test.txt": asked}
+    project = read_project(lay(texts))
+    assert project.environment.project.required == (required,)
+    assert any("tests/conftest.py" in note for note in project.notes) == (required != "pytest")
 
 
 def test_projects_inside_the_repository_are_built_and_never_fetched(lay):

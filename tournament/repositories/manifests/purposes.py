@@ -9,14 +9,18 @@ _TESTS = r"(unit-?|py|hatch-)?test(s|ing)?|ci"
 _DEVELOPMENT = r"dev(el|elop|elopment)?|local"
 _FILLER = r"requirements?|requires|reqs|txt|in|pip|deps|dependencies|base|core|common|main|py3|prod"
 
+# Each has a plugin, `pytest-NAME`, that runs it as if it were a test. `enabler` switches them on.
+_LINTERS = (
+    "black|checkdocs|enabler|flake8|flakes|isort|mypy|pep8|pycodestyle|pydocstyle|pylint|ruff"
+)
 _AUTHORS_TOOLS = re.compile(
-    r"""(flake8|sphinx|mkdocs|mypy|pylint|tox|pre-commit|types)(-.*)? | (sphinx|mkdocs).* |
+    rf"""(flake8|sphinx|mkdocs|mypy|pylint|tox|pre-commit|types)(-.*)? | (sphinx|mkdocs).* |
     .*-(stubs|sphinx-themes?) | ruff | black | blacken-docs | isort | (based)?pyright | ty |
     pyrefly | pytype | pyre-check | pyflakes | pycodestyle | pydocstyle | pep8.* | autopep8 |
     autoflake | yapf | bandit | safety | pip-audit | codespell | doc8 | furo | myst-.* | nbsphinx |
     pdoc3? | towncrier | twine | nox | prek | hatch | bump.*version | check-manifest | pip-tools |
     codecov | coveralls | ipython | ipdb | jupyter(lab)? | notebook | slotscheck | asv | pyupgrade |
-    cibuildwheel | commitizen | zizmor | pytest-(sugar|randomly|random-order)""",
+    cibuildwheel | commitizen | zizmor | pytest-(sugar|randomly|random-order|{_LINTERS})""",
     re.VERBOSE,
 )
 # pytest refuses an option or a setting whose plugin is missing.
@@ -81,7 +85,7 @@ def is_authors_tool(name: str) -> bool:
     return bool(_AUTHORS_TOOLS.fullmatch(name))
 
 
-def pytest_plugins(sources: Sources) -> list[str]:
+def _pytest_settings(sources: Sources) -> str:
     settings = [
         table(sources.toml("pyproject.toml"), "tool", "pytest"),
         sources.toml("pytest.toml"),
@@ -89,7 +93,21 @@ def pytest_plugins(sources: Sources) -> list[str]:
         sources.ini("tox.ini").get("pytest"),
         sources.ini("setup.cfg").get("tool:pytest"),
     ]
-    text = repr(settings).replace("\\n", " ")
+    return repr(settings).replace("\\n", " ")
+
+
+def linters_in_settings(sources: Sources) -> set[str]:
+    """The plugins whose option, key or warning class pytest's settings name, and so need."""
+    text = _pytest_settings(sources)
+    return {
+        f"pytest-{name}"
+        for name in _LINTERS.split("|")
+        if re.search(rf"--{name}|'{name}[-_]|pytest_{name}\.", text)
+    }
+
+
+def pytest_plugins(sources: Sources) -> list[str]:
+    text = _pytest_settings(sources)
     named = [plugin for pattern, plugin in _PLUGINS.items() if re.search(pattern, text)]
     return named + re.findall(
         r"pytest-(?:randomly|random-order)", text.replace("--rand", "pytest-rand")

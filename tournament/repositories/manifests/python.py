@@ -13,6 +13,7 @@ from sandbox.environments import interpreters, wheels
 from tournament.errors import InputError
 from tournament.repositories.manifests import cargo, purposes
 from tournament.repositories.manifests.distribution import read_distribution
+from tournament.repositories.manifests.old_pytest import older_pytest
 from tournament.repositories.manifests.project import Project
 from tournament.repositories.manifests.python_needs import PythonNeeds, gather
 from tournament.repositories.manifests.requirements import name_of
@@ -131,7 +132,12 @@ def read_python(
     required, optional = needs.required, needs.optional
     # Without it no test runs. Its failure also tells a bad index from one missing package.
     if "pytest" not in needs.names:
-        required = [*required, "pytest"]
+        older = older_pytest(sources, [*required, *optional, *needs.pins])
+        if older:
+            notes.append(
+                f"{older[1]} has a hook that a newer pytest refuses, so {older[0]} is used."
+            )
+        required = [*required, older[0] if older else "pytest"]
         optional = [each for each in optional if each != "pytest"]
     project = PythonProject(
         names=tuple(needs.names),

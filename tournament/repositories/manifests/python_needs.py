@@ -98,10 +98,11 @@ def gather(sources: Sources, python: str) -> PythonNeeds:
     others = gatherer.read(lists["development"] + lists[None]).packages
     plugins = purposes.pytest_plugins(sources)
     kept = {*imported, *plugins}
+    spared = kept | purposes.linters_in_settings(sources)
     wanted = [
         each
         for each in wanted
-        if name_of(each) in kept or not purposes.is_authors_tool(name_of(each))
+        if name_of(each) in spared or not purposes.is_authors_tool(name_of(each))
     ]
     chosen = {*map(name_of, needs.required + wanted), *needs.names}
     wanted += [each for each in others if name_of(each) in kept - chosen]
