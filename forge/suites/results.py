@@ -32,12 +32,14 @@ class Result(NamedTuple):
 
     @property
     def words(self) -> str:
+        # Spaces within a line stay, since they may be what the test is about.
+        message = " ".join(filter(None, map(str.strip, self.message.splitlines())))
         if self.status == "failed":
-            return f"fails: {' '.join(self.message.split())}" if self.message else "fails"
+            return f"fails: {message}" if self.message else "fails"
         if self.message in (EXPECTED_FAILURE, UNEXPECTED_PASS):
             return f"is {self.message}"
         if self.status == "skipped" and self.message:
-            return f"is skipped: {' '.join(self.message.split())}"
+            return f"is skipped: {message}"
         return {"passed": "passes", "skipped": "is skipped or deselected", "gone": "did not run"}[
             self.status
         ]

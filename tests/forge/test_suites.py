@@ -4,6 +4,7 @@ import pytest
 
 from forge.criteria import Check
 from forge.suites import judge_suite, why_base_cannot_run
+from forge.suites.results import Result
 from sandbox.jobs import Command, File, Outcome
 from sandbox.suite_report import SuiteReport
 
@@ -213,6 +214,11 @@ def test_why_the_base_cannot_run_is_one_line(outcome, words):
     why = why_base_cannot_run(outcome)
     assert words in why
     assert "\n" not in why
+
+
+def test_a_message_is_put_on_one_line_with_its_spaces_kept():
+    result = Result("failed", "t.py::a", "assert False\n\n  where False = f('  #a')")
+    assert result.words == "fails: assert False where False = f('  #a')"
 
 
 def test_a_base_with_one_passing_test_can_run():
