@@ -110,10 +110,18 @@ def find(python: str | None) -> Interpreter:
     return found
 
 
+def copy_library(stdlib: Path, library: Path) -> None:
+    """Without Python's own tests, but with `test.support`, which the tests of backports import."""
+    shutil.copytree(stdlib, library, ignore=_UNNEEDED, ignore_dangling_symlinks=True)
+    if (stdlib / "test/support").is_dir():
+        shutil.copytree(stdlib / "test/support", library / "test/support")
+        (library / "test/__init__.py").touch()
+
+
 def copy(python: Interpreter, root: Path, prefix: str) -> None:
     place = f"{prefix}/{python.libdir}/{python.stdlib.name}"
     library, home = root / place[1:], root / prefix[1:]
-    shutil.copytree(python.stdlib, library, ignore=_UNNEEDED, ignore_dangling_symlinks=True)
+    copy_library(python.stdlib, library)
     libraries.copy(python.binary, root, f"{prefix}/bin/python3")
     for name in ("python", "python{}.{}".format(*python.version)):
         (home / "bin" / name).symlink_to("python3")
