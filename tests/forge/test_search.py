@@ -15,6 +15,7 @@ from forge.search.calls import Names, expression
 from forge.search.changes import changes_in
 from forge.search.definitions import definitions, function_of, parse, types_of
 from forge.search.drawing import NoInputs, draw, simpler
+from forge.search.fitting import fits
 from forge.search.modules import inputs_for
 from forge.search.recorder import Unwritable, Writer
 from forge.search.recording import recorded_calls, recording_files
@@ -178,3 +179,43 @@ def test_any_shape_of_function_can_be_given_its_first_line():
     source = "def a(é): return é\ndef b(*x, **y):\n\t'doc'\n\t@a\n\tdef c(): ...\ndef d(): 'doc'\n"
     laid = recording_files({"m.py": source}, [function(source, name) for name in "abd"])
     assert parse(laid["m.py"].text) and laid["m.py"].text.count(".note_call(") == 2
+
+
+TYPED = """\
+Pos = int
+Tree = list["Tree"] | int
+
+class Box:
+    def __init__(self, width: int, tag="a"): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("parameter", "passed", "fitting", "departing"),
+    [
+        ("x: int", ["2.5"], ["-3"], ["2.5", "2.0", "True", "None", "float('nan')"]),
+        ("x: 'Pos' = None", [], ["0", "None"], ["''", "0.5"]),
+        ("x: float | str", ["1"], ["1", "1.5", "'a'", "float('inf')"], ["True"]),
+        ("x: t.Optional[List[int]]", [], ["None", "[]", "[1]"], ["0", "[1, 2.5]"]),
+        ("x: Mapping[str, tuple[int, str]]", [], ["{'a': (1, '')}"], ["{'a': (1,)}", "{1: ()}"]),
+        ("x: tuple[int, ...]", [], ["()", "(1, 2, 3)"], ["(1, 2.5)"]),
+        ("x: Literal['a', -1]", [], ["'a'", "-1"], ["'A'", "-1.0"]),
+        ("x: Any", ["[1]"], ["2.5", "[2.5]"], []),
+        ("x: Tree", [], ["[[1], 2]"], ["[[1.5]]"]),
+        ("x: Box", [], ["Box(1, tag='b')", "Other()"], ["1", "Box(1.5)", "Box(1, None)"]),
+        ("x: int | Elsewhere", ["'a'"], ["1", "'b'"], ["1.5"]),
+        ("x", ["1", "'a'"], ["7", "''"], ["1.5", "True"]),
+        ("x", ["[0.5]", "date(1, 2)"], ["[1]", "date(3, 4)"], ["[True]", "date(1.5, 2)"]),
+        ("x=1", [], ["2"], ["1.5"]),
+        ("x=None", ["None"], ["0", "''"], []),
+        ("*x: int", [], ["1"], ["1.5"]),
+        ("*x", ["1"], ["2"], ["1.5"]),
+        ("**x: int", [], ["1"], ["1.5"]),
+    ],
+)
+def test_a_value_fits_the_hint_or_else_what_the_tests_pass(parameter, passed, fitting, departing):
+    source = f"{TYPED}\ndef f({parameter}): ..."
+    key = ("x", "*0", "**key")[parameter.count("*")]
+    known = [{key: value} for value in passed], types_of(parse(source))
+    one = function(source, "f")
+    assert [value for value in fitting + departing if fits(one, {key: value}, *known)] == fitting

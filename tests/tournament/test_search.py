@@ -110,6 +110,43 @@ def test_rivals_are_compared_on_a_function_that_both_add(tmp_path, compare):
     assert (found["half(1)"]["down"], found["half(1)"]["up"]) == ("returns 0", "returns 1")
 
 
+DAYS = """\
+def is_scalar(point: int):
+    return 0 <= point <= 55295 or 57344 <= point <= 1114111
+
+
+def is_small(n):
+    return n <= 9
+
+
+def next_weekday(day: int):
+    return [1, 2, 3, 4, 5, 6, 0][range(7).index(day)]
+"""
+DAYS_TESTS = """\
+import unittest
+from days import *
+
+class Tests(unittest.TestCase):
+    def test_all(self):
+        self.assertTrue(is_scalar(55295) and is_small(9))
+        self.assertEqual(next_weekday(2), 3)
+"""
+
+
+def test_an_input_of_another_type_counts_only_if_a_refusal_is_gained_or_lost(tmp_path, compare):
+    project = Project(tmp_path / "repository", {"days.py": DAYS, "test_days.py": DAYS_TESTS})
+    rewritten = DAYS.replace("<= 55295", "< 55296").replace("<= 9", "< 10")
+    lenient = "if not 0 <= day <= 6:\n        raise ValueError\n    return int(day + 1) % 7\n"
+    project.branch("new", {"days.py": rewritten[: rewritten.index("return [1")] + lenient})
+    verdict = compare("new", search=60)
+    [found] = verdict.differences
+    assert re.fullmatch(r"next_weekday\(\d\.5\)", found.input)
+    assert outcomes(found)["base"].startswith("raises ValueError")
+    assert outcomes(found)["new"].startswith("returns")
+    aside = r"Outcomes differ on 2 that seem invalid .* such as is_small\(9\.5\);"
+    assert any(re.search(aside, note) for note in verdict.notes), verdict.notes
+
+
 def twins(folder, other):
     candidates = [
         {"id": "fsum", "path": "exact.py", "approach": "fsum"},

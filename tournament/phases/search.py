@@ -1,6 +1,7 @@
 """The search for differences that needs no model."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from forge.criteria import Criterion
 from forge.observing.criteria import OBSERVING, call_criterion
@@ -52,10 +53,11 @@ async def _search(
 ) -> tuple[list[Criterion], list[str]]:
     plan, names = scope.plan, Names()
     budget = _LEAST_SECONDS * max(1, count / DEFAULT_INPUTS)
-    explorer = Explorer(
-        run.runner, scope.subjects, scope.compared, names, plan.setup, budget, scope.matters
-    )
     seen, skipped, drawn = await scope.seen(run, names), dict(plan.skipped), []
+    matters = partial(scope.matters, seen=seen)
+    explorer = Explorer(
+        run.runner, scope.subjects, scope.compared, names, plan.setup, budget, matters
+    )
     for one in plan.functions:
         try:
             given = seen.get(one.key, []), plan.types[one.module], names, count
@@ -83,7 +85,7 @@ async def _search(
             evidence = await _tried(run, evidence, criteria)
         columns = evidence.columns.items()
         found = any(one.differences for name, one in columns if name.startswith(CRITERION))
-    aside = [one for one in trials if len(one.groups(among)) > 1 and not scope.matters(one)]
+    aside = [one for one in trials if len(one.groups(among)) > 1 and not matters(one)]
     said = summary(counts, found) + set_aside(aside) + never_ran(plan.lines, explorer.lines_run)
     return criteria, [said] * bool(counts) + not_searched(skipped)
 

@@ -1,5 +1,6 @@
 """Whom the search compares, on which functions, and what the tests or checks pass to those."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -9,6 +10,7 @@ from forge.seams import together
 from forge.search.calls import Names
 from forge.search.definitions import parse, types_of
 from forge.search.exploring import Subject, Trial, all_raise
+from forge.search.fitting import fits
 from forge.search.modules import MODULE, checked_functions
 from forge.search.plan import Arguments, SearchPlan
 from forge.search.recording import recorded_calls, recording_files
@@ -36,7 +38,17 @@ class Scope:
     def compared(self) -> list[str]:
         return [name for name in self.subjects if not name.startswith(_CONTROL)]
 
-    def matters(self, trial: Trial) -> bool:
+    def matters(self, trial: Trial, seen: Mapping[str, Sequence[Arguments]]) -> bool:
+        """An input of another type counts only if some refuse it and some do not."""
+        if not self._makes_sense(trial):
+            return False
+        refusals = {raised(trial.outcomes[a]) for a in self.compared if a in trial.outcomes}
+        one = trial.function
+        return len(refusals) > 1 or fits(
+            one, trial.arguments, seen.get(one.key, ()), self.plan.types[one.module]
+        )
+
+    def _makes_sense(self, trial: Trial) -> bool:
         """How an input that makes no sense is refused is nobody's concern."""
         if self.old:
             return not (
