@@ -3,11 +3,12 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
 from itertools import chain, islice, zip_longest
 from random import Random
 
 from forge.search.calls import Names, lacking, without_defaults
-from forge.search.plan import RECEIVER, Arguments, Function, Types
+from forge.search.plan import RECEIVER, Arguments, Function, SearchPlan, Types
 from forge.search.varying import simplifications, variations
 from forge.search.written import is_literal
 
@@ -17,6 +18,12 @@ _MOST_CONSTANTS = 8
 
 class NoInputs(ValueError):
     """Nothing says what the function takes."""
+
+
+def get_ready(plan: SearchPlan) -> None:
+    """Import Hypothesis, which is slow, if there are hints for it."""
+    if any(one.hint and one.kind[0] != "*" for own in plan.functions for one in own.parameters):
+        import_module("forge.search.hints")
 
 
 def draw(

@@ -1,12 +1,13 @@
 """The search for differences that needs no model."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 
 from forge.criteria import Criterion
 from forge.observing.criteria import OBSERVING, call_criterion
 from forge.search.calls import Names
-from forge.search.drawing import NoInputs, draw
+from forge.search.drawing import NoInputs, draw, get_ready
 from forge.search.exploring import SECONDS_A_CALL, Explorer, Trial
 from forge.search.notes import never_ran, not_searched, set_aside, summary, why_unsearched
 from tournament.domain.lineup import Additions, Amendment, Lineup
@@ -53,7 +54,9 @@ async def _search(
 ) -> tuple[list[Criterion], list[str]]:
     plan, names = scope.plan, Names()
     budget = _LEAST_SECONDS * max(1, count / DEFAULT_INPUTS)
-    seen, skipped, drawn = await scope.seen(run, names), dict(plan.skipped), []
+    # The host has nothing else to do while a cell records what the tests pass.
+    seen, _ = await asyncio.gather(scope.seen(run, names), asyncio.to_thread(get_ready, plan))
+    skipped, drawn = dict(plan.skipped), []
     matters = partial(scope.matters, seen=seen)
     explorer = Explorer(
         run.runner, scope.subjects, scope.compared, names, plan.setup, budget, matters
