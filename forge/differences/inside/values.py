@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import collections
+import functools
 import inspect
 import itertools
+import re
 import sys
 import types
 import zlib
@@ -12,25 +14,35 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from typing import Any
 
+from .comparing import without_floats
+
 PLAIN = frozenset((str, bytes, int, float, bool, complex, type(None)))
 MOST_ITEMS = 10_000
 """Of an iterator, which may have no end."""
 _LONGEST = 4000
 _DEEPEST = 60
+_DEEPEST_STATE = 3
+"""Below an object that has a `repr`, whose attributes may lead to everything else."""
+_BUILT_IN = (list, tuple, dict, str, bytes, int, float)
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
 
 
-def shown(value: Any, drain: bool = True, within: tuple[int, ...] = ()) -> str:
+def shown(
+    value: Any, drain: bool = True, within: tuple[int, ...] = (), room: int = _DEEPEST
+) -> str:
     """With `drain`, iterators are used up, to see what they give."""
     kind = type(value)
     if kind in PLAIN:
         return hex(value) if kind is int and value.bit_length() > 10_000 else repr(value)
-    if id(value) in within or len(within) > _DEEPEST:
+    if id(value) in within or room < 0:
         return "..."
     within = (*within, id(value))
 
     def show(item: Any) -> str:
-        return shown(item, drain, within)
+        return shown(item, drain, within, room - 1)
+
+    def show_state(item: Any) -> str:
+        return shown(item, False, within, min(room, _DEEPEST_STATE) - 1)
 
     if kind is list or kind is tuple:
         items = ", ".join(map(show, value))
@@ -44,10 +56,10 @@ def shown(value: Any, drain: bool = True, within: tuple[int, ...] = ()) -> str:
         return f"<{kind.__name__} {getattr(value, '__name__', '')}>"
     if drain and (isinstance(value, (Iterator, AsyncIterator)) or inspect.iscoroutine(value)):
         return _drained(value, show)
-    return _object(value, show)
+    return _object(value, show, show_state)
 
 
-def _object(value: Any, show: Any) -> str:
+def _object(value: Any, show: Any, show_state: Any) -> str:
     kind: Any = type(value)
     name, home = kind.__name__, str(kind.__module__).partition(".")[0]
     # The reprs of these leave out the middle, and the last digits.
@@ -57,29 +69,77 @@ def _object(value: Any, show: Any) -> str:
         return f"{name}({value.to_csv()!r})"
     if kind is collections.Counter:
         return f"Counter({show(dict(value))})"
+    if kind is re.Pattern:
+        return f"re.compile({value.pattern!r}, {value.flags:d})"
+    if kind is re.Match:
+        return f"<re.Match span={value.span()}, match={value[0]!r}, groups={value.groups()}>"
+    if kind is collections.OrderedDict:
+        return f"OrderedDict({show(list(value.items()))})"
+    if kind is collections.deque:
+        return f"deque({show(list(value))}, maxlen={value.maxlen})"
     fields = getattr(kind, "_fields", None) if isinstance(value, tuple) else None
     if hasattr(kind, "__dataclass_fields__"):
         every = sys.modules["dataclasses"].fields(value)
-        fields = [one.name for one in every if one.repr and one.compare]
+        fields = [one.name for one in every if one.compare and (one.repr or one.name[0] != "_")]
     if fields:
         return f"{name}({', '.join(f'{f}={show(getattr(value, f, None))}' for f in fields)})"
     if kind.__repr__ is not object.__repr__:
         with suppress(Exception):
-            text = repr(value)
-            if " at 0x" not in text:
-                return text
+            base = next((one for one in _BUILT_IN if kind.__repr__ is one.__repr__), None)
+            text = show(base(value)) if base in (list, tuple, dict) else repr(value)
+            if base or " at 0x" not in text:
+                text = f"{name}({text})" if base else text
+                # A logger's attributes lead to every other logger.
+                return text if home == "logging" else text + _left_out(value, text, show_state)
     return f"<{name}{_contents(value, show)}>"
+
+
+def _left_out(value: Any, text: str, show: Any) -> str:
+    """The public state that a `repr` may round, cut short or not mention."""
+    kind: Any = type(value)
+    parts = []
+    for name, item in sorted(_state(value).items()):
+        # What a class computes on first use, such as a cached property, comes and goes.
+        cached = hasattr(type(getattr(kind, name, None)), "__get__") and name not in _slots(kind)
+        if name[:1] != "_" and not cached:
+            with suppress(Exception):
+                part = f"{name}={show(item)}"
+                said = any(start + part + end in text for start in "( " for end in ",)>")
+                # Floats always stay, or two within the tolerance could be written differently.
+                if not said or without_floats(part)[1]:
+                    parts.append(part)
+    if "..." in text and hasattr(kind, "__len__") and not isinstance(value, _BUILT_IN):
+        with suppress(Exception):
+            parts.append(show(dict(value) if hasattr(kind, "keys") else list(value)))
+    return f" with {', '.join(parts)}" if parts else ""
+
+
+@functools.lru_cache(maxsize=256)
+def _slots(kind: Any) -> tuple[str, ...]:
+    return tuple(
+        name
+        for owner in kind.__mro__
+        if "__slots__" in vars(owner) or kind.__repr__ is object.__repr__
+        for name, one in vars(owner).items()
+        if isinstance(one, types.MemberDescriptorType) and not name.startswith("__")
+    )
+
+
+def _state(value: Any) -> dict[str, Any]:
+    state = dict(getattr(value, "__dict__", {}))
+    kind: Any = type(value)
+    # A class whose metaclass defines equality may have no hash.
+    with suppress(TypeError):
+        for name in _slots(kind):
+            with suppress(Exception):
+                state[name] = getattr(value, name)
+    return state
 
 
 def _contents(value: Any, show: Any) -> str:
     """What its users can see of an object. Private state counts only if there is nothing else."""
     kind: Any = type(value)
-    state = dict(getattr(value, "__dict__", {}))
-    for name in dir(kind):
-        slot = isinstance(getattr(kind, name, None), types.MemberDescriptorType)
-        if slot and not name.startswith("__"):
-            with suppress(Exception):
-                state[name] = getattr(value, name)
+    state = _state(value)
     parts = [f"{name}={show(state[name])}" for name in sorted(state) if name[:1] != "_"]
     with suppress(Exception):
         if kind.__str__ is not object.__str__:
