@@ -39,7 +39,7 @@ class View(NamedTuple):
             return self.text
         if self.state == "after others":
             return "gives another outcome after the inputs before it than it does alone"
-        return "gives another outcome in each run" if self.state == "varies" else self.kind
+        return "changes its outcome between runs" if self.state == "varies" else self.kind
 
     @property
     def doubt(self) -> str:
