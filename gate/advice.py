@@ -22,6 +22,7 @@ Reason = Literal[
 Advice = tuple[Reason, str, list[str]]
 """The reason, a sentence that explains it, and the next steps."""
 WHICH_IS_RIGHT = "Decide which behaviour is right"
+READ_WHY = "Read why a result of {} is unknown. If the sandbox failed, run again into a new record."
 _NEAR = "no check separates them by more than noise or a near-tie."
 
 
@@ -58,6 +59,10 @@ def for_shortlist(table: Table, standing: Standing) -> Advice:
     return reason, " ".join(lines + wording.failures(table, standing.shortlist)), steps
 
 
+def missing_evidence(required: list[str]) -> str:
+    return f"Evidence is missing: {listed(required)} must hold, but no run shows that for all."
+
+
 def _cause(table: Table, standing: Standing, contenders: list[str]) -> Advice:
     shortlist, leader = standing.shortlist, standing.order[0]
     unproven = [
@@ -65,8 +70,7 @@ def _cause(table: Table, standing: Standing, contenders: list[str]) -> Advice:
     ]
     steps = _gather(table, contenders, unproven) + _picks(table, standing)
     if blocking := [name for name in unproven if name in table.required]:
-        why = f"Evidence is missing: {listed(blocking)} must hold, but no run shows that for all."
-        return "evidence_missing", why, steps
+        return "evidence_missing", missing_evidence(blocking), steps
     for reference in sorted(table.references & table.qualified):
         if standing.beaten[reference] >= set(shortlist):
             return _behind(table, standing, reference)
@@ -167,11 +171,7 @@ def _gather(table: Table, contenders: list[str], unproven: list[str]) -> list[st
 
     unchecked, checked = having("ESTIMATED", None), having("EXECUTED")
     steps = [
-        (
-            "Read why a result of {} is unknown. If the sandbox failed, run again into a "
-            "new record.",
-            having("ERROR"),
-        ),
+        (READ_WHY, having("ERROR")),
         ("Add a check for {}.", [name for name in unchecked if name not in checked]),
         (
             "Get an executed result for every candidate on {}.",

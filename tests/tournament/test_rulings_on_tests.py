@@ -87,6 +87,8 @@ def out(verdict):
 def test_the_next_step_is_a_question_and_its_command_answers_it(record):
     first = tournament.replay(record)
     assert (first.mode, out(first)) == ("PARETO", {"quiet", "crash"})
+    assert first.summary.startswith("A ruling is needed: cents edits a test, and fails the base's")
+    assert "sandbox" not in " ".join(first.next_steps)
     question, command = first.next_steps[0].split("\n")
     assert "Who is right on" in question and "crash" not in question
     words = [word.replace("ID", "mends") if word == "ID" else word for word in shlex.split(command)]

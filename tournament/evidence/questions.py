@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forge.differences.types import Difference
-from gate.advice import WHICH_IS_RIGHT
+from gate.advice import READ_WHY, WHICH_IS_RIGHT, missing_evidence
 from tournament.domain.differences import (
     leading,
     mark,
@@ -34,6 +34,7 @@ def with_differences(
     steps = [step for step in steps if not step.startswith(WHICH_IS_RIGHT)]
     if evidence.field.reference:
         steps = [_TASK_NOT_SHOWN if step == "Add a check for task." else step for step in steps]
+    summary, steps = _awaiting_a_ruling(evidence, summary, steps)
     grounds = [one for one in first if _put_out(evidence, one)]
     lines = [summary, *_rulings(evidence, grounds), *_unsettled(evidence)]
     if grounds and ruling.reason == "no_survivor":
@@ -54,6 +55,35 @@ def with_differences(
             f"To be asked in turn:\n{rule_command(record)}"
         )
     return " ".join(lines), [*questions, *steps]
+
+
+def _awaiting_a_ruling(evidence: Evidence, summary: str, steps: list[str]) -> tuple[str, list[str]]:
+    """The gate sees only an unknown cell, where a candidate fails a test that it has edited."""
+    waiting: dict[str, set[str]] = {}
+    for one in evidence.criteria:
+        if not one.check or one.id not in evidence.columns:
+            continue
+        cells = evidence.columns[one.id].cells
+        unknown = {a for a, cell in cells.items() if cell.status == "ERROR"} - evidence.eliminated
+        asked_about = {
+            name
+            for test in evidence.differences
+            if test.open and test.kind == "test" and test.criterion == one.id
+            for group in test.groups
+            if group.outcome != "passes"
+            for name in group.candidates
+        }
+        if unknown and unknown <= asked_about & one.check.edited.keys():
+            waiting[one.id] = unknown
+    for criterion, who in waiting.items():
+        edit, fail = ("edits", "fails") if len(who) == 1 else ("edit", "fail")
+        lead = (
+            f"A ruling is needed: {names(sorted(who))} {edit} a test, and {fail} the base's "
+            "version of it."
+        )
+        summary = summary.replace(missing_evidence([criterion]), lead)
+        steps = [step for step in steps if step != READ_WHY.format(criterion)]
+    return summary, steps
 
 
 def _put_out(evidence: Evidence, difference: Difference) -> list[str]:
