@@ -8,12 +8,13 @@ from itertools import chain, islice, zip_longest
 from random import Random
 
 from forge.search.calls import Names, lacking, without_defaults
+from forge.search.corners import corners
 from forge.search.plan import RECEIVER, Arguments, Function, SearchPlan, Types
 from forge.search.varying import simplifications, variations
 from forge.search.written import is_literal
 
 _MOST_VARIED = 30
-_MOST_CONSTANTS = 8
+_MOST_CONSTANTS = 12
 
 
 class NoInputs(ValueError):
@@ -68,6 +69,7 @@ def draw(
     near = _near(function, varied, pools, constants, chance, other_types)
     every = chain(
         starts[: max(1, count // 4)],
+        islice(corners(starts, pools, constants, chance), count // 6),
         islice(near, count // 2),
         (mixed() for _ in range(count * 4)),
         near,

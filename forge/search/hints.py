@@ -22,9 +22,13 @@ Source = st.SearchStrategy[str]
 _DEEPEST = 4
 # Larger numbers mostly become sizes and counts that no call finishes.
 _INTEGERS = st.integers(-3, 12) | st.integers(-10_000, 10_000)
-_FLOATS = st.floats(-100, 100).map(lambda n: round(n, 3)) | st.floats(-1e12, 1e12)
+_FLOATS = st.one_of(
+    st.floats(-100, 100).map(lambda n: round(n, 3)),
+    st.integers(0, 100).map(lambda n: n / 100),
+    st.floats(-1e12, 1e12),
+)
 _TEXT = st.text("ab A01.-_,/:%\n", max_size=8) | st.text(
-    [*map(chr, range(32, 127)), *"\t\n\0éßİ\u0663\u00a0\u4e2d\U0001f600"], max_size=12
+    [*map(chr, range(32, 127)), *"\t\n\r\x0c\u2028\0éßİ\u0663\u00a0\u4e2d\U0001f600"], max_size=12
 )
 _PLAIN: dict[str, Source] = {
     "int": _INTEGERS.map(repr),

@@ -1,7 +1,10 @@
 """The functions of a candidate's own module, where no project says what to search."""
 
 import ast
-from collections.abc import Iterator
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 from forge.search.calls import Names, argument_list
 from forge.search.definitions import Definition, definitions, function_of, parse, types_of
@@ -12,6 +15,7 @@ from forge.search.written import calls_in, written_calls
 MODULE = "solution"
 """The name under which an observing cell has each candidate's module."""
 _LONGEST_CONSTANT = 20
+_MOST_DISPUTED = 6
 
 
 def checked_functions(path: str, source: str, checks: str) -> list[Function]:
@@ -26,22 +30,44 @@ def checked_functions(path: str, source: str, checks: str) -> list[Function]:
     ]
 
 
-def inputs_for(source: str, call: str, count: int) -> tuple[list[str], str]:
+def inputs_for(
+    source: str, call: str, count: int, rivals: Sequence[str] = ()
+) -> tuple[list[str], str]:
     """Argument lists, such as `'1.0', strict=True`, and the imports that they need.
 
-    `call` is `function` or `package.module:function`, and `source` its module. Raises `NoInputs`.
+    `call` is `function` or `package.module:function`, and `source` its module. `rivals` are other
+    versions of that module. Raises `NoInputs`.
     """
     module, _, name = call.rpartition(":")
     known = definitions(tree := parse(source))
     found = known.get(name) or known.get(f"{name}.__init__")
     if not found or not found.is_function:
         raise NoInputs(f"its module has no `def {name}`")
-    function = _function(found, "", source).model_copy(update={"module": module or MODULE})
+    function = _function(found, "", source)
+    constants = dict.fromkeys([*_disputed_constants(source, rivals), *function.constants])
+    update = {"module": module or MODULE, "constants": tuple(constants)}
+    function = function.model_copy(update=update)
     if function.kind in ("method", "property"):
         raise NoInputs("it needs an object to be called on")
     drawn = draw(function, [], types_of(tree), names := Names(), count, other_types=False)
     inputs = [argument_list(function.parameters, one) for one in drawn]
     return inputs, names.setup(f"_({one})" for one in inputs)
+
+
+def _disputed_constants(source: str, rivals: Sequence[str]) -> list[str]:
+    """Those that a rival adds or drops, of each rival in turn. A moved bound lies between them."""
+    own = Counter(_constants(_nodes(source)))
+    others = (Counter(_constants(_nodes(one))) for one in rivals)
+    rows = zip_longest(*([*(one - own), *(own - one)] for one in others))
+    return list(dict.fromkeys(one for row in rows for one in row if one))[:_MOST_DISPUTED]
+
+
+def _constants(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for one in nodes:
+        if isinstance(one, ast.Constant) and type(one.value) in (int, float, str):
+            source = ast.unparse(one)
+            if len(source) <= _LONGEST_CONSTANT and one.value != math.inf:
+                yield source
 
 
 def _nodes(source: str) -> Iterator[ast.AST]:
@@ -51,10 +77,8 @@ def _nodes(source: str) -> Iterator[ast.AST]:
 
 def _function(definition: Definition, path: str, calling: str) -> Function:
     function = function_of(definition, path, MODULE)
-    literals = (one.value for one in ast.walk(definition.node) if isinstance(one, ast.Constant))
-    constants = dict.fromkeys(repr(one) for one in literals if type(one) in (int, str))
     update = {
-        "constants": tuple(one for one in constants if len(one) <= _LONGEST_CONSTANT),
+        "constants": tuple(dict.fromkeys(_constants(ast.walk(definition.node)))),
         "written": written_calls(function, calls_in(calling)),
     }
     return function.model_copy(update=update)

@@ -10,6 +10,8 @@ Changes = Callable[[ast.expr], Iterator[tuple[str, str]]]
 """What a part of an expression can become, each with the name of that kind of change."""
 
 _MOST_PARTS = 24
+BREAKS = ("\r", "\r\n", "\x0c", "\u2028")
+"""Python's own functions disagree on which of these end a line, or are blank."""
 _TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 
 
@@ -135,6 +137,7 @@ def _numbers(value: float, constants: Sequence[Any], other_types: bool) -> list[
     near = [0, 1, -1, value + 1, value - 1, -value, value * 2, value * 10, value // 2]
     for one in (one for one in constants if isinstance(one, int | float)):
         near += [one, one - 1, one + 1, -one]
+        near += [one - 0.01, one + 0.01] * isinstance(value, float)
     if abs(value) > 1e300:
         return near[:9]
     if isinstance(value, float):
@@ -157,6 +160,9 @@ def _strings(text: str, constants: Sequence[Any], chance: Random) -> list[str]:
     near += [mark + text for mark in "~ -0\t"] + [text + mark for mark in "x \n.,0é"]
     near.append("".join(tokens[: chance.randrange(len(tokens))]))
     near += [edited(form) for form in ("", "{}{}", " {}", "0{}", "{}-", "a", "0", "10", "\u0663")]
+    for mark in BREAKS:
+        near.append(text.replace("\n", mark) if "\n" in text else edited("{}" + mark))
+    near += [chance.choice(BREAKS) + text, text + chance.choice(BREAKS)]
     for one in (one for one in constants if isinstance(one, str)):
         near += [one, one + text, text + one, edited(one + "{}"), edited(one)]
     return near

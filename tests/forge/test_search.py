@@ -125,6 +125,19 @@ def test_hints_give_the_same_inputs_each_time_and_leave_no_file(tmp_path, monkey
     assert ended[None] > 40
 
 
+def test_drawn_inputs_reach_the_corners_and_a_rivals_constants():
+    source = "def f(r: float, g: float, b: float):\n    return r + g + b < 0.5\n"
+    inputs, _ = inputs_for(source, "f", 300, [source.replace("0.5", "731.5")])
+    drawn = [eval(one) for one in inputs]
+    assert {(0, 0, 0), (1, 1, 1), (0.5, 0.5, 0.5), (731.5, 731.5, 731.5)} <= {*drawn}
+    assert sum(0 < min(one) < max(one) < 1 for one in drawn) > 10
+
+
+def test_text_is_tried_with_every_line_ending():
+    drawn = calls("def f(text): ...", "f", [{"text": repr("[a]\nx=1")}])
+    assert {f"f({f'[a]{end}x=1'!r})" for end in ("\r", "\r\n", "\x0c", "\u2028")} <= {*drawn}
+
+
 def test_a_method_gets_an_object_from_its_constructor():
     assert "Box().size(pad=1)" in calls(BASE, "Box.size")
     assert "Box().size(pad=1)" in calls(BASE.replace("Box:", "Box(json.JSONDecoder):"), "Box.size")

@@ -209,4 +209,5 @@ def test_same_as_draws_its_inputs_from_the_hints(tmp_path, decide):
     )
     assert verdict.eliminated == ["new"]
     assert "of 1,000 inputs differ from old" in verdict.scores["new"]["same"].evidence
+    assert any(note.startswith("same names no inputs, so 1,000 were") for note in verdict.notes)
     assert any(note.startswith("unhinted has no inputs for last") for note in verdict.notes)

@@ -1,5 +1,6 @@
 """Draws the inputs of each `same_as` criterion that names none."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from forge.criteria import Criterion
@@ -11,17 +12,25 @@ from tournament.evidence.scorecard import Evidence
 
 
 def fill_same_as(evidence: Evidence, count: int) -> tuple[list[Criterion], list[str]]:
-    """The criteria with their inputs, and a note for each that stays without."""
+    """The criteria with their inputs, and a note on each."""
     filled, notes, programs = [], [], evidence.field.programs
     for one in evidence.lineup.criteria:
         seen = one.check.observing if one.check else None
         if seen and seen.call and seen.same_as in programs and not seen.count:
-            program = programs[seen.same_as or ""]
-            if project := evidence.lineup.machine.project:
-                program = project.under(program)
+            module, project = seen.call.rpartition(":")[0], evidence.lineup.machine.project
+            whole = {a: project.under(own) if project else own for a, own in programs.items()}
+            standard, rivals = whole.pop(seen.same_as or ""), []
+            for program in whole.values():
+                with suppress(NoInputs):
+                    rivals.append(_source(program, module))
             try:
-                source = _source(program, seen.call.rpartition(":")[0])
-                filled.append(with_inputs(one, *inputs_for(source, seen.call, count)))
+                inputs, imports = inputs_for(_source(standard, module), seen.call, count, rivals)
+                filled.append(with_inputs(one, inputs, imports))
+                notes.append(
+                    f"{one.id} names no inputs, so {len(inputs):,} were drawn for {seen.call} from "
+                    "its type hints and the code. They may miss what matters to you: give it "
+                    "`inputs` to try your own."
+                )
             except NoInputs as reason:
                 notes.append(
                     f"{one.id} has no inputs for {seen.call}: {reason}. Give it `inputs`, or add "
