@@ -10,7 +10,7 @@ Changes = Callable[[ast.expr], Iterator[tuple[str, str]]]
 """What a part of an expression can become, each with the name of that kind of change."""
 
 _MOST_PARTS = 24
-BREAKS = ("\r", "\r\n", "\x0c", "\u2028")
+_BREAKS = ("\r", "\r\n", "\x0c", "\u2028")
 """Python's own functions disagree on which of these end a line, or are blank."""
 _TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 
@@ -160,9 +160,14 @@ def _strings(text: str, constants: Sequence[Any], chance: Random) -> list[str]:
     near += [mark + text for mark in "~ -0\t"] + [text + mark for mark in "x \n.,0é"]
     near.append("".join(tokens[: chance.randrange(len(tokens))]))
     near += [edited(form) for form in ("", "{}{}", " {}", "0{}", "{}-", "a", "0", "10", "\u0663")]
-    for mark in BREAKS:
+    near += ["\xa0" + text, text + "\xa0"]
+    if "\n" in text.strip():
+        # Past nine lines, numbers no longer sort as their text does.
+        last = text.strip().rpartition("\n")[2]
+        near.append(text.rstrip() + "".join(f"\n{letter}{last}" for letter in "abcdefghijk"))
+    for mark in _BREAKS:
         near.append(text.replace("\n", mark) if "\n" in text else edited("{}" + mark))
-    near += [chance.choice(BREAKS) + text, text + chance.choice(BREAKS)]
+    near += [chance.choice(_BREAKS) + text, text + chance.choice(_BREAKS)]
     for one in (one for one in constants if isinstance(one, str)):
         near += [one, one + text, text + one, edited(one + "{}"), edited(one)]
     return near

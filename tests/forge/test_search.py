@@ -136,6 +136,7 @@ def test_drawn_inputs_reach_the_corners_and_a_rivals_constants():
 def test_text_is_tried_with_every_line_ending():
     drawn = calls("def f(text): ...", "f", [{"text": repr("[a]\nx=1")}])
     assert {f"f({f'[a]{end}x=1'!r})" for end in ("\r", "\r\n", "\x0c", "\u2028")} <= {*drawn}
+    assert "f('\\xa0[a]\\nx=1')" in drawn and any(one.endswith("\\nkx=1')") for one in drawn)
 
 
 def test_a_method_gets_an_object_from_its_constructor():

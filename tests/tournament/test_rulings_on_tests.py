@@ -111,6 +111,7 @@ def test_a_later_ruling_replaces_an_earlier_one(record, ids, decide):
     verdict = tournament.rule(record, edited, right="cents")
     assert (out(verdict), set(verdict.shortlist)) == ({"crash", "mends"}, {"cents", "quiet"})
     assert verdict.scores["quiet"]["tests"].score == 1
+    assert "which the right one does not pass" in verdict.summary
     assert next(one.id for one in verdict.differences if one.open) == mended
     verdict = tournament.rule(record, mended, right="quiet")
     assert verdict.winner == "quiet"

@@ -118,7 +118,11 @@ def figures(ruling: Ruling) -> Iterator[str]:
             f"{percent(shift.weight)} past {percent(shift.to)}."
         )
     elif weights_matter(ruling):
-        yield "The leader stays the same however any one weight is changed."
+        yield (
+            "The leader stays the same however any one weight is changed."
+            if ruling.winner
+            else "No change to any one weight would put someone else ahead."
+        )
     voices = {"candidates": ruling.n_eff, "electors": ruling.n_eff_electors}
     if counts := [f"{count:.1f} among the {who}" for who, count in voices.items() if count]:
         yield f"Independent opinions, counting alike answers once: {', '.join(counts)}."

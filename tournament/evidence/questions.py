@@ -94,6 +94,8 @@ def _rulings(evidence: Evidence, grounds: Sequence[Difference]) -> Iterator[str]
     for one in grounds[:_MOST]:
         out, right = _put_out(evidence, one), one.ruling.right if one.ruling else []
         wanted = f", where the right one {one_line(right[0], 60)}" if len(right) == 1 else ""
+        if wanted and one.kind == "test" and right[0] != "passes":
+            wanted = ", which the right one does not pass"
         yield (
             f"{names(out)} {'is' if len(out) == 1 else 'are'} wrong on {one_line(one.input)}"
             f"{wanted} (ruled by {ruler(one)})."
