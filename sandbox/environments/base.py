@@ -13,7 +13,7 @@ OTHER_PREFIX = "/opt/python"
 MERGED = ("bin", "sbin", "lib", "lib64")
 """Top-level folders that are links into /usr."""
 
-_LAYOUT = 2
+_LAYOUT = 3
 _TOOLS = """
     [ awk base64 basename bash cat chmod cmp cp cut date dd diff dirname du echo env expr false find
     grep gzip head id kill ln ls md5sum mkdir mkfifo mktemp mv nohup nproc od paste printf pwd
