@@ -32,7 +32,7 @@ class Repeats(NamedTuple):
 OF_A_PASS = Repeats(1, 20, 10)
 OF_A_TWINS_PASS = Repeats(1, 20, 2)
 OF_A_FAILURE = Repeats(2, 3, 10)
-_OF_A_DISPUTE = Repeats(4, 160, 30)
+OF_A_DISPUTE = Repeats(4, 160, 30)
 _BY_CHANCE = 0.002
 """A candidate is the unsteady one only if chance would give it all the failures more rarely."""
 _WITNESSES = 3
@@ -62,6 +62,11 @@ def lost(runs: Sequence[Outcome]) -> list[Outcome]:
 
 def passed(runs: Sequence[Outcome]) -> list[Outcome]:
     return [run for run in runs if run.kind == "passed"]
+
+
+def beyond_chance(failures: int, total: int, clean: int) -> bool:
+    """Fisher's exact test, beside a witness with `clean` runs and no failure."""
+    return math.comb(total, failures) / math.comb(total + clean, failures) <= _BY_CHANCE
 
 
 @dataclass
@@ -147,13 +152,12 @@ class Confirmer:
         story += (
             f", and {'a known-good program' if KNOWN_GOOD in steady else 'a rival'} 0 of {clean}."
         )
-        # Fisher's exact test, for a witness with no failure.
-        if math.comb(total, len(failures)) / math.comb(total + clean, len(failures)) <= _BY_CHANCE:
+        if beyond_chance(len(failures), total, clean):
             return Judgement("fail", story)
         step = max(2 * len(self._of(name, way)), OF_A_PASS.most)
-        most = min(step, _OF_A_DISPUTE.total(self._of(name, way)))
+        most = min(step, OF_A_DISPUTE.total(self._of(name, way)))
         for each in (name, *steady):
-            self._wish(each, way, min(most, _OF_A_DISPUTE.total(self._of(each, way))))
+            self._wish(each, way, min(most, OF_A_DISPUTE.total(self._of(each, way))))
         return Judgement("unknown", f"{story} That could be the check's own unsteadiness.")
 
     def _counted(self, name: str, way: Way) -> list[Outcome]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count, takewhile
-from typing import Literal, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self, get_args
 
 from forge.criteria import Admission, Check
 from forge.differences.looks import Look
@@ -13,8 +13,12 @@ from forge.seams import Place, Results
 from gate import Cell
 from sandbox.jobs import Outcome
 
-Way = Literal["usual", "alone", "one-process"]
-"""How a test is run: beside other cells, with nothing else running, or without the proxy."""
+if TYPE_CHECKING:
+    from forge.confirmation import Repeats
+
+Way = Literal["usual", "alone", "one-process", "repeats"]
+"""How a test is run: beside other cells, with nothing else running, without the proxy, or (an
+observing check) many times in one cell."""
 Runs = dict[str, list[Outcome]]
 """By candidate."""
 KNOWN_GOOD = ""
@@ -99,6 +103,11 @@ class Scored:
     wishes: list[Wish] = field(default_factory=list)
     wishes_if_named: dict[str, list[Wish]] = field(default_factory=dict)
     """What must still run before each candidate may be named in a verdict."""
+    repeats: dict[str, "Repeats"] = field(default_factory=dict)
+    """By candidate, the repeats of an observing check that would settle a doubt."""
+    repeats_if_named: dict[str, "Repeats"] = field(default_factory=dict)
+    times_run: dict[str, int] = field(default_factory=dict)
+    """By candidate, how often an observing check ran all its inputs."""
 
 
 def explain(outcome: Outcome) -> str:

@@ -69,7 +69,7 @@ class Sighting:
 
 
 def sightings(outcome: Outcome) -> list[Sighting]:
-    return [found for line in outcome.report.split() if (found := _read(line))]
+    return [found for line in outcome.report.split() if (found := read_sighting(line))]
 
 
 def outcomes_of(outcome: Outcome) -> list[str | None]:
@@ -79,7 +79,7 @@ def outcomes_of(outcome: Outcome) -> list[str | None]:
 
 
 @lru_cache(maxsize=512)
-def _read(line: str) -> Sighting | None:
+def read_sighting(line: str) -> Sighting | None:
     """None for a damaged report: the candidate's code could reach the file."""
     try:
         body = zlib.decompressobj().decompress(base64.b64decode(line), _LARGEST)

@@ -16,6 +16,7 @@ from forge.observing.comparison import Comparison, Parts
 from forge.observing.programs import program_for
 from forge.observing.ruled import score_ruled
 from forge.observing.sameness import judge_sameness
+from forge.observing.steadiness import confirm_sameness
 from forge.observing.witness import Witness
 from forge.results import CheckResults, Scored, Way, Wish
 from sandbox.jobs import Outcome, Program
@@ -28,6 +29,7 @@ class _Observed:
     name: str
     usual: tuple[Outcome, ...]
     alone: tuple[Outcome, ...]
+    repeats: tuple[Outcome, ...]
     digest: str
     program: Program = dataclasses.field(compare=False)
 
@@ -37,7 +39,9 @@ def _comparison(
     observing: Observing, observed: tuple[_Observed, ...], own: frozenset[str]
 ) -> Comparison:
     """Every later round scores the same runs again."""
-    witnesses = {a.name: Witness(observing, a.usual, a.alone, a.program, own) for a in observed}
+    witnesses = {
+        a.name: Witness(observing, a.usual, a.alone, a.program, own, a.repeats) for a in observed
+    }
     return Comparison(observing, witnesses)
 
 
@@ -58,6 +62,7 @@ def score_observed(
             name,
             (*results.of(0, name),),
             (*results.of(0, name, "alone"),),
+            (*results.of(0, name, "repeats"),) if observing.same_as else (),
             digest(program),
             program,
         )
@@ -75,6 +80,7 @@ def score_observed(
     _report(column, criterion, comparison, field)
     if observing.same_as:
         judge_sameness(column, comparison, observing.same_as, field)
+        confirm_sameness(column, comparison, observing.same_as)
     return column
 
 

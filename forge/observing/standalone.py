@@ -10,6 +10,8 @@ from forge.observing.witness import Witness
 from forge.results import CheckResults
 from sandbox.jobs import Command, File, Limits, Program
 
+_LONGEST_INPUT = 2000
+
 
 def standalone(
     observing: Observing, module: str | None, results: CheckResults, chosen: str
@@ -28,6 +30,8 @@ def standalone(
         doubtful = {*disputed(observing, witnesses.values())}
         first = next(one for run in results.of(0, chosen) for one in sightings(run) if one.digests)
         wanted["digests"] = [None if n in doubtful else d for n, d in enumerate(first.digests)]
+    else:
+        wanted["input"] = observing.name(0)[:_LONGEST_INPUT]
     files = driver_files(
         observing, Look(texts=not observing.same_as), module, Limits(timeout=60, memory=2**36)
     )

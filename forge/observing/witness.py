@@ -7,6 +7,7 @@ from forge.differences.inside.comparing import ANY_ORDER, LIMIT, TIMEOUT, close
 from forge.differences.looks import Seen, sightings
 from forge.differences.observing import Observing
 from forge.missing import missing, remedy
+from forge.observing.repeats import repeated
 from forge.results import explain
 from sandbox.jobs import Outcome, Program
 
@@ -54,9 +55,11 @@ class Witness:
         alone: Sequence[Outcome],
         program: Program,
         own: Collection[str],
+        repeats: Sequence[Outcome] = (),
     ) -> None:
         self._observing, self._program, self._own = observing, program, own
         self.usual, self.alone = usual, alone
+        self.repeated = repeated(observing, repeats)
         self._unhurried = [one for run in alone for one in sightings(run)]
         self.sightings = [one for run in usual for one in sightings(run)] + self._unhurried
         self.wholes = [one for one in self.sightings if one.whole and not one.unloaded]
@@ -121,7 +124,8 @@ class Witness:
             if len({one.loose for one in detailed}) == 1:
                 return View("any order", detailed)
         wholes = [found for one in self.wholes if (found := one.of(index))]
-        repeats = len(wholes) > 1 and len({one.digest for one in wholes}) == 1
+        later = [found for one, _ in self.repeated.runs if (found := one.of(index))]
+        repeats = len(wholes) > 1 and len({one.digest for one in (*wholes, *later)}) == 1
         if repeats and len({one.digest for one in seen}) == 2:
             return View("after others", wholes)
         return View("varies", seen)

@@ -22,14 +22,16 @@ def confirmation(evidence: Evidence) -> list[str]:
 
 
 def _counts(evidence: Evidence, name: str, passing: bool) -> Iterator[str]:
-    rulings = 0
+    rulings: list[int] = []
     for criterion, column in evidence.columns.items():
         cell, results = column.cells.get(name), column.judged
         if cell is None or cell.score is None or bool(cell.score) != passing:
             continue
         if criterion in evidence.ruling_checks:
-            rulings += 1
+            rulings.append(column.times_run.get(name, 2))
             continue
+        if passing and (times := column.times_run.get(name)):
+            yield f"{criterion} in {times} of {times} run{'s' * (times > 1)} over its inputs"
         runs = [*_runs(results, name, "usual"), *_runs(results, name, "alone")]
         runs, plain = runs + results.samples(name), _runs(results, name, "one-process")
         alike = passed if passing else lost
@@ -41,7 +43,10 @@ def _counts(evidence: Evidence, name: str, passing: bool) -> Iterator[str]:
         if ways:
             yield f"{criterion} {', and '.join(ways)}"
     if rulings:
-        yield f"{rulings:,} ruling{'s' * (rulings > 1)} the same way twice"
+        least = min(rulings)
+        often = f"in {least} runs{' or more' * (max(rulings) > least)}" if least > 2 else "twice"
+        often = f"the same way {often}" if passing else "at least twice"
+        yield f"{len(rulings):,} ruling{'s' * (len(rulings) > 1)} {often}"
 
 
 def _runs(results: CheckResults, name: str, way: Way) -> list[Outcome]:

@@ -18,6 +18,7 @@ from sandbox.jobs import Job, Outcome, Script
 from tournament.domain.constitution import Constitution, Draft, FrozenConstitution
 from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Estimates, Lineup
+from tournament.evidence.repeating import Repeat, repeat, repeats_wanted
 from tournament.evidence.scorecard import Evidence
 
 Wishes = Mapping[str, Iterable[Wish]]
@@ -50,12 +51,16 @@ async def run_round(
     Failures are confirmed at once, so that nobody who is out gets measured.
     """
     evidence = replace(earlier, lineup=lineup) if earlier else Evidence(lineup, {})
+    asked: set[Repeat] = set()
     while True:
         wishes = _first_runs(evidence)
         if not any(wishes.values()):
             wishes = {name: column.wishes for name, column in evidence.columns.items()}
         if any(wishes.values()):
             evidence = await _grant(runner, evidence, wishes)
+        elif repeats := [one for one in repeats_wanted(evidence) if one not in asked]:
+            asked.update(repeats)
+            evidence = await repeat(runner, evidence, repeats)
         elif criterion := _next_to_measure(evidence):
             evidence = await _measure(runner, evidence, criterion)
         else:
@@ -64,15 +69,20 @@ async def run_round(
 
 async def confirm(runner: CellRunner, evidence: Evidence) -> Evidence:
     """Test the passes and leads of whoever is named. If a cell changes, the gate rules again."""
+    asked: set[Repeat] = set()
     while True:
         wishes = {
             one.id: list(_before_naming(evidence, one.id))
             for one in evidence.lineup.criteria
             if one.check and (one.required or one.weight)
         }
-        if not any(wishes.values()):
+        wanted = repeats_wanted(evidence, evidence.ruling.shortlist)
+        repeats = [one for one in wanted if one not in asked]
+        if not (repeats or any(wishes.values())):
             return evidence
-        evidence = await run_round(runner, evidence.lineup, await _grant(runner, evidence, wishes))
+        asked.update(repeats)
+        evidence = await repeat(runner, await _grant(runner, evidence, wishes), repeats)
+        evidence = await run_round(runner, evidence.lineup, evidence)
 
 
 def _before_naming(evidence: Evidence, criterion: str) -> Iterator[Wish]:

@@ -38,16 +38,19 @@ def observe(folder: str) -> tuple[dict[str, Any], Ledger, bool]:
 
 def main(folder: str, report: str) -> None:
     order, ledger, hangs = observe(folder)
+    with open(report, "ab") as sink:
+        sink.write(encoded(order, ledger) + b"\n")
+    sys.exit(_TIMED_OUT if hangs else 0)
+
+
+def encoded(order: dict[str, Any], ledger: Ledger) -> bytes:
     found: dict[str, Any] = {
         "indexes": order["indexes"],
         "count": len(ledger.kinds),
         **ledger.notes(),
     }
     numbers = b"".join(map(bytes, (ledger.digests, ledger.kinds, ledger.loose)))
-    body = zlib.compress(json.dumps(found).encode() + b"\n" + numbers, 1)
-    with open(report, "ab") as sink:
-        sink.write(base64.b64encode(body) + b"\n")
-    sys.exit(_TIMED_OUT if hangs else 0)
+    return base64.b64encode(zlib.compress(json.dumps(found).encode() + b"\n" + numbers, 1))
 
 
 def _run_all(order: dict[str, Any], inputs: list[Any], ledger: Ledger) -> int:

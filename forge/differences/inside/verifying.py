@@ -28,7 +28,7 @@ def main() -> None:
         for right in wanted["right"]:
             if alike(outcome + ANY_ORDER * right.endswith(ANY_ORDER), right, *rules):
                 return
-        sys.exit(f"It {outcome}\nA right one " + "\nor ".join(wanted["right"]))
+        sys.exit(f"{wanted['input']} {outcome}\nA right one " + "\nor ".join(wanted["right"]))
     pinned = [(n, digest) for n, digest in enumerate(wanted["digests"]) if digest is not None]
     differing = [order["inputs"][n] for n, digest in pinned if ledger.digests[n] != digest]
     if differing:

@@ -57,6 +57,9 @@ class Ledger:
     def note(self, topic: str, key: Any, value: Any) -> None:
         self._file.write(json.dumps([topic, key, value]).encode() + b"\n")
 
+    def close(self) -> None:
+        self._file.close()
+
     def notes(self) -> dict[str, list[Any]]:
         found: dict[str, list[Any]] = {}
         self._file.seek(0)
