@@ -7,27 +7,11 @@ and a pass may be the proxy's doing or chance. docs/confirmation.md gives the ru
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from forge.missing import remedy
-from forge.results import KNOWN_GOOD, Way, Wish, explain
+from forge.results import KNOWN_GOOD, Repeats, Way, Wish, explain
 from sandbox.jobs import Outcome
-
-
-class Repeats(NamedTuple):
-    """`most` runs, or as many as take `seconds`, but no fewer than `least`."""
-
-    least: int
-    most: int
-    seconds: float
-
-    def total(self, runs: Sequence[Outcome]) -> int:
-        if not runs:
-            return 1
-        pace = sum(run.seconds for run in runs) / len(runs)
-        affordable = math.ceil(self.seconds / pace) if pace else self.most
-        return max(self.least, min(self.most, affordable))
-
 
 OF_A_PASS = Repeats(1, 20, 10)
 OF_A_TWINS_PASS = Repeats(1, 20, 2)

@@ -1,9 +1,10 @@
 """What one check did on the candidates, and the places at which a record keeps that."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count, takewhile
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from forge.criteria import Admission, Check
 from forge.differences.looks import Look
@@ -12,9 +13,6 @@ from forge.measures import Reading
 from forge.seams import Place, Results
 from gate import Cell
 from sandbox.jobs import Outcome
-
-if TYPE_CHECKING:
-    from forge.confirmation import Repeats
 
 Way = Literal["usual", "alone", "one-process", "repeats"]
 """How a test is run: beside other cells, with nothing else running, without the proxy, or (an
@@ -32,6 +30,21 @@ class Wish(NamedTuple):
     candidate: str
     way: Way
     total: int
+
+
+class Repeats(NamedTuple):
+    """`most` runs, or as many as take `seconds`, but no fewer than `least`."""
+
+    least: int
+    most: int
+    seconds: float
+
+    def total(self, runs: Sequence[Outcome]) -> int:
+        if not runs:
+            return 1
+        pace = sum(run.seconds for run in runs) / len(runs)
+        affordable = math.ceil(self.seconds / pace) if pace else self.most
+        return max(self.least, min(self.most, affordable))
 
 
 def run_place(criterion: str, test: int, candidate: str, way: Way) -> Place:
@@ -103,9 +116,9 @@ class Scored:
     wishes: list[Wish] = field(default_factory=list)
     wishes_if_named: dict[str, list[Wish]] = field(default_factory=dict)
     """What must still run before each candidate may be named in a verdict."""
-    repeats: dict[str, "Repeats"] = field(default_factory=dict)
+    repeats: dict[str, Repeats] = field(default_factory=dict)
     """By candidate, the repeats of an observing check that would settle a doubt."""
-    repeats_if_named: dict[str, "Repeats"] = field(default_factory=dict)
+    repeats_if_named: dict[str, Repeats] = field(default_factory=dict)
     times_run: dict[str, int] = field(default_factory=dict)
     """By candidate, how often an observing check ran all its inputs."""
 

@@ -2,16 +2,14 @@
 
 Every input runs once. Those whose digests differ run again with another hash seed, and the
 smallest of each group also in a process of their own, for their text. If an outcome then
-changes, more seeds tell a change of order, and more whole runs tell a dependence on earlier
-inputs. Last, those who pass a `same_as` run everything again, since a pass may be chance.
+changes, more seeds tell a change of order, and a second whole run tells a dependence on earlier
+inputs.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
-from forge.confirmation import OF_A_PASS
 from forge.differences.inside.comparing import LIMIT
 from forge.differences.looks import Look, Seen
 from forge.differences.observing import Observing
@@ -22,11 +20,7 @@ MOST_LISTED = 20
 FEW = 50
 """Up to so many inputs, the first run reports texts."""
 _SEEDS = 8
-_MOST_RUNS = 9
-_MOST_REPEATED = 20_000
-"""Calls, in all the runs that confirm a pass."""
-_WHOLES = 4
-"""More whole runs that must agree, before an outcome is put down to earlier inputs."""
+_MOST_RUNS = 7
 _SMALLEST = 2
 Parts = tuple[tuple[str, ...], ...]
 """The candidates, by outcome."""
@@ -143,12 +137,8 @@ class Comparison:
             return True
         if name == standard or (standard in views and views[standard].state == "varies"):
             return len({one.kind for one in view.seen}) == 1
-        if standard in unsteady or standard not in views:
-            return False
-        digests, usual = [one.digest for one in view.seen], views[standard].seen
-        odd = sum(one != usual[0].digest for one in digests) if len(usual) >= _SEEDS else 0
-        # Two outcomes could be a clock that turned between two runs, but a clock does not go back.
-        return len({*digests}) > 2 or (odd > 1 and len(list(groupby(digests))) > 2)
+        # Two outcomes could be a clock that turned between two runs.
+        return standard not in unsteady and len({one.digest for one in view.seen}) > 2
 
     @cached_property
     def next_looks(self) -> dict[str, Look]:
@@ -157,8 +147,7 @@ class Comparison:
         fresh = {a: Look(texts=few) for a, one in self.everyone.items() if _untried(one)}
         if fresh or len(self.witnesses) < 2:
             return fresh
-        steps = self._again, self._more_seeds, self._whole_again, self._repeats, self._for_texts
-        for step in steps:
+        for step in (self._again, self._more_seeds, self._whole_again, self._for_texts):
             looks = {a: look for a, look in step() if len(self.witnesses[a].usual) < _MOST_RUNS}
             if looks:
                 return looks
@@ -202,18 +191,7 @@ class Comparison:
         if varying and self.observing.same_as:
             for name in sorted(self.unsteady[""]):
                 if len(self.witnesses[name].wholes) < 2:
-                    yield name, Look(seeds=(1,) * _WHOLES, texts=self.observing.count <= FEW)
-
-    def _repeats(self) -> Iterator[tuple[str, Look]]:
-        """With the first run's order and hash seed, so that only chance can change an outcome."""
-        failed = {name for split in self.splits for part in split.parts[1:] for name in part}
-        passing = {name: one for name, one in self.witnesses.items() if name not in failed}
-        if self.observing.same_as not in passing or len(passing) < 2:
-            return
-        for name, witness in passing.items():
-            total = min(OF_A_PASS.total(witness.usual[:1]), _MOST_REPEATED // self.observing.count)
-            if (done := len(witness.wholes)) < min(total, _WHOLES + 2):
-                yield name, Look(seeds=(1,) * (total - done), texts=self.observing.count <= FEW)
+                    yield name, Look(texts=self.observing.count <= FEW)
 
     def _for_texts(self) -> Iterator[tuple[str, Look]]:
         for name, witness in self.witnesses.items():

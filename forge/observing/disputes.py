@@ -9,12 +9,12 @@ from forge.observing.witness import Witness
 
 
 def disputed(observing: Observing, witnesses: Collection[Witness]) -> list[int]:
-    """The inputs that did not give everyone one outcome in every whole run."""
+    """The inputs that did not give everyone one outcome at once."""
     firsts = [one.wholes[0] for one in witnesses]
     found: set[int] = set()
     for witness, first in zip(witnesses, firsts, strict=True):
-        for whole in (one for one in witness.wholes if one.digests != firsts[0].digests):
-            pairs = enumerate(zip(whole.digests, firsts[0].digests, strict=False))
+        if first.digests != firsts[0].digests:
+            pairs = enumerate(zip(first.digests, firsts[0].digests, strict=False))
             found.update(index for index, (a, b) in pairs if a != b)
         blank = {0} | {
             key

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import resources
 
-from forge.confirmation import Repeats
 from forge.criteria import Machine
 from forge.differences.looks import Look
 from forge.differences.observing import Observing, pack
 from forge.observing.comparison import FEW
 from forge.observing.repeats import tag_of
+from forge.results import Repeats
 from sandbox.jobs import Command, File, Job, Limits, Program
 
 FOLDER = ".observing"

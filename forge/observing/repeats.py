@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from forge import confirmation
-from forge.confirmation import OF_A_DISPUTE, Repeats, beyond_chance
+from forge.confirmation import OF_A_DISPUTE, beyond_chance
 from forge.differences.looks import Sighting, read_sighting
 from forge.differences.observing import Observing
-from forge.results import Scored
+from forge.results import Repeats, Scored
 from gate import Cell
 from sandbox.jobs import Outcome
 

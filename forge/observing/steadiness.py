@@ -57,7 +57,11 @@ def _judged(comparison: Comparison, witness: Witness, model: Witness, standard: 
     for index in {*_changing(comparison, witness)} - loose:
         right = _first(model, index)
         for number, run in enumerate(runs):
-            if right and (seen := _outcome(run, index)) and not same(seen, right, observing):
+            seen = _outcome(run, index)
+            if not (right and seen) or same(seen, right, observing):
+                continue
+            # A standard whose order changes elsewhere may have kept it here by chance.
+            if not (loose and seen.loose and seen.loose == right.loose):
                 odd.setdefault(index, {})[number] = seen
     if not odd:
         return _cut_short(comparison, witness, loose)

@@ -183,8 +183,8 @@ def test_programs_run_apart_and_a_ruling_reuses_their_runs(backend, tmp_path):
     )
     assert sorted(column.unobserved) == ["hangs", "lacks", "unsteady"]
     assert (evidence.ruling.winner, evidence.eliminated) == ("new", {"old"})
-    # The agreement had run only once.
-    assert cells == [4, 5]
+    # The agreement had run only once, and one more cell repeats both rulings.
+    assert cells == [4, 6]
     # Read back from a record, the ruling's check runs for itself.
     alone = next(one for one in evidence.lineup.criteria if one.id == "ruled")
     files = {}

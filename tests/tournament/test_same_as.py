@@ -84,19 +84,6 @@ def test_same_as_counts_what_differs_and_reruns_from_its_record(tmp_path, decide
         assert (done.returncode, done.stderr.decode()[:22]) == (bool(complaint), complaint)
 
 
-def test_a_pass_that_was_chance_is_found_out(tmp_path, decide):
-    # A file counts the processes, so that every fifth fails, and never the first.
-    flaky = OLD + (
-        "import os\n"
-        "with open('runs', 'a') as file:\n    file.write('x')\n"
-        "if os.path.getsize('runs') % 5 == 0:\n    parse = lambda text: None\n"
-    )
-    folder = decision(tmp_path, "a.txt", "1.0", ("old", "reworded", "short"))
-    (folder / "short.py").write_text(flaky)
-    scores = {name: row["compatible"].score for name, row in decide(folder).scores.items()}
-    assert scores == {"old": 1, "reworded": 1, "short": 0}
-
-
 def test_inputs_that_only_raise_show_no_sameness(tmp_path, quickest_backend):
     folder = decision(tmp_path, "wrong.jsonl", "1\n2\n", ("old", "short"))
     (trial,) = tournament.check(folder, candidate="short", sandbox=quickest_backend).trials

@@ -3,9 +3,13 @@
 import re
 import subprocess
 
+import pytest
+
 from forge import confirmation
+from forge.observing import repeats
 from forge.observing.criteria import OBSERVING, call_criterion, outcome_criterion
 from forge.observing.standalone import standalone
+from forge.results import Repeats
 from tests.tournament import test_observing
 from tests.tournament.decisions import write_decision
 from tournament.evidence.confirmed import confirmation as confirmed
@@ -27,13 +31,18 @@ RUN = os.path.getsize("runs")
 FLAKY = OLD + COUNTING + "_f = f\nf = lambda text: [] if text == 'a b' and {} else _f(text)\n"
 
 
-def test_same_as_puts_out_the_unsteady_and_counts_the_runs(tmp_path, decide, monkeypatch):
-    monkeypatch.setattr(confirmation, "OF_A_PASS", confirmation.Repeats(1, 12, 60))
+@pytest.fixture(autouse=True)
+def few_repeats(monkeypatch):
+    monkeypatch.setattr(confirmation, "OF_A_PASS", Repeats(1, 16, 60))
+    monkeypatch.setattr(repeats, "OF_A_DISPUTE", Repeats(4, 24, 60))
+
+
+def test_same_as_puts_out_the_unsteady_and_counts_the_runs(tmp_path, decide):
     rivals = {
         "old": OLD,
         "steady": OLD + "# The same.\n",
         "lucky": FLAKY.format("RUN > 2"),
-        "unlucky": FLAKY.format("RUN % 4 == 1 and os.environ['PYTHONHASHSEED'] != '2'"),
+        "unlucky": FLAKY.format("RUN % 4 != 0 and os.environ['PYTHONHASHSEED'] != '2'"),
     }
     same = {"id": "same", "required": True, "same_as": "old", "call": "f", "inputs": "in.txt"}
     write_decision(
@@ -58,7 +67,6 @@ def test_same_as_puts_out_the_unsteady_and_counts_the_runs(tmp_path, decide, mon
 
 
 def test_rulings_repeat_in_one_cell_and_name_their_input(quickest_backend, tmp_path, monkeypatch):
-    monkeypatch.setattr(confirmation, "OF_A_PASS", confirmation.Repeats(1, 12, 60))
     monkeypatch.setattr(test_observing, "OLD", "f = g = lambda: 0")
     source = call_criterion("calls", None, ["f()", "g()"], prelude="from solution import *")
 
@@ -72,17 +80,12 @@ def test_rulings_repeat_in_one_cell_and_name_their_input(quickest_backend, tmp_p
 
     evidence, cells = ruled("1")
     assert (evidence.ruling.winner, cells[1] - cells[0]) == ("new", 1)
-    assert "new passed f in 14 of 14 runs" in confirmed(evidence)[0].replace("g in", "f in")
+    assert "new passed f in 18 of 18 runs" in confirmed(evidence)[0].replace("g in", "f in")
 
     evidence, _ = ruled("1 if RUN < 3 else 2")
     assert evidence.eliminated == {"old", "new"} and evidence.columns["f"].cells["new"].score
-    assert (
-        evidence.columns["g"]
-        .cells["new"]
-        .evidence.startswith(
-            "It is unsteady: g() went wrong in 10 of 14 runs, while old was steady in 12."
-        )
-    )
+    said = evidence.columns["g"].cells["new"].evidence
+    assert re.match(r"It is unsteady: g\(\) went wrong in \d+ of \d+ runs, while old was", said)
 
     check = next(one.check for one in evidence.lineup.criteria if one.id == "g")
     command = standalone(check.observing, "solution.py", evidence.results_of("g"), "new")

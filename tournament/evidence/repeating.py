@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from forge.confirmation import OF_A_TWINS_PASS, Repeats
+from forge.confirmation import OF_A_TWINS_PASS
 from forge.observing.jobs import repeating_job
-from forge.results import CheckResults, run_place
+from forge.results import CheckResults, Repeats, run_place
 from forge.seams import CellRunner, together
 from tournament.evidence.scorecard import Evidence
 
@@ -51,7 +51,8 @@ async def repeat(runner: CellRunner, evidence: Evidence, wanted: Collection[Repe
         attempt = len(results.get(home, CheckResults()).of(0, name, "repeats"))
         outcome = await runner.run(run_place(home, 0, name, "repeats"), job, attempt)
         old = results.get(home, CheckResults())
-        runs = old.runs | {(0, name, "repeats"): [*old.of(0, name, "repeats"), outcome]}
+        runs = dict(old.runs)
+        runs[0, name, "repeats"] = [*old.of(0, name, "repeats"), outcome]
         results[home] = replace(old, runs=runs)
 
     async def run_all(name: str) -> None:
