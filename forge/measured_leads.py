@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Sequence
 from statistics import median
 
-from forge.confirmation import Repeats, passed
+from forge.confirmation import passed
 from forge.criteria import Check, Criterion
 from forge.measures import Reading, show, typically_meets
 from forge.measuring.scores import score_samples
 from forge.measuring.series import TINY
-from forge.results import CheckResults, Scored, Wish
+from forge.results import CheckResults, Repeats, Scored, Wish
 from gate import Cell
 from sandbox.jobs import Outcome
 
