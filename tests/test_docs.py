@@ -100,6 +100,16 @@ def test_the_files_shown_are_valid(tmp_path):
         assert load_config(tmp_path / "config.toml").endpoints
 
 
+def test_the_published_patch_results_open_and_hold_the_tasks_stated():
+    for name, count in (("public-patches", 24), ("new-patches", 8)):
+        assert (
+            len(
+                tournament.replay_patch_evaluation([ROOT / f"docs/results/{name}.json"]).patch_tasks
+            )
+            == count
+        )
+
+
 def test_the_picture_of_the_layers_is_what_import_linter_holds():
     contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
     packages, parts = (one["layers"] for one in contracts["contracts"] if one["type"] == "layers")

@@ -24,9 +24,9 @@ from tournament.record.cells import JournalledRunner
 
 LATENCY = 1
 COUNCIL = "lab/gpt-a,lab/claude-b,lab/gemini-c"
-# Electors, registrar, its validation, interface, checks, candidates, labels. The estimators work
-# beside the cells of phase 2.
-ROUNDS = 7
+# Electors, registrar, its validation, interface, checks, candidates, labels, examiners. The
+# estimators work beside the cells of phase 2, and the scripted examiners leave nothing to rule on.
+ROUNDS = 8
 
 
 class FiveCriteria(ScriptedCouncil):
@@ -37,7 +37,7 @@ def cells_by_phase(folder, config, kind):
     phases, real = {"forge": [], "candidate": [], "cell": []}, JournalledRunner.run
 
     async def spy(bench, place, job, attempt=0):
-        phases[place[0]].append(job)
+        phases.get(place[0], phases["cell"]).append(job)
         return await real(bench, place, job, attempt)
 
     with mock.patch.object(JournalledRunner, "run", spy):
