@@ -136,7 +136,9 @@ def test_exported_rulings_pass_on_the_winner_and_fail_on_each_loser(
         compared[0].git("checkout", "-q", branch, folder=clone)
         command = [sys.executable, "-m", "pytest", file, "-k", "ruling_", "-rf", "--tb=no"]
         shown = subprocess.run(command, cwd=clone, capture_output=True, text=True).stdout
-        assert [name for name in ids if f"_{name[-6:]}" in shown] == [*failed], shown
+        assert "2 selected" in shown
+        failures = shown.partition("short test summary")[2]
+        assert [name for name in ids if f"_{name[-6:]}" in failures] == [*failed], shown
         assert f"{2 - len(failed)} passed" in shown
 
 
