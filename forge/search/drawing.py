@@ -10,6 +10,7 @@ from random import Random
 from forge.search.calls import Names, lacking, without_defaults
 from forge.search.corners import corners
 from forge.search.plan import RECEIVER, Arguments, Function, SearchPlan, Types
+from forge.search.prose import prose
 from forge.search.varying import simplifications, variations
 from forge.search.written import is_literal
 
@@ -71,6 +72,7 @@ def draw(
         starts[: max(1, count // 4)],
         islice(corners(starts, pools, constants, chance), count // 6),
         islice(near, count // 2),
+        prose(starts, Random(function.name), count // 6),
         (mixed() for _ in range(count * 4)),
         near,
     )
