@@ -68,11 +68,13 @@ def draw(
     starts = list(_distinct(map(completed, seen or [{}] * 8)))
     varied = starts if len(starts) <= _MOST_VARIED else chance.sample(starts, _MOST_VARIED)
     near = _near(function, varied, pools, constants, chance, other_types)
+    optional = (one for one in function.parameters if one.kind != "positional")
+    sizes = {one.name: one.default for one in optional if one.default and one.default.isdigit()}
     every = chain(
         starts[: max(1, count // 4)],
         islice(corners(starts, pools, constants, chance), count // 6),
         islice(near, count // 2),
-        prose(starts, Random(function.name), count // 6),
+        prose([sizes | one for one in starts], Random(function.name), count // 6),
         (mixed() for _ in range(count * 4)),
         near,
     )
