@@ -10,6 +10,7 @@ import signal
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from zlib import crc32
@@ -94,14 +95,7 @@ def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -
         position[0] = at
         # A fork would lose the threads that the import started.
         if at < apart and threading.active_count() == 1:
-            if not (child := os.fork()):
-                try:
-                    ledger.enter(at, call(inputs[at]), True)
-                finally:
-                    os._exit(0)
-            status = os.waitpid(child, 0)[1]
-            if not ledger.kinds[at]:
-                ledger.note("status", at, status)
+            if not _run_apart(call, inputs[at], at, ledger):
                 return
         else:
             ledger.enter(at, call(inputs[at]), texts or at < apart)
@@ -109,29 +103,40 @@ def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -
 
 def _run_programs(order: dict[str, Any], inputs: list[str], start: int, ledger: Ledger) -> None:
     """Each in a fork of its own, for as long as they begin with imports that were made here."""
+
+    def run(source: str) -> str:
+        me = os.getpid()
+        _own_temporary_folder()
+        _limit_memory(order["memory"])
+        text = run_program(source)
+        if os.getpid() != me:
+            os._exit(0)  # The program forked, and only its first process has an outcome.
+        return text
+
     ledger.position[0] = start
     shared = import_shared(inputs[start:])
     for at in range(start, len(inputs)):
         if not {*shared} <= {*first_imports(inputs[at])}:
             return
         ledger.position[0] = at
-        if not (child := os.fork()):
-            try:
-                me = os.getpid()
-                _own_temporary_folder()
-                _limit_memory(order["memory"])
-                text = run_program(inputs[at])
-                if os.getpid() == me:
-                    ledger.enter(at, text, True)
-            finally:
-                os._exit(0)
-        status = os.waitpid(child, 0)[1]
-        if not ledger.kinds[at]:
-            ledger.note("status", at, status)
+        if not _run_apart(run, inputs[at], at, ledger):
             return
         _end_strays()
         with suppress(OSError):
             os.remove(OUTPUT)
+
+
+def _run_apart(run: Callable[[Any], str], given: Any, at: int, ledger: Ledger) -> bool:
+    """Enter the outcome from a fork. False if it died first, and then its status is noted."""
+    if not (child := os.fork()):
+        try:
+            ledger.enter(at, run(given), True)
+        finally:
+            os._exit(0)
+    status = os.waitpid(child, 0)[1]
+    if not ledger.kinds[at]:
+        ledger.note("status", at, status)
+    return bool(ledger.kinds[at])
 
 
 def _end_strays() -> None:
