@@ -109,7 +109,7 @@ def resume(
     record: flags.RecordFolder,
     allow_packages: flags.AllowPackages = None,
     budget: flags.Budget = None,
-    sandbox: Annotated[flags.SandboxChoice | None, Option(help="Default: as it began.")] = None,
+    sandbox: flags.SandboxAsBegun = None,
     workers: flags.Workers = None,
     cluster: flags.Cluster = None,
     require: flags.Require = None,

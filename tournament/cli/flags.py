@@ -31,6 +31,7 @@ Config = Annotated[Path | None, Option(metavar="FILE", help="The config (or TOUR
 Sandbox = Annotated[
     SandboxChoice, Option(metavar="auto|docker|local", help="Where untrusted code runs.")
 ]
+SandboxAsBegun = Annotated[SandboxChoice | None, Option(help="Default: as it began.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Cells at once. Default: by the cores.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run cells on a Dask cluster.")]
 Budget = Annotated[float | None, Option(metavar="USD", help="Stop, resumable, before passing it.")]

@@ -22,7 +22,7 @@ def rule(
     either: Annotated[bool, Option("--either", help="Any of the outcomes will do.")] = False,
     none: Annotated[bool, Option("--none", help="None of the outcomes is right.")] = False,
     reason: Annotated[str, Option(metavar="TEXT", help="Why, for the record.")] = "",
-    sandbox: Annotated[flags.SandboxChoice | None, Option(help="Default: as it began.")] = None,
+    sandbox: flags.SandboxAsBegun = None,
     workers: flags.Workers = None,
     cluster: flags.Cluster = None,
     require: flags.Require = None,
