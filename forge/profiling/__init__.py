@@ -1,0 +1,1 @@
+"""Where a program's time goes under a measured check. `profiler.py` runs in the cell."""
