@@ -57,6 +57,8 @@ class Candidate(Frozen):
     summary: str = ""
     named: bool = False
     """The question named it."""
+    textbook: bool = omitted(False)
+    """Its writer was told to give the habitual answer, and not to mend its weaknesses."""
     probes: tuple[bool, ...] = ()
     invalid: str | None = None
     """Why it does not load."""

@@ -164,6 +164,7 @@ async def _propose(
             summary=proposal.summary,
             simulated=bool(proposal.imitates),
             named=bool(order and order.named),
+            textbook=bool(order and not order.named),
         )
         if order and order.existing:
             candidate = behind(candidate, order, run.decision.context, machine)
