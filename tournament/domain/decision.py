@@ -7,6 +7,7 @@ from pydantic import Field
 
 from forge.context import Context
 from forge.criteria import Criterion, Machine
+from forge.definitions import lines_of
 from forge.differences.types import Difference
 from forge.project import Project
 from forge.search.plan import SearchPlan
@@ -15,6 +16,7 @@ from gate.scorecard import Policy, Share, Slack, Thresholds, Weight
 from sandbox.files import omitted
 from sandbox.jobs import Environment, File, Program
 from tournament.domain.base import Base
+from tournament.domain.rounds import Brief
 
 Origin = Literal["user", "council"]
 EXISTING = "existing"
@@ -68,11 +70,26 @@ class Candidate(Frozen):
     """It runs so that the others can be held against it, and cannot win."""
     patch: File | None = omitted(None)
     """Its difference from the decision's base, as `git apply` reads it."""
+    round: int = omitted(1)
+    """Above 1, it is a challenger: its writer saw the evidence of the rounds before."""
+    brief: Brief | None = omitted(None)
+    parent: str | None = omitted(None)
+    """The candidate that a challenger was told to improve or mend."""
 
     @property
     def diff(self) -> str:
         """The patch for reading, without hashes or binary data. Empty if there is none."""
         return _NOT_FOR_READING.sub(r"\1", self.patch.text) if self.patch else ""
+
+    @property
+    def lines(self) -> int:
+        """Its size: the lines that are neither blank nor comments. Of a patch, those it adds."""
+        if self.patch:
+            found = re.findall(r"^\+(?!\+\+ )(.*)", self.diff, re.MULTILINE)
+        else:
+            files = self.program.files.values() if self.program else ()
+            found = [line for one in files if b"\0" not in one.data for line in lines_of(one.text)]
+        return sum(bool(line.strip()) and not line.lstrip().startswith("#") for line in found)
 
     def machine(self, base: Machine) -> Machine:
         return widen(base, self.own)

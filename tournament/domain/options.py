@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 from tournament.domain.constitution import Draft, Ratification
 from tournament.domain.decision import GateSettings
 from tournament.errors import InputError
@@ -26,6 +26,7 @@ Phase = Literal["constitution", "generate", "verify", "bracket", "verdict"]
 Headcount = Annotated[int, Field(ge=1, le=100)]
 
 DEFAULT_CANDIDATES = 6
+MOST_ROUNDS = 20
 
 
 class Options(Frozen):
@@ -42,6 +43,8 @@ class Options(Frozen):
     budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     search: Annotated[int, Field(ge=0, le=100_000)] | None = None
     """The inputs to generate for each function. 0 turns the search off."""
+    rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)] = omitted(1)
+    """The first, blind round, and those of challengers after it."""
 
 
 @dataclass(frozen=True)

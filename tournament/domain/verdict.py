@@ -13,6 +13,7 @@ from sandbox.jobs import Measure
 from tournament.domain.constitution import Motion
 from tournament.domain.decision import Origin
 from tournament.domain.manifest import Manifest
+from tournament.domain.rounds import Brief, Round
 
 
 class CriterionReport(Frozen):
@@ -51,6 +52,9 @@ class CandidateReport(Frozen):
     untried: str | None
     invalid: str | None
     """Why it does not load."""
+    round: int = 1
+    brief: Brief | None = None
+    parent: str | None = None
 
 
 class Work(Frozen):
@@ -82,6 +86,8 @@ class Verdict(Ruling):
     confirmation: list[str] = []
     """What was confirmed before the verdict was given, and how often."""
     differences: list[Difference] = []
+    rounds: list[Round] = []
+    """Empty unless challengers were asked for. Then it begins with the first, blind round."""
     record: Path | None = None
 
 

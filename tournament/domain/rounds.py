@@ -1,0 +1,40 @@
+"""Rounds of challengers, as a record stores them and as a verdict reports them."""
+
+from typing import Literal
+
+from forge.measures import Reading
+from gate.frozen import Frozen
+from gate.ruling import Mode
+
+Brief = Literal["improve", "mend", "rethink"]
+"""Better a leader; put right one that failed; or use a method that no leader uses."""
+Fate = Literal["kept", "invalid", "failed", "differs", "overfits", "untested", "no-gain"]
+
+
+class ChallengerReport(Frozen):
+    id: str
+    brief: Brief
+    parent: str | None = None
+    summary: str = ""
+    lines: int = 0
+    fate: Fate
+    """Only those that are `kept` join the field. The rest are known by this report alone."""
+    reason: str = ""
+    """Why it was not kept."""
+    measures: dict[str, Reading] = {}
+    """By criterion, when it was last measured."""
+
+
+class Round(Frozen):
+    number: int
+    """The first, blind round is 1."""
+    mode: Mode
+    best: str | None
+    """The winner at its end, or else the first of the shortlist."""
+    lines: int | None = None
+    """The size of `best`: its lines of code, or those that its patch adds."""
+    measures: dict[str, Reading] = {}
+    """Of `best`, by criterion. A verdict has its latest readings, taken beside later bests'."""
+    gained: bool = False
+    """A challenger beat a leader, or survived where nobody had."""
+    challengers: tuple[ChallengerReport, ...] = ()
