@@ -30,6 +30,8 @@ class DifferenceRuling(Frozen):
     """Those of `right` that the referees neither upheld nor rejected. They stay open."""
     asked: bool = False
     """The task asks for a change here, so it is not shown to be done while this is open."""
+    faulted: list[str] = []
+    """Of an open one: outcomes that were found wrong, where no candidate is free of such faults."""
 
 
 class Difference(Frozen):

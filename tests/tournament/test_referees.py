@@ -15,9 +15,11 @@ from tests.tournament.scripted import (
     program,
     ruled,
 )
+from tournament.domain.differences import faulted, ruled_wrong
 from tournament.phases.examining.blinding import WITHHELD, without_appeals, without_remarks
 from tournament.phases.examining.cases import Case
-from tournament.phases.examining.findings import Opinion, count, is_grounded, is_quoted, upheld
+from tournament.phases.examining.findings import Opinion, count, is_grounded, is_quoted
+from tournament.phases.examining.upholding import upheld
 
 
 def case(kind="program", **groups):
@@ -65,10 +67,52 @@ def test_an_inferred_demand_puts_out_some_but_never_all():
     assert findings(a_breaks, a_only, b_only) == ["required", "open", "required"]
 
 
+RARE_BREAK = [replace(says("old", "x", "untouched", ""), rare=True)] * 3
+IMPLIED = [says("x", "old", "implied")] * 3
+
+
+def put_out(contenders, *found):
+    return "".join(
+        sorted({*contenders} & {a for x in upheld(found, contenders) for a in ruled_wrong(x)})
+    )
+
+
+def test_a_rare_fault_puts_out_only_where_a_rival_does_better():
+    a_breaks, both_break = (
+        count(case(x=a, old=b), RARE_BREAK) for a, b in (("a", "0b"), ("ab", "0"))
+    )
+    assert put_out("ab", a_breaks) == put_out("ab", a_breaks, both_break) == "a"
+    (waived,) = upheld([both_break], "ab")
+    assert (waived.ruling.finding, waived.ruling.asked, faulted(waived)) == (
+        "open",
+        True,
+        ["a", "b"],
+    )
+
+
+def test_what_the_task_states_or_a_test_pins_is_never_rare():
+    stated = count(case(x="ab", old="0"), [replace(says("old", "x"), rare=True)] * 3)
+    pinned = count(case("test", x="ab", old="0"), RARE_BREAK)
+    assert put_out("ab", stated) == put_out("ab", pinned) == "ab"
+
+
+def test_a_change_that_does_nothing_is_not_the_better_rival():
+    only_a_mends = count(case(x="a", old="0b"), [replace(IMPLIED[0], rare=True)] * 3)
+    assert put_out("ab", only_a_mends, count(case(x="a", old="0b"), RARE_BREAK)) == "b"
+
+
+def test_those_with_unlike_faults_stay_and_one_with_a_fault_more_goes():
+    found = [
+        count(case(x=right, old=f"0{wrong}"), IMPLIED)
+        for right, wrong in (("a", "bc"), ("bc", "a"), ("ab", "c"))
+    ]
+    assert put_out("abc", *found) == "c"
+
+
 def test_old_behaviour_that_nothing_vouches_for_puts_out_some_but_never_all():
     """The old code is out, and no check has a known-good program to try the demand on."""
     shown, keep = case(x="a", old="0b"), says("old", "x", "untouched", "")
-    doubted = replace(count(shown, [keep] * 3), inferred=True)
+    doubted = replace(count(shown, [keep] * 3), lesser=True)
     assert doubted.kept and not count(shown, [says("old", "x")] * 2 + [keep]).kept
     (met,), (unmet,) = upheld([doubted], "ab"), upheld([doubted], "a")
     assert (met.ruling.finding, unmet.ruling.finding) == ("required", "open")

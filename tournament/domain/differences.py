@@ -49,6 +49,12 @@ def ruled_wrong(difference: Difference) -> set[str]:
     return {a for g in difference.groups if mark(difference, g) == "wrong" for a in g.candidates}
 
 
+def faulted(difference: Difference) -> list[str]:
+    """Those whom the referees found wrong, in a lesser matter that puts nobody out."""
+    outcomes = difference.ruling.faulted if difference.ruling else ()
+    return [a for group in difference.groups if group.outcome in outcomes for a in group.candidates]
+
+
 def ruler(difference: Difference) -> str:
     return _RULERS[difference.ruling.by] if difference.ruling else "nobody"
 
@@ -65,6 +71,8 @@ def ruling_words(difference: Difference) -> str:
     elif not difference.open:
         wanted = f". What is right: it {' or '.join(ruling.right)}" if ruling.right else ""
         words = f"Ruled by {who}: {found or f'none of these is right{wanted}'}."
+    elif wrong := sorted(faulted(difference)):
+        words = f"Open: {who} found {names(wrong)} wrong. Whether that will do is yours to say."
     elif wrong := sorted(ruled_wrong(difference)):
         words = f"Open: {who} ruled out {names(wrong)}, and could not settle the rest."
     else:

@@ -6,6 +6,7 @@ from pathlib import Path
 from forge.differences.types import Difference
 from gate.advice import READ_WHY, WHICH_IS_RIGHT, missing_evidence
 from tournament.domain.differences import (
+    faulted,
     leading,
     mark,
     names,
@@ -16,6 +17,7 @@ from tournament.domain.differences import (
     telling,
 )
 from tournament.evidence.scorecard import Evidence
+from tournament.evidence.task import TASK
 
 _TASK_NOT_SHOWN = (
     "Nothing that ran shows that the task is done. Rule on a difference from the base, or add a "
@@ -35,6 +37,7 @@ def with_differences(
     if evidence.field.reference:
         steps = [_TASK_NOT_SHOWN if step == "Add a check for task." else step for step in steps]
     summary, steps = _awaiting_a_ruling(evidence, summary, steps)
+    summary, steps = _with_lesser_faults(evidence, summary, steps)
     grounds = [one for one in first if _put_out(evidence, one)]
     lines = [summary, *_rulings(evidence, grounds), *_unsettled(evidence)]
     if grounds and ruling.reason == "no_survivor":
@@ -86,6 +89,24 @@ def _awaiting_a_ruling(evidence: Evidence, summary: str, steps: list[str]) -> tu
     return summary, steps
 
 
+def _with_lesser_faults(
+    evidence: Evidence, summary: str, steps: list[str]
+) -> tuple[str, list[str]]:
+    """Names what the referees found wrong with those who are left."""
+    inputs: dict[str, list[str]] = {}
+    for one in evidence.differences:
+        if who := names(sorted({*faulted(one)} & {*evidence.ruling.shortlist})):
+            inputs.setdefault(who, []).append(one_line(one.input))
+    if not inputs:
+        return summary, steps
+    faults = "; ".join(f"{who} on {names(own)}" for who, own in [*inputs.items()][:_MOST])
+    found = f"No candidate is free of faults. The referees found wrong: {faults}."
+    if missing_evidence([TASK]) not in summary:
+        return f"{summary} {found}", steps
+    steps = [step for step in steps if step != _TASK_NOT_SHOWN]
+    return summary.replace(missing_evidence([TASK]), found), steps
+
+
 def _put_out(evidence: Evidence, difference: Difference) -> list[str]:
     return sorted(ruled_wrong(difference) & evidence.eliminated - {evidence.field.reference})
 
@@ -107,7 +128,7 @@ def _rulings(evidence: Evidence, grounds: Sequence[Difference]) -> Iterator[str]
 def _unsettled(evidence: Evidence) -> Iterator[str]:
     """The gate speaks only of the open differences that keep it from naming a winner."""
     winner, base = evidence.ruling.winner, evidence.baseline
-    for one in (one for one in evidence.differences if one.open and winner):
+    for one in (one for one in evidence.differences if one.open and winner and not faulted(one)):
         own = next((group for group in one.groups if winner in group.candidates), None)
         others = [a for group in one.groups if group is not own for a in group.candidates]
         if own and (others := [a for a in others if a == base or a not in evidence.eliminated]):

@@ -121,6 +121,20 @@ def test_what_all_agree_on_can_be_wrong_and_broken_programs_get_one_repair(compa
     assert [title for title, _ in calls].count("Objections") == 4
 
 
+def test_the_nearest_is_kept_with_its_rare_fault_and_is_no_winner(compare):
+    class Tolerant(Council):
+        def ruling(self, source, outcomes, before):
+            return super().ruling(source, outcomes, before) | {"rare": True}
+
+    rounding = MONEY.replace("sum(prices)", "round(sum(price or 0 for price in prices))")
+    verdict, _ = compare(Tolerant(), {"partial": PARTIAL, "rounding": rounding})
+    assert (verdict.mode, list(verdict.shortlist)) == ("PARETO", ["rounding"])
+    assert "The referees found wrong: rounding on half." in verdict.summary
+    assert (
+        tournament.rule(verdict.record, verdict.differences[0].id, either=True).winner == "rounding"
+    )
+
+
 def test_an_edited_test_is_shown_and_cleared(compare):
     class Lenient(Council):
         objections = (EXAMPLE,)

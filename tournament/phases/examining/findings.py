@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from forge.differences.types import Difference, DifferenceRuling
-from tournament.domain.differences import ruled_wrong
 from tournament.phases.examining.cases import Case
 from tournament.votes.counting.tally import carries
 
@@ -27,20 +26,32 @@ class Opinion:
     reason: str
     quotation: str
     """Empty unless it was found in the task or the docs."""
+    rare: bool = False
+    """The fault takes an input that few users have, and would not hold up a merge."""
 
     def keeps(self, case: Case) -> bool:
         """Whether it rests on what the base did."""
         return case.before in self.right
+
+    def is_firm(self, case: Case) -> bool:
+        """Whether the demand holds even if no candidate meets it."""
+        return not self.is_rare(case) and (self.scope != "implied" or self.keeps(case))
+
+    def is_rare(self, case: Case) -> bool:
+        """What the task states, or a test pins, is wanted however rare."""
+        return self.rare and self.scope != "stated" and case.difference.kind != "test"
 
 
 @dataclass(frozen=True)
 class Finding:
     difference: Difference
     """With its ruling."""
-    inferred: bool = False
-    """It rests on a reading of the task that goes beyond its words."""
+    lesser: bool = False
+    """It rests on a reading of the task that goes beyond its words, or it is rare."""
     kept: bool = False
     """It demands the base's behaviour, and no words of the task do."""
+    rare: bool = False
+    """The task does not state it, and few users would meet the fault."""
 
 
 def is_quoted(quotation: str, sources: Sequence[str]) -> bool:
@@ -74,13 +85,13 @@ def count(case: Case, opinions: Sequence[Opinion]) -> Finding:
     def carried(those: Collection[object]) -> bool:
         return carries(len(those), REFEREES)
 
-    def finding(behind: Sequence[Opinion], inferred: bool = False, **fields: object) -> Finding:
+    def finding(behind: Sequence[Opinion], lesser: bool = False, **fields: object) -> Finding:
         first = max(behind, key=lambda one: bool(one.quotation), default=None)
         words = {"reason": first.reason, "quotation": first.quotation} if first else {}
         ruling = DifferenceRuling.model_validate(
             {"by": "referees", "votes": f"{len(behind)} of {REFEREES}", **words, **fields}
         )
-        return Finding(case.difference.model_copy(update={"ruling": ruling}), inferred)
+        return Finding(case.difference.model_copy(update={"ruling": ruling}), lesser)
 
     if carried(unfair := [one for one in opinions if one.scope == "unfair"]):
         return finding(unfair, finding="either", reason=f"It shows nothing. {unfair[0].reason}")
@@ -106,41 +117,33 @@ def count(case: Case, opinions: Sequence[Opinion]) -> Finding:
         reason = "No ruling had the validated votes of 2/3 of the referees."
         return finding((), finding="open", asked=asked, reason=reason, votes="")
     behind = min((against[x] for x in wrong), key=len)
-    firm = [[one for one in against[x] if one.scope != "implied" or one.keeps(case)] for x in wrong]
+    firm = [[one for one in against[x] if one.is_firm(case)] for x in wrong]
     worded = [[one for one in against[x] if one.scope == "stated" and one.quotation] for x in wrong]
     found = finding(
         behind,
-        inferred=not all(map(carried, firm)),
+        lesser=not all(map(carried, firm)),
         finding="required" if right or undecided else "none",
         right=[*right, *undecided],
         undecided=undecided,
         asked=case.before in wrong,
     )
-    return replace(found, kept=case.before in right and not all(map(carried, worded)))
+    return replace(
+        found,
+        kept=case.before in right and not all(map(carried, worded)),
+        rare=found.lesser and not carried([one for one in behind if not one.is_rare(case)]),
+    )
 
 
-def upheld(findings: Sequence[Finding], contenders: Collection[str]) -> list[Difference]:
-    """The rulings, but an inferred demand that would leave nobody is left to a person.
-
-    Otherwise a fault that the task never meant would put out every right candidate.
-    """
-    firm = (one.difference for one in findings if not one.inferred)
-    left = {*contenders}.difference(*map(ruled_wrong, firm))
-    inferred = [one.difference for one in findings if one.inferred]
-    met = [one for one in inferred if not left or left - ruled_wrong(one)]
-    if left and not left.difference(*map(ruled_wrong, met)):
-        met = [one for one in met if not left & ruled_wrong(one)]
-    why = "The task does not say so in words, and to demand it would leave no candidate."
-    return [
-        left_open(one.difference, why, asked=not one.kept)
-        if one.inferred and one.difference not in met
-        else one.difference
-        for one in findings
-    ]
-
-
-def left_open(difference: Difference, why: str, *, asked: bool) -> Difference:
+def left_open(
+    difference: Difference, why: str, *, asked: bool, faulted: Sequence[str] = ()
+) -> Difference:
     assert difference.ruling is not None
-    reason = f"{difference.ruling.reason} {why}"
-    update = {"finding": "open", "right": [], "undecided": [], "asked": asked, "reason": reason}
+    update = {
+        "finding": "open",
+        "right": [],
+        "undecided": [],
+        "asked": asked,
+        "faulted": list(faulted),
+        "reason": f"{difference.ruling.reason} {why}",
+    }
     return difference.model_copy(update={"ruling": difference.ruling.model_copy(update=update)})

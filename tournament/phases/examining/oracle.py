@@ -52,7 +52,7 @@ async def without_old_faults(
                     "check do not keep this either."
                 )
                 return Finding(left_open(finding.difference, why, asked=False))
-        return finding if 1 in scores.values() else replace(finding, inferred=True)
+        return finding if 1 in scores.values() else replace(finding, lesser=True)
 
     return list(map(judged, findings))
 

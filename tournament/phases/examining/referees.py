@@ -18,11 +18,11 @@ from tournament.phases.examining.findings import (
     count,
     is_grounded,
     is_quoted,
-    upheld,
 )
 from tournament.phases.examining.material import documentation
 from tournament.phases.examining.oracle import without_old_faults
 from tournament.phases.examining.subject import Subject, has_task
+from tournament.phases.examining.upholding import upheld
 from tournament.phases.run import Run, in_turn
 from tournament.phases.vote_validation import scrutinise, supports
 from tournament.votes.counting.ballots import Ballot
@@ -44,6 +44,7 @@ class CaseRuling(BaseModel):
     quotation: str = Field(description="Exact words of the task or the documentation, or empty.")
     right: list[str] = Field(description="Letters.")
     wrong: list[str] = Field(description="Letters.")
+    rare: bool = False
 
 
 class Rulings(BaseModel):
@@ -119,6 +120,7 @@ async def _poll(
             frozenset(outcomes[letter] for letter in wrong),
             one.reason[:_MAX_WORDS],
             one.quotation.strip()[:_MAX_WORDS] if found else "",
+            one.rare and bool(run.decision.base),
         )
         if is_grounded(opinion, case):
             opinions[one.case - 1] = opinion
