@@ -8,11 +8,12 @@ from typing import Any, Self
 from forge.criteria import Admission, Criterion, Machine
 from forge.differences.types import Difference
 from gate import Cell
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 from sandbox.jobs import Script
 from tournament.common.hashing import canonical, sha256
 from tournament.domain.constitution import FrozenConstitution
 from tournament.domain.decision import Candidate
+from tournament.domain.rounds import Round
 
 
 class Candidates(Frozen):
@@ -37,6 +38,10 @@ class Amendment(Frozen):
     candidates: tuple[Candidate, ...] = ()
     ruled: tuple[Difference, ...] = ()
     """Differences with their rulings. A later ruling on one replaces the earlier."""
+    estimates: dict[str, dict[str, Cell]] = omitted({})
+    """Of candidates that amendments added."""
+    withdrawn: tuple[str, ...] = omitted(())
+    """Challengers that leave the field, as if they had never entered."""
     sha256: str = ""
     """Of the hash before it, the constitution's at first, and what it adds."""
 
@@ -46,6 +51,10 @@ class Additions(Frozen):
 
     amendment: Amendment | None = None
     notes: tuple[str, ...] = ()
+    tried: dict[str, int] = omitted({})
+    """By candidate, the generated inputs on which it was compared with another."""
+    rounds: tuple[Round, ...] = omitted(())
+    """Those that end with this step."""
 
 
 class Tiebreak(Frozen):
@@ -60,6 +69,7 @@ class Lineup:
     estimates: Estimates
     amendments: tuple[Amendment, ...] = ()
     notes: tuple[str, ...] = ()
+    rounds: tuple[Round, ...] = ()
 
     def sealed(self, **added: Any) -> Amendment:
         """The next amendment, with its hash."""
@@ -76,7 +86,13 @@ class Lineup:
         )
 
     def plus(self, additions: Additions) -> Self:
-        return replace(self.amended(additions.amendment), notes=self.notes + additions.notes)
+        more = additions.amendment.estimates if additions.amendment else {}
+        return replace(
+            self.amended(additions.amendment),
+            estimates=Estimates(cells=self.estimates.cells | more),
+            notes=self.notes + additions.notes,
+            rounds=self.rounds + additions.rounds,
+        )
 
     def under(self, ruled: Sequence[Difference]) -> Self:
         """With the rulings that a decision file gives. Their checks are among its criteria."""
@@ -86,7 +102,9 @@ class Lineup:
     @cached_property
     def ruled(self) -> dict[str, Difference]:
         """By id, each difference with the last ruling on it."""
-        return {one.id: one for amendment in self.amendments for one in amendment.ruled}
+        every = {one.id: one for amendment in self.amendments for one in amendment.ruled}
+        left = (_without(one, self.withdrawn) for one in every.values())
+        return {one.id: one for one in left if one}
 
     @property
     def machine(self) -> Machine:
@@ -113,8 +131,17 @@ class Lineup:
         return {name: admission for each in sources for name, admission in each.items()}
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def entrants(self) -> list[Candidate]:
+        """With the challengers that were withdrawn."""
         return [*self.first_candidates, *(c for one in self.amendments for c in one.candidates)]
+
+    @cached_property
+    def withdrawn(self) -> set[str]:
+        return {name for one in self.amendments for name in one.withdrawn}
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        return [one for one in self.entrants if one.id not in self.withdrawn]
 
     @cached_property
     def valid(self) -> list[Candidate]:
@@ -123,3 +150,16 @@ class Lineup:
     @cached_property
     def runnable(self) -> dict[str, Candidate]:
         return {one.id: one for one in self.valid if one.program}
+
+
+def _without(difference: Difference, gone: set[str]) -> Difference | None:
+    """None if only those who are gone made it a difference, and its ruling demands nothing."""
+    if not any(gone.intersection(group.candidates) for group in difference.groups):
+        return difference
+    groups = [
+        group.model_copy(update={"candidates": left})
+        for group in difference.groups
+        if (left := [name for name in group.candidates if name not in gone])
+    ]
+    demands = difference.ruling and difference.ruling.criterion
+    return difference.model_copy(update={"groups": groups}) if demands or groups[1:] else None

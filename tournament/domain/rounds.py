@@ -31,6 +31,7 @@ class Round(Frozen):
     mode: Mode
     best: str | None
     """The winner at its end, or else the first of the shortlist."""
+    shortlist: tuple[str, ...] = ()
     lines: int | None = None
     """The size of `best`: its lines of code, or those that its patch adds."""
     measures: dict[str, Reading] = {}

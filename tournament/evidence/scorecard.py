@@ -1,7 +1,7 @@
 """What a round returns: every result, and the scorecard that the gate is given. All pure."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -9,7 +9,7 @@ from forge import format1
 from forge.criteria import Criterion, digest
 from forge.differences.types import Difference
 from forge.missing import remedy
-from forge.results import CheckResults, Scored
+from forge.results import CheckResults, Runs, Scored
 from forge.scoring import Field, score
 from gate import Cell, Column, Row, Ruling, Scorecard, judge
 from tournament.domain.decision import EXISTING, Candidate
@@ -30,7 +30,17 @@ class Evidence:
     """That of the record, which says how the results are scored."""
 
     def results_of(self, criterion: str) -> CheckResults:
-        return self.results.get(criterion) or CheckResults()
+        """Samples that were taken beside a withdrawn challenger do not count.
+
+        So the series before them decides again, and with it the verdict that stood.
+        """
+        results, gone = self.results.get(criterion) or CheckResults(), self.lineup.withdrawn
+        if not gone:
+            return results
+        counted = [one for one in results.series if one and gone.isdisjoint(one)]
+        # A new series is numbered by how many came before it.
+        void: list[Runs] = [{}] * (len(results.series) - len(counted))
+        return replace(results, series=(*void, *counted))
 
     @cached_property
     def field(self) -> Field:

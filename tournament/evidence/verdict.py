@@ -4,6 +4,7 @@ from forge.criteria import Admission, Criterion
 from forge.results import Scored
 from tournament.domain.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 from tournament.evidence import caveats
+from tournament.evidence.challengers import rounds_of
 from tournament.evidence.confirmed import confirmation
 from tournament.evidence.questions import with_differences
 from tournament.evidence.scorecard import Evidence, observes
@@ -45,6 +46,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         notes=[*start.decision.notes, *caveats.notes(evidence, checks, roster)],
         confirmation=confirmation(evidence),
         differences=evidence.differences,
+        rounds=rounds_of(evidence),
         context=start.decision.context.inventory(),
         manifest=record.manifest(roster),
         work=Work(

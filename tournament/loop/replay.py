@@ -44,10 +44,9 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
         lineup = lineup.amended(tiebreak.amendment, tiebreak.note)
     lineup, cells = with_stored_additions(lineup, record), record.cells.results()
     read = format1.stored if record.format == 1 else CheckResults.stored
+    names = [*lineup.runnable, *sorted(lineup.withdrawn)]
     results = {
-        one.id: read(one.id, one.check, list(lineup.runnable), cells)
-        for one in lineup.criteria
-        if one.check
+        one.id: read(one.id, one.check, names, cells) for one in lineup.criteria if one.check
     }
     return Evidence(lineup, results, record.manifest(start.roster).families, record.format)
 

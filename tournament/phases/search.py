@@ -31,11 +31,21 @@ async def search(run: Run, evidence: Evidence) -> Additions:
     if criteria:
         evidence = await _tried(run, evidence, criteria)
     if asked != 0 and (scope := scope_of(run, evidence)):
-        more, notes = await _search(run, evidence, scope, asked or DEFAULT_INPUTS)
+        more, notes, _ = await _search(run, evidence, scope, asked or DEFAULT_INPUTS)
         criteria, said = criteria + more, said + notes
     return Additions(
         amendment=_amendment(lineup, criteria) if criteria else None, notes=tuple(said)
     )
+
+
+async def search_among(run: Run, evidence: Evidence, names: Sequence[str]) -> Additions:
+    """Compares just these, and the base if there is one."""
+    asked = run.options.search
+    if asked == 0 or not (scope := scope_of(run, evidence, names)):
+        return Additions()
+    criteria, notes, tried = await _search(run, evidence, scope, asked or DEFAULT_INPUTS, True)
+    amendment = _amendment(evidence.lineup, criteria) if criteria else None
+    return Additions(amendment=amendment, notes=tuple(notes), tried=tried)
 
 
 def _amendment(lineup: Lineup, criteria: Sequence[Criterion]) -> Amendment:
@@ -50,8 +60,9 @@ async def _tried(run: Run, evidence: Evidence, criteria: Sequence[Criterion]) ->
 
 
 async def _search(
-    run: Run, evidence: Evidence, scope: Scope, count: int
-) -> tuple[list[Criterion], list[str]]:
+    run: Run, evidence: Evidence, scope: Scope, count: int, anew: bool = False
+) -> tuple[list[Criterion], list[str], dict[str, int]]:
+    """With the inputs on which each was compared. `anew`: earlier searches had other subjects."""
     plan, names = scope.plan, Names()
     budget = _LEAST_SECONDS * max(1, count / DEFAULT_INPUTS)
     # The host has nothing else to do while a cell records what the tests pass.
@@ -83,22 +94,23 @@ async def _search(
         # A record's decision.toml brings the inputs that its own search found.
         checks = (one.check for one in evidence.lineup.criteria if one.id.startswith(CRITERION))
         known = {str(text) for c in checks if c and c.observing for text in c.observing.inputs}
-        if fresh := [one for one in shown if one.text not in known]:
-            criteria = [_criterion(evidence, scope, explorer, fresh)]
+        if fresh := [one for one in shown if anew or one.text not in known]:
+            criteria = [_criterion(evidence, scope, explorer, fresh, anew)]
             evidence = await _tried(run, evidence, criteria)
         columns = evidence.columns.items()
         found = any(one.differences for name, one in columns if name.startswith(CRITERION))
     aside = [one for one in trials if len(one.groups(among)) > 1 and not matters(one)]
     said = summary(counts, found) + set_aside(aside) + never_ran(plan.lines, explorer.lines_run)
-    return criteria, [said] * bool(counts) + not_searched(skipped)
+    tried = dict.fromkeys(among, sum(counts.values()))
+    return criteria, [said] * bool(counts) + not_searched(skipped), tried
 
 
 def _criterion(
-    evidence: Evidence, scope: Scope, explorer: Explorer, trials: Sequence[Trial]
+    evidence: Evidence, scope: Scope, explorer: Explorer, trials: Sequence[Trial], anew: bool
 ) -> Criterion:
     labels = {one.text: one.function.name for one in trials}
     guarded = any(one.unimported for one in trials)
-    everyone = evidence.field.reference and explorer.compared == scope.compared
+    everyone = evidence.field.reference and explorer.compared == scope.compared and not anew
     name = CRITERION
     while any(one.id == name for one in evidence.lineup.criteria):
         name += "-more"

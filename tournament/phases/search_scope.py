@@ -72,11 +72,13 @@ class Scope:
         return recorded_calls(report, names, self.plan.same_state)
 
 
-def scope_of(run: Run, evidence: Evidence) -> Scope | None:
+def scope_of(run: Run, evidence: Evidence, among: Sequence[str] = ()) -> Scope | None:
+    """`among` names whom to compare, in place of those whom the verdict turns on."""
     plan, base = run.decision.search, evidence.field.reference
     if not run.decision.base:
-        return _of_twins(evidence, refereed=run.roster is not None)
-    rivals = [a for a in evidence.lineup.runnable if a != base and a not in evidence.eliminated]
+        return _of_twins(evidence, among, refereed=run.roster is not None)
+    names = among or evidence.lineup.runnable
+    rivals = [a for a in names if a != base and a not in evidence.eliminated]
     if not (plan and base and rivals):
         return None
     subjects = {name: _subject(evidence, name) for name in (base, *rivals)}
@@ -96,11 +98,13 @@ def _source(program: Program) -> str:
     return file.text if file else ""
 
 
-def _of_twins(evidence: Evidence, refereed: bool) -> Scope | None:
+def _of_twins(evidence: Evidence, among: Sequence[str], refereed: bool) -> Scope | None:
     """A winner and its twins; with the user's own code, that and the whole shortlist."""
     lineup, ruling = evidence.lineup, evidence.ruling
     old = EXISTING if EXISTING in lineup.runnable and lineup.frozen.commissions else None
     names = [*ruling.shortlist, *ruling.twins] if old or ruling.twins else []
+    if among:
+        names, old = list(among), old if old in among else None
     subjects = {
         name: subject
         for name in ([*names, old] if names and old else names)

@@ -10,7 +10,7 @@ from sandbox.jobs import File
 from tournament.common.names import candidate_folder
 from tournament.domain.constitution import FrozenConstitution
 from tournament.domain.decision import Candidate
-from tournament.domain.lineup import Candidates
+from tournament.domain.lineup import Additions, Candidates
 from tournament.record.start import Start
 
 
@@ -28,6 +28,9 @@ def serialise(stage: Frozen) -> tuple[dict[str, Any], dict[str, File]]:
             files |= {f"{FOLDER}/{path}": file for path, file in project.files().items()}
     elif isinstance(stage, Candidates):
         body = {"candidates": _store(stage.candidates, files)}
+    elif isinstance(stage, Additions) and stage.amendment and stage.amendment.candidates:
+        body = stage.model_dump(mode="json", exclude={"amendment": {"candidates"}})
+        body["amendment"]["candidates"] = _store(stage.amendment.candidates, files)
     elif isinstance(stage, FrozenConstitution):
         body = stage.model_dump(mode="json", exclude={"constitution"})
         files[constitution_file(stage.sha256)] = File(data=stage.constitution.canonical())
@@ -42,6 +45,9 @@ def deserialise(shape: type[Frozen], body: dict[str, Any], read: Callable[[str],
         return body | {"decision": decision | {"candidates": _fetch(decision["candidates"], read)}}
     if shape is Candidates:
         return {"candidates": _fetch(body["candidates"], read)}
+    if shape is Additions and (amendment := body["amendment"]):
+        candidates = _fetch(amendment.get("candidates", []), read)
+        return body | {"amendment": amendment | {"candidates": candidates}}
     if shape is FrozenConstitution:
         return body | {"constitution": json.loads(read(constitution_file(body["sha256"])))}
     return body

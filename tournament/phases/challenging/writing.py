@@ -20,7 +20,7 @@ async def write_challengers(run: Run, briefing: Briefing) -> list[Candidate]:
     write = _write_module
     written = await wave(write(run, briefing, one) for one in briefing.assignments)
     run.halt_if_unreachable("the challengers", written)
-    taken = {one.id.casefold() for one in briefing.evidence.lineup.candidates}
+    taken = {one.id.casefold() for one in briefing.evidence.lineup.entrants}
     challengers = []
     for assignment, one in zip(briefing.assignments, written, strict=True):
         if isinstance(one, Candidate):

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -60,13 +60,15 @@ def broken(difference: Difference, subject: Subject) -> bool:
     return difference.kind == "program" and all(failing)
 
 
-def cases_of(subject: Subject) -> tuple[list[Case], int]:
+def cases_of(subject: Subject, about: Collection[str] = ()) -> tuple[list[Case], int]:
     """Those to be ruled on, and how many more there was no room for.
 
     Among calls and tests, each way of splitting the field gets a case before any gets a second.
     """
     turns, seen = [], Counter[object]()
     for difference in _unruled(subject):
+        if about and not any(a in about for g in difference.groups for a in g.candidates):
+            continue
         split = frozenset(frozenset(group.candidates) for group in difference.groups)
         seen[split, difference.criterion] += difference.kind != "program"
         turns.append((seen[split, difference.criterion], difference))

@@ -1,6 +1,6 @@
 """Referees say which outcomes the task permits. They see no candidate's code, name or number."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel, Field
 
@@ -51,12 +51,15 @@ class Rulings(BaseModel):
     rulings: list[CaseRuling]
 
 
-async def referee(run: Run, evidence: Evidence) -> Additions:
-    """Whatever the council cannot rule on stays open, and is nobody's loss."""
+async def referee(run: Run, evidence: Evidence, about: Collection[str] = ()) -> Additions:
+    """Whatever the council cannot rule on stays open, and is nobody's loss.
+
+    With `about`, it rules only where one of those has an outcome.
+    """
     subject = Subject(run.decision, evidence)
     if not run.roster or not has_task(run.decision) or run.decision.frozen_probes is not None:
         return Additions()
-    cases, left_out = cases_of(subject)
+    cases, left_out = cases_of(subject, about)
     note = f"Differences too many or too long to show to the referees, and so open: {left_out}."
     notes = (note,) if left_out else ()
     if not cases:

@@ -26,6 +26,8 @@ def has_task(decision: Decision) -> bool:
 class Subject:
     decision: Decision
     evidence: Evidence
+    only: tuple[str, ...] = ()
+    """If some are named, the others have been examined already."""
 
     @cached_property
     def task(self) -> str:
@@ -51,6 +53,7 @@ class Subject:
             name: one
             for name, one in self.evidence.lineup.runnable.items()
             if not one.reference and name not in self.evidence.eliminated
+            if name in self.only or not self.only
         }
 
     def programs(self, criterion: str) -> dict[str, str]:
