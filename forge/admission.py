@@ -6,7 +6,6 @@ from forge.check_needs import crashes_candidate, imports_candidate
 from forge.criteria import Admission, Check, Criterion, Machine, digest
 from forge.measures import show
 from forge.missing import missing, own_names, remedy
-from forge.mutants import mutants
 from forge.results import explain
 from forge.seams import CellRunner, Place, Results, run_patiently, together
 from sandbox.jobs import Command, File, Outcome, Program, SandboxError, Script
@@ -48,31 +47,6 @@ async def admit(
     except _Refused as refusal:
         return Admission(admitted=False, reason=str(refusal))
     return first
-
-
-async def harden(
-    runner: CellRunner, place: Place, check: Check, machine: Machine, admission: Admission
-) -> Admission:
-    """Run an admitted check on mutants of its positive control, and refuse it if it kills none."""
-    faulty = mutants(check.must_pass[0])
-    outcomes = await together(
-        runner.run((*place, "mutant", str(number)), machine.job(program, check.test, check.measure))
-        for number, program in enumerate(faulty.values())
-    )
-    kinds = dict(zip(faulty, (outcome.kind for outcome in outcomes), strict=True))
-    survivors = tuple(change for change, kind in kinds.items() if kind == "passed")
-    killed = list(kinds.values()).count("failed")
-    tried = killed + len(survivors)
-    if not tried:
-        return admission
-    share = f"It killed {killed} of {tried} mutants of its positive control."
-    return Admission(
-        admitted=killed > 0,
-        reason=f"{admission.reason} {share}" if killed else share,
-        mutants=tried,
-        killed=killed,
-        survivors=survivors,
-    )
 
 
 class _ControlRuns:

@@ -1,20 +1,23 @@
 """A model writes a check and its controls; the sandbox says whether it may be used."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from forge.admission import admit, harden
+from forge.admission import admit
 from forge.context import Context
 from forge.criteria import Admission, Check, Criterion, Goal, Machine
 from forge.drafts import ProgramDraft
+from forge.hardening import harden
 from forge.prompting import render
 from forge.seams import Ask, CellRunner, NoAnswer
 from sandbox.jobs import File, Measure, Script
 
 REPAIR_ROUNDS = 2
 _LEAST_MEMORY = 1_000_000
+Equip = Callable[[Machine, Sequence[Check]], Awaitable[tuple[Machine, Sequence[str]]]]
+"""Installs the offered packages that checks import, and says why any could not be."""
 
 
 class CheckDraft(BaseModel):
@@ -45,15 +48,22 @@ class Brief:
 
 
 async def write_check(
-    ask: Ask, runner: CellRunner, brief: Brief, criterion: Criterion, missing_fact: str | None
+    ask: Ask,
+    runner: CellRunner,
+    brief: Brief,
+    criterion: Criterion,
+    missing_fact: str | None,
+    equip: Equip | None = None,
 ) -> tuple[Criterion, Admission]:
     """`criterion` with an admitted check, or as it was, with the reason.
 
     With a `missing_fact` the check is a simulation, whatever its writer says: one model's doubt is
-    enough to withhold `EXECUTED`.
+    enough to withhold `EXECUTED`. A check that is admitted but misses real faults gets one repair,
+    and stays if that brings nothing better.
     """
     draft: CheckDraft | None = None
     admission: Admission | None = None
+    kept: tuple[Criterion, Admission] | None = None
     unnamed = [one for one in brief.criteria if not (one.check and one.check.author)]
     values = {**vars(brief), "criteria": unnamed, "criterion": criterion}
     for attempt in range(1 + REPAIR_ROUNDS):
@@ -64,16 +74,24 @@ async def write_check(
                 place, prompt, CheckDraft, lambda one: _complaint(brief, criterion, one)
             )
         except NoAnswer as loss:
-            return criterion, Admission(admitted=False, reason=f"No check was written: {loss}")
+            reason = f"No check was written: {loss}"
+            return kept or (criterion, Admission(admitted=False, reason=reason))
         if not draft.check:
-            return criterion, Admission(admitted=False, reason=f"No check exists: {draft.reason}")
+            reason = f"No check exists: {draft.reason}"
+            return kept or (criterion, Admission(admitted=False, reason=reason))
         check = _check(brief, draft, draft.check, missing_fact)
         checked = criterion.model_copy(update={"check": check})
-        admission = await admit(runner, place, checked, brief.machine)
+        machine, lacking = await equip(brief.machine, [check]) if equip else (brief.machine, [])
+        if lacking:
+            admission = Admission(admitted=False, reason=" ".join([*lacking, "Do without it."]))
+        elif (admission := await admit(runner, place, checked, machine)).admitted:
+            admission = await harden(runner, place, check, machine, admission)
+        if kept:
+            return (checked, admission) if admission.admitted else kept
         if admission.admitted:
-            admission = await harden(runner, place, check, brief.machine, admission)
-        if admission.admitted:
-            return checked, admission
+            if not admission.missed or attempt == REPAIR_ROUNDS:
+                return checked, admission
+            kept = checked, admission
     assert admission is not None
     reason = f"Refused after {REPAIR_ROUNDS} repairs. {admission.reason}"
     return criterion, admission.model_copy(update={"reason": reason})

@@ -69,6 +69,8 @@ class Admission(Frozen):
     killed: int = 0
     survivors: tuple[str, ...] = ()
     """The changes to the positive control that the check did not notice."""
+    missed: tuple[str, ...] = omitted(())
+    """Those of them that were shown to give wrong results where the claim applies."""
 
 
 class Machine(Frozen):
@@ -82,6 +84,8 @@ class Machine(Frozen):
     """A shell command that every program runs before its own setup."""
     project: Project | None = omitted(None)
     """The user's project, for the programs that import it. `environment` holds what it needs."""
+    offered: tuple[str, ...] = omitted(())
+    """Packages that the user allows, to be installed for the programs that import them."""
 
     def job(
         self, program: Program, test: Script | Command | None, measure: Measure | None = None

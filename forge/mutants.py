@@ -4,12 +4,17 @@ import ast
 import copy
 import re
 from collections.abc import Iterator
+from importlib import resources
 from itertools import zip_longest
 from typing import Any
 
+from forge.search.definitions import Def, parse
 from sandbox.jobs import File, Program
 
-MAX_MUTANTS = 10
+MAX_MUTANTS = 8
+ALTERED = "every result is altered, as from 3 to 7 or from 'a' to 'ax'"
+BLANK = "every result is zero or empty"
+_HELPER = "_wrong_results"
 
 _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
     ast.Add: ast.Sub,
@@ -41,6 +46,7 @@ _TOKEN_SWAPS = {
     "==": "!=",
     "+=": "-=",
 }
+_PUBLIC = re.compile(r"\b[^\W\d_]\w*")
 _TOKEN = re.compile(r"(?<= )(\+=|==|[-+*/<>])(?= )")
 
 
@@ -48,29 +54,47 @@ def mutants(program: Program) -> dict[str, Program]:
     """By a description of the change: a mix of kinds of fault, the same on every run."""
     found: dict[str, Program] = {}
     for path in sorted(program.files, key=lambda path: (path != program.module, path)):
-        file = program.files[path]
-        for description, text in (_python if path.endswith(".py") else _other)(file.text):
-            mutant = File(data=text.encode(errors="replace"), executable=file.executable)
-            files = {**program.files, path: mutant}
-            found[f"{path} {description}"] = program.model_copy(update={"files": files})
+        source = program.files[path].text
+        for description, text in (_python if path.endswith(".py") else _other)(source):
+            found[f"{path} {description}"] = _with(program, path, text)
             if len(found) == MAX_MUTANTS:
                 return found
     return found
 
 
+def wrong_results(program: Program, check: str) -> dict[str, Program]:
+    """Mutants in which the functions that `check` names run as ever, and return something else."""
+    if not program.module:
+        return {}
+    source = program.files[program.module].text
+    names = sorted({*_PUBLIC.findall(check)} & {*_PUBLIC.findall(source)})
+    helper = File(data=resources.files("forge").joinpath("wrong_results.py").read_bytes())
+    helped = program.model_copy(update={"files": {**program.files, f"{_HELPER}.py": helper}})
+    start = f"{source}\nimport {_HELPER}\n{_HELPER}.install(globals(), {names}"
+    return {
+        change: _with(helped, program.module, f"{start}, {how!r})\n")
+        for change, how in ((ALTERED, "altered"), (BLANK, "blank"))
+    }
+
+
+def emptied(program: Program) -> Program | None:
+    """With functions that do nothing. To notice that earns a check no credit."""
+    if not program.module or not (tree := parse(program.files[program.module].text)):
+        return None
+    bodies = {id(node.body): [ast.Pass()] for node in ast.walk(tree) if isinstance(node, Def)}
+    return _with(program, program.module, _replaced(tree, bodies)) if bodies else None
+
+
+def _with(program: Program, path: str, text: str) -> Program:
+    file = File(data=text.encode(errors="replace"), executable=program.files[path].executable)
+    return program.model_copy(update={"files": {**program.files, path: file}})
+
+
 def _python(source: str) -> Iterator[tuple[str, str]]:
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
+    if not (tree := parse(source)):
         return
-    # The plainest fault comes first, so that the sample cannot miss all the code a check uses.
-    nodes = list(ast.walk(tree))
-    functions = [n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
-    if functions:
-        emptied = {id(function.body): [ast.Pass()] for function in functions}
-        yield "with every function emptied", _replaced(tree, emptied)
     by_kind: dict[type[ast.AST], list[tuple[ast.AST, ast.AST]]] = {}
-    for node in nodes:
+    for node in ast.walk(tree):
         if fault := _fault(node):
             by_kind.setdefault(type(node), []).append((node, fault))
     for turn in zip_longest(*by_kind.values()):
@@ -90,8 +114,6 @@ def _fault(node: ast.AST) -> ast.AST | None:
             return ast.Constant(not value)
         case ast.Constant(value=int(value) | float(value)):
             return ast.Constant(value + 1)
-        case ast.Return(value=ast.expr() as value) if ast.unparse(value) != "None":
-            return ast.Return(None)
         case ast.Expr(value=ast.Call() | ast.Await()) | ast.Raise():
             return ast.Pass()
     return None

@@ -51,6 +51,10 @@ async def lacking(
     return sorted(set(re.findall(r"^lacks (\S+)$", outcome.output, re.MULTILINE)))
 
 
+def third_party_modules(source: bytes) -> set[str]:
+    return {name for kind, name in _needs(source) if kind == "module"}
+
+
 def _needs(source: bytes | str) -> Iterator[tuple[str, str]]:
     try:
         tree = ast.parse(source)

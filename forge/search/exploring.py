@@ -14,7 +14,7 @@ from forge.differences.inside.comparing import alike, kind_of, raised
 from forge.differences.looks import Look, outcomes_of, sightings
 from forge.observing.criteria import call_criterion
 from forge.observing.jobs import observing_job
-from forge.seams import CellRunner, together
+from forge.seams import CellRunner, Place, together
 from forge.search.calls import Names, expression
 from forge.search.drawing import simpler
 from forge.search.plan import Arguments, Function
@@ -67,6 +67,7 @@ class Explorer:
     budget: float
     """Seconds for one cell's inputs."""
     matters: Callable[[Trial], bool]
+    place: Place = ("search",)
     lines_run: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
     _stand_ins: dict[str, str] = field(default_factory=dict)
     """Of those who agreed on every input, one runs for all while inputs are shrunk."""
@@ -142,7 +143,7 @@ class Explorer:
         async def run(name: str) -> None:
             assert observing is not None
             job = observing_job(*self.subjects[name], observing, Look(texts=True))
-            outcome = await self.runner.run(("search", step, name), job)
+            outcome = await self.runner.run((*self.place, step, name), job)
             for trial, text in zip(trials, outcomes_of(outcome), strict=False):
                 if text and self.names.not_imported(text):
                     trial.unimported.add(name)

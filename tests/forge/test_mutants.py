@@ -25,7 +25,7 @@ def test_mutants_are_distinct_valid_and_of_several_kinds():
     trees = {ast.dump(ast.parse(one.files["solution.py"].text)) for one in found.values()}
     assert len(trees) == MAX_MUTANTS
     assert ast.dump(ast.parse(SOURCE)) not in trees
-    for change in ("every function emptied", "to `count != 0`", "to `total * count`", "to `pass`"):
+    for change in ("to `count != 0`", "to `total * count`", "to `pass`"):
         assert any(change in description for description in found)
 
 

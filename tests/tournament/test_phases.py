@@ -114,7 +114,7 @@ def test_a_refused_check_is_repaired_with_the_reason(convened):
         ("def check(candidate): assert False", "must_pass control 1 failed"),
         (
             "def check(c, box): assert 'Fraction' in (box.source / 'solution.py').read_text()",
-            "Not noticed: solution.py with every function emptied",
+            "Not noticed: every function is emptied",
         ),
     ],
 )

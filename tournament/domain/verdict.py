@@ -41,6 +41,8 @@ class CheckReport(Frozen):
     survivors: tuple[str, ...] = ()
     suspect: bool = False
     """Every candidate failed it."""
+    missed: tuple[str, ...] = ()
+    """The survivors that were shown to give wrong results where the claim applies."""
 
 
 class CandidateReport(Frozen):

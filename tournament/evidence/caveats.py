@@ -81,6 +81,11 @@ def notes(
             for n in checked
             if not checks[n].admitted
         ),
+        *(
+            f"The check of {n} passes a program with this planted bug: {checks[n].missed[0]}."
+            for n in checked
+            if checks[n].missed
+        ),
         about(
             "No must_fail control shows that these checks catch a wrong answer: {}.",
             [name for name in checked if checks[name].weak],

@@ -1,51 +1,128 @@
-"""Packages that a model names: installed only with the user's consent, and only as wheels."""
+"""Packages that a model names: only with the user's consent, only as wheels, and only if used."""
 
-import re
 from collections.abc import Sequence
 
-from forge.criteria import Machine
+from forge.criteria import Check, Criterion, Machine
+from forge.package_needs import Needs, canonical, needs_of, probe, read_probe
+from forge.seams import run_patiently
 from gate.frozen import Frozen
-from sandbox.jobs import Environment, EnvironmentRefused
-from tournament.domain.decision import widen
+from sandbox.jobs import Environment, EnvironmentRefused, Program
+from tournament.common.journal import key_of
+from tournament.domain.decision import Candidate, widen
 from tournament.phases.run import Run
 
 
 class Procured(Frozen):
-    """A stage of its own, so that a resumed run does not ask again."""
+    """A stage of its own, so that a resumed run does not ask or try again."""
 
     granted: tuple[str, ...]
     lacking: dict[str, str]
+    offered: tuple[str, ...] = ()
 
 
 async def procure(
-    run: Run, machine: Machine, wishes: Sequence[str]
+    run: Run, machine: Machine, wishes: Sequence[str], certain: Sequence[str] | None = None
 ) -> tuple[Machine, dict[str, str]]:
-    """The machine with what could be had, and for each other package, why not."""
-    present = {_canonical(name) for name in machine.environment.packages}
-    wanted = [name for name in wishes if _canonical(name) not in present]
+    """The machine with what is allowed, and for each other package, why not.
+
+    The `certain` ones are installed now, and the rest when a program imports them.
+    """
+    present = {canonical(name) for name in machine.environment.packages}
+    wanted = [name for name in wishes if canonical(name) not in present]
     if not wanted or not run.decision.needs_council:
         return machine, {}
-    procured = await run.stage("packages", Procured, lambda: _settle(run, machine, wanted))
+    # A program that imports the user's project may reach any package through it.
+    now = wanted if certain is None or machine.project or run.decision.base else certain
+    procured = await run.stage("packages", Procured, lambda: _settle(run, machine, wanted, now))
+    machine = machine.model_copy(update={"offered": procured.offered})
     return _with(machine, procured.granted), procured.lacking
 
 
-async def _settle(run: Run, machine: Machine, wanted: list[str]) -> Procured:
-    allowed = {_canonical(name) for name in run.options.allow_packages}
-    unasked = [name for name in wanted if not {"any", _canonical(name)} & allowed]
+async def equip(run: Run, machine: Machine, checks: Sequence[Check]) -> tuple[Machine, list[str]]:
+    """The machine with what `checks` and their controls import, and why any of that is missing."""
+    procured = await _on_demand(run, machine, [], checks)
+    return _with(machine, procured.granted), list(procured.lacking.values())
+
+
+async def for_checks(run: Run, machine: Machine, criteria: Sequence[Criterion]) -> Machine:
+    """The machine to freeze."""
+    checks = [one.check for one in criteria if one.check and one.check.forged]
+    return (await equip(run, machine, checks))[0]
+
+
+async def equipped(run: Run, machine: Machine, candidate: Candidate) -> Candidate:
+    """With the packages that it imports. It was promised them, so without one it is untried."""
+    if not candidate.program:
+        return candidate
+    procured = await _on_demand(run, candidate.machine(machine), [candidate.program], [])
+    if procured.lacking:
+        why = " ".join(procured.lacking.values())
+        return candidate.model_copy(update={"program": None, "untried": why})
+    return candidate.model_copy(update={"own": candidate.own.plus(_wheels(procured.granted))})
+
+
+async def _settle(run: Run, machine: Machine, wanted: list[str], now: Sequence[str]) -> Procured:
+    allowed = {canonical(name) for name in run.options.allow_packages}
+    unasked = [name for name in wanted if not {"any", canonical(name)} & allowed]
     consent = run.runtime.consent
     refused = [] if unasked and consent and consent(unasked) else unasked
     flag = f"--allow-packages {','.join(refused)}"
     lacking = {
         name: f"The package {name} was not installed. To allow it: {flag}" for name in refused
     }
-    granted = [name for name in wanted if name not in refused]
-    if await _refusal(run, _with(machine, granted)):
-        asked, granted = granted, []
-        for name in asked:
-            if why := await _refusal(run, _with(machine, [*granted, name])):
-                lacking[name] = f"The package {name} could not be installed as a wheel: {why}"
-            else:
-                granted.append(name)
+    agreed = [name for name in wanted if name not in refused]
+    installed = await _install(run, machine, [name for name in agreed if name in now])
+    return Procured(
+        granted=installed.granted,
+        lacking=lacking | installed.lacking,
+        offered=tuple(name for name in agreed if name not in now),
+    )
+
+
+async def _on_demand(
+    run: Run, machine: Machine, programs: Sequence[Program], checks: Sequence[Check]
+) -> Procured:
+    needs = needs_of(programs, checks, offered) if (offered := _still_offered(machine)) else None
+    if not needs or not (needs.modules or needs.packages):
+        return Procured(granted=(), lacking={})
+    name = f"packages-{key_of(machine.environment.packages, needs.modules, needs.packages)[:16]}"
+    if not run.record.has(name):
+        procured = await _meet(run, machine, needs, name)
+        # Another program with the same needs may have finished meanwhile.
+        if not run.record.has(name):
+            run.record.commit(name, procured)
+    return run.record.stage(name, Procured)
+
+
+async def _meet(run: Run, machine: Machine, needs: Needs, place: str) -> Procured:
+    """Where there is doubt a package is installed: to leave one out could cost a candidate."""
+    guessed = await _install(run, machine, needs.packages)
+    job = _with(machine, guessed.granted).job(
+        Program(files={}), probe([*machine.environment.packages, *guessed.granted], needs.modules)
+    )
+    absent, optional = read_probe((await run_patiently(run.runner, (place,), job)).report)
+    rest = (name for name in _still_offered(machine) if name not in needs.packages)
+    more = [name for name in rest if absent or canonical(name) in optional]
+    added = await _install(run, _with(machine, guessed.granted), more)
+    # A package that failed to install matters only if a module is still missing.
+    lacking = guessed.lacking | added.lacking if absent else {}
+    if lacking and added.granted:
+        job = job.model_copy(update={"environment": job.environment.plus(_wheels(added.granted))})
+        if not read_probe((await run_patiently(run.runner, (place, "more"), job)).report)[0]:
+            lacking = {}
+    return Procured(granted=guessed.granted + added.granted, lacking=lacking)
+
+
+async def _install(run: Run, machine: Machine, names: Sequence[str]) -> Procured:
+    if not names or not await _refusal(run, _with(machine, names)):
+        return Procured(granted=tuple(names), lacking={})
+    granted: list[str] = []
+    lacking = {}
+    for name in names:
+        if why := await _refusal(run, _with(machine, [*granted, name])):
+            lacking[name] = f"The package {name} could not be installed as a wheel: {why}"
+        else:
+            granted.append(name)
     return Procured(granted=tuple(granted), lacking=lacking)
 
 
@@ -57,9 +134,13 @@ async def _refusal(run: Run, machine: Machine) -> str | None:
     return None
 
 
+def _still_offered(machine: Machine) -> list[str]:
+    return [name for name in machine.offered if name not in machine.environment.packages]
+
+
+def _wheels(packages: Sequence[str]) -> Environment:
+    return Environment(packages=tuple(packages), wheels_only=bool(packages))
+
+
 def _with(machine: Machine, packages: Sequence[str]) -> Machine:
-    return widen(machine, Environment(packages=tuple(packages), wheels_only=bool(packages)))
-
-
-def _canonical(requirement: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+    return widen(machine, _wheels(packages))

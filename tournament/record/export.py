@@ -75,6 +75,8 @@ def _sandbox(machine: Machine, base: Base | None) -> Table:
         if base or key in ("timeout", "memory") or value != usual[key]
     }
     table |= environment.model_dump(include={*_INSTALLS, "wheels_only", "python"})
+    # A candidate's own packages may be ones that a model named.
+    table["wheels_only"] |= bool(machine.offered)
     table |= {"setup": machine.setup, "trusted": machine.trusted}
     if machine.project:
         table |= {"project": FOLDER, "project_version": machine.project.version}
