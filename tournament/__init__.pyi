@@ -25,6 +25,7 @@ from .evaluation.api import evaluate as evaluate
 from .evaluation.api import export_evaluation as export_evaluation
 from .evaluation.api import plan_evaluation as plan_evaluation
 from .evaluation.api import replay_evaluation as replay_evaluation
+from .evaluation.api import retime_evaluation as retime_evaluation
 from .evaluation.calibration import Calibration as Calibration
 from .evaluation.calibration import calibrate as calibrate
 from .evaluation.patches.api import evaluate_patches as evaluate_patches

@@ -25,12 +25,13 @@ Recordings = Annotated[
 def evaluate(
     recordings: Recordings = None,
     listing: Annotated[bool, Option("--list", help="Print the suite's tasks.")] = False,
-    tasks: Annotated[str | None, Option(metavar="IDS", help="a,b or all.")] = None,
+    tasks: Annotated[str | None, Option(metavar="IDS", help="a,b, speed or all.")] = None,
     arms: Annotated[
         str | None,
         Option(
             metavar="NAMES",
-            help="Of one,majority,synthesis,elite,strict,classic; or tests,reader,compare.",
+            help="Of one,majority,synthesis,elite,strict,classic,independent; "
+            "or tests,reader,compare.",
         ),
     ] = None,
     council: Annotated[
@@ -41,6 +42,12 @@ def evaluate(
     electors: Annotated[int | None, Option(metavar="D", help="Default: 6.")] = None,
     candidates: Annotated[int | None, Option(metavar="N", help="Default: 6.")] = None,
     voters: Annotated[int | None, Option(metavar="N", help="In a baseline. Default: 3.")] = None,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="The first, and those of challengers. Default: 1.")
+    ] = None,
+    retime: Annotated[
+        bool, Option("--retime", help="Time a RUN's speed tasks again. No model is asked.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the calls, also for host.")] = False,
     execute: Annotated[bool, Option("--execute", help="Make paid calls. Needs --budget.")] = False,
     budget: Annotated[float | None, Option(metavar="USD", help="The cap on a paid run.")] = None,
@@ -71,7 +78,7 @@ def evaluate(
         float | None, Option(metavar="SECONDS", help="For --patches: as compare's.")
     ] = None,
     search: Annotated[int | None, Option(metavar="N", help="For --patches: as compare's.")] = None,
-    jobs: Annotated[int | None, Option(metavar="N", help="For --patches: tasks at once.")] = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="Tasks at once. Default: 1.")] = None,
     as_json: flags.Json = False,
 ) -> None:
     """Compare the tournament with simply asking models, on tasks with known answers."""
@@ -84,6 +91,7 @@ def evaluate(
     drawn |= {"timeout": timeout, "search": search}
     if patches:
         unused = {"electors": electors, "candidates": candidates, "voters": voters}
+        unused |= {"rounds": rounds, "retime": retime}
         _refuse_with_patches(unused | {"seal-key": seal_key, "list": listing, "dry-run": dry_run})
         if recordings:
             raise tournament.InputError("--patches runs into --out DIR. Leave out the RUN.")
@@ -109,9 +117,11 @@ def evaluate(
         )
         _print_patch_figures(figures, as_json)
         raise Exit(3 if any(task.failed for task in figures.patch_tasks) else 0)
-    _refuse(drawn | {"clone": clone or None, "python": python, "jobs": jobs}, "--patches")
+    _refuse(drawn | {"clone": clone or None, "python": python}, "--patches")
     if recordings and any(map(holds_patch_results, recordings)):
         _refuse({"tasks": tasks, "arms": arms, "council": council, "export": export}, "--patches")
+        _refuse({"jobs": jobs}, "--patches")
+        _refuse_with_patches({"rounds": rounds, "retime": retime})
         _print_patch_figures(replay_patch_evaluation(recordings), as_json)
         return
     if listing:
@@ -124,9 +134,15 @@ def evaluate(
         "electors": electors,
         "candidates": candidates,
         "voters": voters,
+        "rounds": rounds,
     }
+    if retime and (council or export or arms or len(recordings or ()) != 1):
+        raise tournament.InputError(
+            "--retime takes one run, and no --council, --arms or --export: "
+            "tournament eval DIR --retime"
+        )
     if council is None:
-        live = {"out": out, "budget": budget, "seal-key": seal_key}
+        live = {"out": out, "budget": budget, "seal-key": seal_key, "jobs": jobs}
         _refuse(
             live | sizes | {"execute": execute or None, "dry-run": dry_run or None}, "--council"
         )
@@ -136,7 +152,12 @@ def evaluate(
             api.export_evaluation(recordings[0], export, note=note, **chosen)
         else:
             raise tournament.InputError("--export takes one run: tournament eval DIR --export FILE")
-        result = api.replay_evaluation([export] if export else recordings or (), **chosen)
+        if retime and recordings:
+            result = api.retime_evaluation(
+                recordings[0], tasks=chosen["tasks"], sandbox=sandbox.value, progress=tell
+            )
+        else:
+            result = api.replay_evaluation([export] if export else recordings or (), **chosen)
     elif recordings or export or note:
         raise tournament.InputError("--council runs live, into --out DIR. Replay or export later.")
     elif dry_run or not (execute or council.strip() == "host"):
@@ -148,6 +169,7 @@ def evaluate(
         return
     else:
         how: dict[str, Any] = {"out": out, "budget": budget, "key": seal_key, "workers": workers}
+        how["jobs"] = 1 if jobs is None else jobs
         result = api.evaluate(council, sandbox=sandbox.value, progress=tell, **chosen | sizes | how)
     print(result.model_dump_json(indent=2) if as_json else plain(tables.evaluation_text(result)))
 

@@ -1,4 +1,4 @@
-"""The three ways to evaluate: replay recordings, plan a live run, and carry one out."""
+"""The ways to evaluate: replay recordings, plan a live run, carry one out, and time it again."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -19,13 +19,24 @@ from tournament.errors import (
 from tournament.evaluation.checkpoint import Checkpoint, seal_key
 from tournament.evaluation.live_run import LiveRun, Pair, planned_attempts
 from tournament.evaluation.paid_calls import prices_sha256
-from tournament.evaluation.recording import ARMS, METHODS, Recording, load, load_all, method_of
+from tournament.evaluation.recording import (
+    ARMS,
+    METHODS,
+    RESULTS,
+    Method,
+    Recording,
+    load,
+    load_all,
+    method_of,
+)
 from tournament.evaluation.run_setup import RunSetup, forecast
 from tournament.evaluation.scores import Evaluation, score
-from tournament.evaluation.suite import choose, suite
+from tournament.evaluation.suite import choose, choose_tasks, suite
+from tournament.evaluation.timing import finished, time_tasks
 from tournament.record.folder import Record, writing
 
 DEFAULT_FOLDER = Path(".tournament", "eval")
+_FOR_SPEED: tuple[Method, ...] = ("one", "tournament", "independent")
 
 
 class EvaluationPlan(Plan):
@@ -61,6 +72,31 @@ def export_evaluation(
     recording.model_copy(update={"note": note or recording.note}).save(Path(to))
 
 
+def retime_evaluation(
+    run: Pathish,
+    *,
+    tasks: Sequence[str] = (),
+    sandbox: SandboxKind = "auto",
+    progress: Callable[[Progress], None] | None = None,
+) -> Evaluation:
+    """Time the finished speed tasks of a run's folder or a recording again. No model is asked.
+
+    A folder keeps the new timings. A file is left as it is.
+    """
+    path = Path(run)
+    recording = load(path)
+    names = finished(_narrowed({"": recording}, tasks, ())[""])
+    if not names:
+        raise InputError(f"--retime: {run} has no finished speed task. Run one with --tasks speed.")
+    runtime = RuntimeSettings(progress=progress)
+    if path.is_dir():
+        with writing(path):
+            recording = run_sync(time_tasks(load(path), names, sandbox, runtime, path / RESULTS))
+    else:
+        recording = run_sync(time_tasks(recording, names, sandbox, runtime, None))
+    return score(_narrowed({str(run): recording}, tasks, ()))
+
+
 def plan_evaluation(
     council: str | Sequence[str],
     *,
@@ -70,10 +106,12 @@ def plan_evaluation(
     electors: int | None = None,
     candidates: int | None = None,
     voters: int | None = None,
+    rounds: int | None = None,
 ) -> EvaluationPlan:
     """The calls that `evaluate` would make from the start, and a bound on their cost."""
     roster = load_roster(council, config=config)
-    setup = _setup(roster, {"electors": electors, "candidates": candidates, "voters": voters})
+    counts = {"electors": electors, "candidates": candidates, "voters": voters, "rounds": rounds}
+    setup = _setup(roster, counts)
     pairs = _pairs(tasks, arms, [], setup)
     return EvaluationPlan(
         **dict(forecast(setup, roster, pairs)),
@@ -92,6 +130,8 @@ def evaluate(
     electors: int | None = None,
     candidates: int | None = None,
     voters: int | None = None,
+    rounds: int | None = None,
+    jobs: int = 1,
     budget: float | None = None,
     key: Pathish | None = None,
     sandbox: SandboxKind = "auto",
@@ -104,8 +144,10 @@ def evaluate(
     """
     roster = load_roster(council, config=config)
     check_payment(roster, budget)
+    if jobs < 1 or (jobs > 1 and not roster.is_host):
+        raise InputError(f"--jobs should be 1, or more with --council host; not {jobs}.")
     folder, runtime = Path(out or DEFAULT_FOLDER), RuntimeSettings(workers, progress=progress)
-    counts = {"electors": electors, "candidates": candidates, "voters": voters}
+    counts = {"electors": electors, "candidates": candidates, "voters": voters, "rounds": rounds}
     with writing(folder) as record:
         setup = _setup(roster, counts, record)
         checkpoint = None
@@ -121,7 +163,11 @@ def evaluate(
             if checkpoint and budget is not None:
                 recording = run_sync(run.paid(pairs, checkpoint, budget))
             else:
-                recording = run_sync(run.with_host(pairs))
+                recording = run_sync(run.with_host(pairs, jobs))
+            done = finished(recording.only({task for task, _ in pairs}, ()))
+            if untimed := [task for task in done if task not in recording.timings]:
+                timing = time_tasks(recording, untimed, sandbox, runtime, folder / RESULTS)
+                recording = run_sync(timing)
         except (TournamentError, KeyboardInterrupt) as stop:
             if isinstance(stop, TournamentError):
                 stop.record = folder
@@ -170,23 +216,34 @@ def _pairs(
     tasks: Sequence[str], arms: Sequence[str], planned: Sequence[Pair], setup: RunSetup
 ) -> list[Pair]:
     """What is not chosen is taken from the run so far, and in a new run is everything."""
-    names = choose("--tasks", tasks, suite())
+    names = choose_tasks(tasks, suite())
     methods = list(dict.fromkeys(map(method_of, choose("--arms", arms, ARMS))))
-    usual = [method for method in METHODS if not planned or method in {m for _, m in planned}]
     pairs = [
         (name, method)
         for name in names or dict.fromkeys(task for task, _ in planned) or suite()
-        for method in methods or [m for task, m in planned if task == name] or usual
+        for method in METHODS
+        if method in (methods or _usual(name, planned))
+        if method != "independent" or suite()[name].function
     ]
+    if not pairs:
+        raise InputError("The independent arm is only for speed tasks. Add --tasks speed.")
     if setup.voters < ELITE_QUORUM and any(method == "elite" for _, method in pairs):
         raise InputError(f"The elite arm needs {ELITE_QUORUM} --voters. Leave it out with --arms.")
     return pairs
+
+
+def _usual(task: str, planned: Sequence[Pair]) -> Sequence[Method]:
+    """The methods that the run has for this task, or else for others of its kind."""
+    timed = bool(suite()[task].function)
+    own = [method for name, method in planned if name == task]
+    alike = [method for name, method in planned if bool(suite()[name].function) == timed]
+    return own or alike or (_FOR_SPEED if timed else METHODS)
 
 
 def _narrowed(
     recordings: Mapping[str, Recording], tasks: Sequence[str], arms: Sequence[str]
 ) -> dict[str, Recording]:
     recorded = [attempt.task for one in recordings.values() for attempt in one.attempts]
-    names = choose("--tasks", tasks, dict.fromkeys([*suite(), *recorded]))
+    names = choose_tasks(tasks, dict.fromkeys([*suite(), *recorded]))
     methods = {method_of(arm) for arm in choose("--arms", arms, ARMS)}
     return {name: one.only(names, methods) for name, one in recordings.items()}

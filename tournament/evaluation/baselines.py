@@ -1,13 +1,14 @@
 """The rivals of the tournament: ways of answering that rest on models' words alone.
 
-All four begin with the same voters, whose calls the journal therefore makes only once. Synthesis
-and elite use the prompts of `tournament ask`, but end in code, so that an oracle can run them.
+Four begin with the same voters, whose calls the journal therefore makes only once. Synthesis and
+elite use the prompts of `tournament ask`, but end in code, so that an oracle can run them. The
+independent answers have the voters' prompt, and calls of their own.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -23,7 +24,7 @@ from tournament.domain.calls import Call, Caller, Member, Reply
 from tournament.domain.majority import majority_of
 from tournament.errors import ProviderError
 from tournament.evaluation.recording import Answer, Method, Pick
-from tournament.evaluation.suite import program_of
+from tournament.evaluation.suite import Task, program_of
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
@@ -56,14 +57,15 @@ class Count(BaseModel):
 class Baseline:
     """One baseline on one question."""
 
-    def __init__(self, question: str, roster: Roster, voters: int, caller: Caller) -> None:
-        self._question, self._caller = question, caller
-        self._brief = _own_prompt("voter", question=question)
+    def __init__(self, task: Task, roster: Roster, voters: int, caller: Caller) -> None:
+        self._question, self._caller, self._brief = task.question, caller, _brief(task)
         self._voters, self._chair = _seats(roster, voters)
         self._replies: list[Reply] = []
 
     async def answer(self, method: Method) -> Answer:
         assert method != "tournament"
+        if method == "independent":
+            return await self._independent()
         ways = {
             "one": self._one,
             "majority": self._majority,
@@ -72,15 +74,27 @@ class Baseline:
         }
         found = await ways[method]()
         code = (found.code or "").strip()
-        costs = [reply.cost for reply in self._replies]
-        return Answer(
+        return self._answer(
             picks={
                 method: Pick(mode="SINGLE", shortlist=(method,)) if code else Pick(mode="ABSTAIN")
             },
             solutions={method: program_of(code + "\n")} if code else {},
             reason=found.reason,
-            calls=len(costs),
-            cost=None if None in costs else math.fsum(cost or 0 for cost in costs),
+        )
+
+    def _answer(self, **found: Any) -> Answer:
+        costs = [reply.cost for reply in self._replies]
+        cost = None if None in costs else math.fsum(cost or 0 for cost in costs)
+        return Answer(**found, calls=len(costs), cost=cost)
+
+    async def _independent(self) -> Answer:
+        """Every voter's own answer. The oracle's clock picks among them later."""
+        votes = await self._votes(self._voters, "independent")
+        codes = {id: (vote.code or "").strip() for id, vote in votes.items()}
+        solutions = {id: program_of(code + "\n") for id, code in codes.items() if code}
+        pick = Pick(mode="ABSTAIN", shortlist=tuple(solutions))
+        return self._answer(
+            picks={"independent": pick}, solutions=solutions, written=len(self._voters)
         )
 
     async def _one(self) -> Solution:
@@ -131,9 +145,9 @@ class Baseline:
             return _abstain("Too few revised.")
         return await self._merge("editor", revised)
 
-    async def _votes(self, voters: Sequence[Member]) -> dict[str, Solution]:
+    async def _votes(self, voters: Sequence[Member], role: str = "voter") -> dict[str, Solution]:
         asks = {id: (member, self._brief) for id, member in _numbered(voters)}
-        return await self._round("voter", asks, Solution)
+        return await self._round(role, asks, Solution)
 
     async def _merge(self, role: str, answers: dict[str, Solution]) -> Solution:
         if len(answers) > 1:
@@ -164,17 +178,20 @@ class Baseline:
 
 
 def intents(
-    question: str, methods: Sequence[Method], roster: Roster, voters: int
+    task: Task, methods: Sequence[Method], roster: Roster, voters: int, independent: int
 ) -> Iterator[Intent]:
     """The calls that `methods` make between them on one question."""
     members, chair = _seats(roster, voters)
+    asked = len((_brief(task).text if task.files else task.question).encode())
     one_round = voters * max((seat.max_tokens for seat in roster.seats.values()), default=0)
 
     def each(phase: str, who: Sequence[Member], rounds_quoted: int) -> Iterator[Intent]:
-        size = len(question.encode()) + _TEMPLATE + rounds_quoted * one_round
+        size = asked + _TEMPLATE + rounds_quoted * one_round
         return (Intent(phase=phase, member=m, input_tokens=size, repairable=True) for m in who)
 
-    if wanted := set(methods) - {"tournament"}:
+    if "independent" in methods:
+        yield from each("independent", _seats(roster, independent)[0], 0)
+    if wanted := set(methods) - {"tournament", "independent"}:
         yield from each("voters", members[:1] if wanted == {"one"} else members, 0)
     for method in ("majority", "synthesis", "elite"):
         if method in wanted:
@@ -182,6 +199,12 @@ def intents(
     if "elite" in wanted:
         yield from each("elite", members, 1)
         yield from each("elite", members, 2)
+
+
+def _brief(task: Task) -> Prompt:
+    return _own_prompt(
+        "voter", question=task.question, context=task.context, packages=task.packages
+    )
 
 
 def _seats(roster: Roster, voters: int) -> tuple[list[Member], Member]:

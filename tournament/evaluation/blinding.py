@@ -20,7 +20,7 @@ MAP = Path("private", "map.json")
 def write_grading_set(recording: Recording, run: Path) -> None:
     salt, items, sources = _salt(run / MAP.parent), [], {}
     for attempt in recording.attempts:
-        for arm, pick in attempt.picks.items():
+        for arm, pick in attempt.graded.items():
             id = hmac.new(salt, f"{attempt.task}/{arm}".encode(), hashlib.sha256).hexdigest()[:12]
             # Only a tournament has a shortlist, so showing one would give the arm away.
             winner = attempt.solutions.get(pick.shortlist[0]) if pick.mode == "SINGLE" else None

@@ -3,9 +3,12 @@
 from pathlib import Path
 
 from gate import Scorecard
+from tournament.decision.places import known_paths
 from tournament.domain.calls import Caller
+from tournament.domain.decision import EXISTING
 from tournament.domain.options import RuntimeSettings
-from tournament.evaluation.recording import POLICIES, Answer, pick_under
+from tournament.domain.verdict import Verdict
+from tournament.evaluation.recording import POLICIES, Answer, Choice, pick_under
 from tournament.loop.pipeline import run_pipeline
 from tournament.loop.replay import recompute
 from tournament.phases.run import open_run
@@ -19,12 +22,14 @@ async def contest(folder: Path, start: Start, runtime: RuntimeSettings, caller: 
     with writing(folder) as record:
         if not record.has("start"):
             record.commit("start", start)
+        record.host_paths = known_paths(start.decision)
         if record.has("verdict"):
             verdict, evidence = recompute(record)
         else:
             async with open_run(record, start, runtime, caller) as run:
                 verdict, evidence = await run_pipeline(run)
     card = _abridged(evidence.scorecard)
+    first = [one for one in evidence.lineup.first_candidates if one.program and one.id != EXISTING]
     return Answer(
         picks={policy: pick_under(policy, card) for policy in POLICIES},
         solutions={one.id: one.program for one in evidence.lineup.valid if one.program},
@@ -32,7 +37,21 @@ async def contest(folder: Path, start: Start, runtime: RuntimeSettings, caller: 
         scorecard=card,
         calls=verdict.manifest.calls,
         cost=verdict.manifest.cost,
+        written=len(first) + sum(len(one.challengers) for one in verdict.rounds),
+        choice=_choice(verdict.winner),
+        first_choice=_first_choice(verdict),
     )
+
+
+def _choice(winner: str | None) -> Choice | None:
+    return Choice(name=winner, by="winner") if winner else None
+
+
+def _first_choice(verdict: Verdict) -> Choice | None:
+    if not verdict.rounds:
+        return _choice(verdict.winner)
+    first = verdict.rounds[0]
+    return _choice(first.best if first.mode == "SINGLE" else None)
 
 
 def _abridged(card: Scorecard) -> Scorecard:

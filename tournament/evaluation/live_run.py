@@ -1,5 +1,6 @@
 """A live evaluation: every chosen method on every chosen task, as far as it can get."""
 
+import asyncio
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -8,7 +9,9 @@ from pathlib import Path
 from forge.criteria import digest
 from forge.results import explain
 from forge.seams import CellRunner, together
+from gate.frozen import Frozen
 from sandbox.jobs import Program
+from tournament.common.concurrency import wave
 from tournament.council.client.network import connect
 from tournament.council.host import Host
 from tournament.council.providers.roster import Roster
@@ -33,9 +36,11 @@ from tournament.evaluation.recording import (
     Method,
     OracleResult,
     Recording,
+    load,
 )
 from tournament.evaluation.run_setup import PlannedAttempt, RunSetup
 from tournament.evaluation.suite import Task, suite
+from tournament.evaluation.timing import current
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cells import JournalledRunner
 from tournament.record.folder import Record
@@ -44,13 +49,19 @@ Pair = tuple[str, Method]
 _MAX_DETAIL = 240
 
 
+class Wave(Frozen):
+    """The requests that a tournament had open, when some of them were new."""
+
+    requests: tuple[str, ...]
+
+
 def planned_attempts(record: Record) -> list[PlannedAttempt]:
     names = itertools.takewhile(record.has, (f"enrolment/{n}" for n in itertools.count()))
     return [record.stage(name, PlannedAttempt) for name in names]
 
 
 class LiveRun:
-    """Attempts go one after another, so that one task's timings never meet another's work."""
+    """Unless `jobs` says otherwise, one task's timings never meet another's work."""
 
     def __init__(
         self,
@@ -64,17 +75,17 @@ class LiveRun:
         self._sandbox, self._runtime = sandbox, runtime
         self._reporter = ProgressReporter(runtime)
 
-    async def with_host(self, pairs: Sequence[Pair]) -> Recording:
+    async def with_host(self, pairs: Sequence[Pair], jobs: int = 1) -> Recording:
         folder = self._record.folder
-        host, waiting = Host(folder), set[Path]()
+        host, waiting, slots = Host(folder), set[Path](), asyncio.Semaphore(jobs)
         self._plan(pairs)
-        for pair in self._unanswered(pairs):
-            # A tournament's own record holds its calls.
-            caller = host if pair[1] == "tournament" else self._record.calls.journalled(host)
-            try:
-                self._record.commit(_stage(pair), await self._answer(pair, caller))
-            except WaitingForAnswers as wave:
-                waiting.update(wave.requests)
+
+        async def advance(task: str) -> None:
+            async with slots:
+                for pair in self._unanswered([pair for pair in pairs if pair[0] == task]):
+                    waiting.update(await self._ask_host(pair, host))
+
+        await wave(map(advance, dict.fromkeys(task for task, _ in pairs)))
         recording = await self._grade(None)
         # The open requests of tasks that were not chosen this time may be in someone's hands.
         others = (
@@ -84,6 +95,41 @@ class LiveRun:
         if waiting:
             raise WaitingForAnswers(list(waiting))
         return recording
+
+    async def _ask_host(self, pair: Pair, host: Host) -> Sequence[Path]:
+        """The requests that the attempt waits for."""
+        if pair[1] != "tournament":
+            try:
+                self._commit(pair, await self._answer(pair, self._record.calls.journalled(host)))
+            except WaitingForAnswers as waiting:
+                return waiting.requests
+            return ()
+        prefix = f"wave/{pair[0]}/"
+        waves = [self._record.stage(n, Wave) for n in self._record.stages if n.startswith(prefix)]
+        try:
+            # A tournament's own record holds its calls.
+            answer = await self._answer(pair, host)
+        except WaitingForAnswers as waiting:
+            names = sorted(request.name for request in waiting.requests)
+            if set(names).difference(*(one.requests for one in waves)):
+                self._record.commit(f"{prefix}{len(waves)}", Wave(requests=tuple(names)))
+            return waiting.requests
+        self._commit(pair, answer.model_copy(update={"waves": len(waves) or None}))
+        return ()
+
+    def _commit(self, pair: Pair, answer: Answer) -> None:
+        """Independent answers are asked for early, but how many count is the tournament's doing."""
+        rival: Pair = (pair[0], "tournament")
+        planned = any(one.pair == rival for one in planned_attempts(self._record))
+        if pair[1] != "independent" or not planned or self._record.has(_stage(rival)):
+            self._record.commit(_stage(pair), answer)
+
+    def _voters(self, pair: Pair) -> int:
+        if pair[1] != "independent":
+            return self._setup.voters
+        rival = _stage((pair[0], "tournament"))
+        written = self._record.has(rival) and self._record.stage(rival, Answer).written
+        return written or self._setup.writers
 
     async def paid(self, pairs: Sequence[Pair], checkpoint: Checkpoint, cap: float) -> Recording:
         checkpoint.seal()
@@ -111,15 +157,14 @@ class LiveRun:
             except ProviderError as outage:
                 self._record.calls.halt(str(outage))
                 raise
-            self._record.commit(_stage(pair), answer)
+            self._commit(pair, answer)
 
     async def _answer(self, pair: Pair, caller: Caller) -> Answer:
         task, method = suite()[pair[0]], pair[1]
         if method != "tournament":
-            baseline = Baseline(task.question, self._roster, self._setup.voters, caller)
-            return await baseline.answer(method)
+            return await Baseline(task, self._roster, self._voters(pair), caller).answer(method)
         self._reporter.tell(f"{task.id}: the tournament")
-        start = self._setup.start(task.question, self._roster, self._sandbox)
+        start = self._setup.start(task, self._roster, self._sandbox)
         folder = self._record.folder / "records" / task.id
         return await contest(folder, start, self._runtime, caller)
 
@@ -167,12 +212,16 @@ class LiveRun:
                         task=name,
                         method=method,
                         answerable=task.answerable,
+                        timed=bool(task.function),
                         findings=dict(zip(names, found, strict=True)),
                     )
                 )
         recording = Recording(
             **dict(self._setup), spent=spent, attempts=tuple(attempts), pending=pending
         )
+        if any(one.timed for one in attempts) and (record.folder / RESULTS).exists():
+            kept = current(load(record.folder).timings, recording)
+            recording = recording.model_copy(update={"timings": kept})
         recording.save(record.folder / RESULTS)
         write_grading_set(recording, record.folder)
         return recording

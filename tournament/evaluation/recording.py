@@ -17,8 +17,8 @@ from tournament.common.journal import key_of, write_whole
 from tournament.common.user_files import read_json, validate
 from tournament.errors import InputError, RecordError
 
-Arm = Literal["one", "majority", "synthesis", "elite", "strict", "classic"]
-Method = Literal["one", "majority", "synthesis", "elite", "tournament"]
+Arm = Literal["one", "majority", "synthesis", "elite", "strict", "classic", "independent"]
+Method = Literal["one", "majority", "synthesis", "elite", "tournament", "independent"]
 ARMS: tuple[Arm, ...] = get_args(Arm)
 METHODS: tuple[Method, ...] = get_args(Method)
 POLICIES: tuple[Policy, ...] = get_args(Policy)
@@ -46,6 +46,13 @@ def pick_under(policy: Policy, card: Scorecard) -> Pick:
     return Pick(mode=ruling.mode, shortlist=tuple(ruling.shortlist))
 
 
+class Choice(Frozen):
+    """The one solution that a tournament would have its user take."""
+
+    name: str
+    by: Literal["winner", "preference"]
+
+
 class Answer(Frozen):
     """What one method made of one question. Nothing in it comes from the oracle."""
 
@@ -56,6 +63,13 @@ class Answer(Frozen):
     scorecard: Scorecard | None = None
     calls: int = 0
     cost: float | None = None
+    waves: int | None = None
+    """How often a tournament gave its host new requests."""
+    written: int = 0
+    """A tournament's candidates and challengers, kept or not; or the independent answers asked."""
+    choice: Choice | None = None
+    first_choice: Choice | None = None
+    """After the first round alone."""
 
 
 class OracleResult(Frozen):
@@ -70,11 +84,31 @@ class Attempt(Answer):
     method: Method
     answerable: bool
     findings: dict[str, OracleResult] = {}
+    timed: bool = False
+    """The task is a speed task."""
 
     @property
     def right(self) -> set[str]:
         """The solutions that could be named winner without error."""
         return {name for name, finding in self.findings.items() if finding.passed}
+
+    @property
+    def graded(self) -> dict[Arm, Pick]:
+        """The oracle itself picks among independent answers, so they get no grade."""
+        return {} if self.method == "independent" else self.picks
+
+
+class Timing(Frozen):
+    """One sitting of the oracle's clock on one task. Solutions go by a digest of their code."""
+
+    key: str
+    """Of who was to be timed, and on what."""
+    heats: dict[str, list[float]] = {}
+    """Seconds of the right independent answers, by which the fastest is chosen."""
+    seconds: dict[str, list[float]] = {}
+    """Of each finalist, turn by turn. In one turn all have the same input."""
+    failed: dict[str, str] = {}
+    """Why one that the oracle had passed did not finish a timed call."""
 
 
 class Recording(Frozen):
@@ -84,11 +118,14 @@ class Recording(Frozen):
     electors: int
     candidates: int
     voters: int
+    rounds: int = 1
     prices_sha256: str | None = None
     spent: float | None = None
     """By a paid run, with each interrupted call at its bound."""
     attempts: tuple[Attempt, ...]
     pending: tuple[tuple[str, Method], ...] = ()
+    timings: dict[str, Timing] = {}
+    """By task."""
 
     def only(self, tasks: Collection[str], methods: Collection[Method]) -> "Recording":
         """An empty choice keeps all."""
@@ -98,7 +135,9 @@ class Recording(Frozen):
 
         attempts = tuple(one for one in self.attempts if wanted(one.task, one.method))
         pending = tuple(pair for pair in self.pending if wanted(*pair))
-        return self.model_copy(update={"attempts": attempts, "pending": pending})
+        timings = {task: one for task, one in self.timings.items() if not tasks or task in tasks}
+        kept = {"attempts": attempts, "pending": pending, "timings": timings}
+        return self.model_copy(update=kept)
 
     def save(self, path: Path) -> None:
         body = self.model_dump(mode="json", exclude_defaults=True) | {"format": FORMAT}
@@ -128,4 +167,6 @@ def load_all(paths: Collection[Path]) -> dict[str, Recording]:
     """By name. With no paths, those that the package ships."""
     if paths:
         return {str(path): load(path) for path in paths}
-    return {path.stem: load(path) for path in sorted(SHIPPED.glob("*.json"))}
+    # By length first, so that run-10 comes after run-9.
+    shipped = sorted(SHIPPED.glob("*.json"), key=lambda path: (len(path.name), path.name))
+    return {path.stem: load(path) for path in shipped}

@@ -15,6 +15,7 @@ from tournament.evaluation.recording import (
     Recording,
     pick_under,
 )
+from tournament.evaluation.speed import Speed, speed_of
 
 Grade = Literal["right", "wrong", "shortlist", "withheld", "missed"]
 """The last three are abstentions: with a shortlist of right answers only; on a task that has no
@@ -68,12 +69,20 @@ class CheckScore(Frozen):
     """Of those that the oracle fails: every executed check passed it."""
 
 
+class Effort(Frozen):
+    calls: int
+    waves: int
+
+
 class RunScore(Frozen):
     name: str
     setting: str
     arms: list[ArmScore]
     checks: CheckScore | None
     notes: list[str]
+    efforts: dict[str, Effort] = {}
+    """By task, what each tournament whose waves were counted asked of its host."""
+    speed: Speed | None = None
 
 
 class Evaluation(Frozen):
@@ -90,16 +99,23 @@ def grade(attempt: Attempt, pick: Pick) -> Grade:
 
 
 def score(recordings: Mapping[str, Recording], arms: Collection[str] = ()) -> Evaluation:
-    """Runs are also pooled. A task tried again counts by its first attempt, made before any fix."""
+    """Runs are also pooled. A task tried again counts by its first attempt, made before any fix.
+
+    Speed tasks stay out of the pool: their timings belong to the machine that took them.
+    """
     runs = [
-        _run_score(name, _setting(one), one.attempts, arms, _notes(one))
+        _run_score(name, _setting(one), one.attempts, arms, _notes(one)).model_copy(
+            update={"speed": speed_of(one), "efforts": _efforts(one)}
+        )
         for name, one in recordings.items()
     ]
     first: dict[tuple[str, str], Attempt] = {}
     for attempt in (attempt for one in recordings.values() for attempt in one.attempts):
-        first.setdefault((attempt.task, attempt.method), attempt)
-    if len(runs) > 1:
+        if not attempt.timed:
+            first.setdefault((attempt.task, attempt.method), attempt)
+    if len(runs) > 1 and first:
         setting = f"The first attempts of the {len(runs)} runs together."
+        setting += " Speed tasks are left out." * any(run.speed for run in runs)
         runs.append(_run_score("all", setting, list(first.values()), arms, []))
     return Evaluation(runs=runs)
 
@@ -108,7 +124,7 @@ def _run_score(
     name: str, setting: str, attempts: Sequence[Attempt], arms: Collection[str], notes: list[str]
 ) -> RunScore:
     by_arm = {
-        arm: [a for a in attempts if arm in a.picks] for arm in ARMS if not arms or arm in arms
+        arm: [a for a in attempts if arm in a.graded] for arm in ARMS if not arms or arm in arms
     }
     return RunScore(
         name=name,
@@ -162,10 +178,16 @@ def _check_score(attempts: Sequence[Attempt]) -> CheckScore | None:
     )
 
 
+def _efforts(recording: Recording) -> dict[str, Effort]:
+    return {a.task: Effort(calls=a.calls, waves=a.waves) for a in recording.attempts if a.waves}
+
+
 def _setting(recording: Recording) -> str:
     return (
         f"Council: {', '.join(recording.council)}. Electors: {recording.electors}. Candidates: "
-        f"{recording.candidates}. Voters: {recording.voters}. {recording.note}"
+        f"{recording.candidates}. Voters: {recording.voters}. "
+        + f"Rounds: {recording.rounds}. " * (recording.rounds > 1)
+        + recording.note
     ).strip()
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from tournament.evaluation.calibration import MAX_WRONG, MIN_DECISIVENESS, Calibration, Point, Sweep
 from tournament.evaluation.scores import Evaluation, Rate, RunScore
-from tournament.evaluation.suite import suite
+from tournament.evaluation.speed import Entry, Ratio, Speed
+from tournament.evaluation.suite import Task, suite
 
 _NOTHING = """\
 There are no recorded runs in this package, so there are no figures to replay.
@@ -16,6 +17,11 @@ right, wrong: a SINGLE, by the oracle. Where no test can pick a winner, any SING
 An abstention is: shortlist (of right answers only), withheld (the task has no winner) or missed.
 solved: right or shortlist, of the tasks that have an answer.
 Each arm's calls and cost are what it would need alone. In a run, arms share some calls."""
+_SPEED_LEGEND = """\
+Speed is one answer's time divided by the arm's: the median of paired turns, and a 95% interval.
+pick: the tournament's SINGLE winner, or else its preference. round 1: the same, before challengers.
+independent: the fastest right one of N answers. The oracle picks it, which flatters that arm.
+No pick, or a wrong one, counts as 1.00x. A mean's interval covers only the noise of the clock."""
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:
@@ -29,16 +35,17 @@ def show(rate: Rate) -> str:
 
 
 def suite_text() -> str:
-    rows = [
-        (task.id, task.field, "yes" if task.answerable else "no", task.tempting)
-        for task in suite().values()
-    ]
+    def winner(task: Task) -> str:
+        return "fastest" if task.function else "yes" if task.answerable else "no"
+
+    rows = [(task.id, task.field, winner(task), task.tempting) for task in suite().values()]
     return table([("task", "field", "winner", "the tempting answer (model-labelled)"), *rows])
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
     parts = [part for run in evaluation.runs for part in _run_text(run)]
-    return "\n\n".join([*parts, _LEGEND]) if parts else _NOTHING
+    legends = [_LEGEND, *[_SPEED_LEGEND] * any(run.speed for run in evaluation.runs)]
+    return "\n\n".join([*parts, *legends]) if parts else _NOTHING
 
 
 def _run_text(run: RunScore) -> Iterator[str]:
@@ -70,8 +77,57 @@ def _run_text(run: RunScore) -> Iterator[str]:
                 ("All the checks passed a wrong solution", show(checks.passed_wrong)),
             ]
         )
+    if run.efforts:
+        efforts = [(task, one.calls, one.waves) for task, one in run.efforts.items()]
+        yield table([("the tournament on", "calls", "waves"), *efforts])
+    if run.speed:
+        yield from _speed_text(run.speed)
     if run.notes:
         yield "\n".join(run.notes)
+
+
+def _speed_text(speed: Speed) -> Iterator[str]:
+    if speed.tasks:
+        names, arms = ("pick", "round 1", "independent"), speed.arms.values()
+        ratios = [
+            (one.task, f"{one.seconds * 1000:.1f} ms", *map(_entry, one.entries.values()))
+            for one in speed.tasks
+        ]
+        yield table(
+            [
+                ("speed", "one answer", *names),
+                *ratios,
+                ("= geometric mean", "", *(_ratio(arm.ratio) for arm in arms)),
+                ("= slower beyond noise", "", *(len(arm.slower) for arm in arms)),
+                ("= wrong winners", "", *(len(arm.wrong_winners) for arm in arms)),
+                ("= wrong preferences", "", *(len(arm.wrong_preferences) for arm in arms)),
+                ("= no pick", "", *(len(arm.no_pick) for arm in arms)),
+            ]
+        )
+        sizes = [
+            (
+                *(one.task, _ratio(one.over_first_round), _ratio(one.over_independent)),
+                *(f"{one.right} of {one.asked}", one.lines),
+                *(entry.lines or "-" if entry else "-" for entry in one.entries.values()),
+            )
+            for one in speed.tasks
+        ]
+        head = ("the pick", "over round 1", "over independent", "right of N", "lines: one", *names)
+        means = ("= geometric mean", _ratio(speed.over_first_round), _ratio(speed.over_independent))
+        yield table([head, *sizes, (*means, *[""] * 5)])
+    if speed.notes:
+        yield "\n".join(speed.notes)
+
+
+def _entry(entry: Entry | None) -> str:
+    if not entry or not entry.name:
+        return "no pick" if entry else "-"
+    shown = _ratio(entry.ratio) if entry.right else "WRONG"
+    return " ".join([shown, *["SLOWER"] * entry.ratio.slower, *filter(None, [entry.by])])
+
+
+def _ratio(ratio: Ratio | None) -> str:
+    return f"{ratio.typical:.2f}x ({ratio.low:.2f}-{ratio.high:.2f})" if ratio else "-"
 
 
 def calibration_text(calibration: Calibration) -> str:

@@ -2,14 +2,19 @@
 
 import asyncio
 import re
+from pathlib import Path
 from typing import get_args
 
 import pytest
 
 from sandbox import open_sandbox
+from tournament.domain.decision import Decision
+from tournament.evaluation.run_setup import decision_of
 from tournament.evaluation.suite import Subject, program_of, suite
+from tournament.repositories.context import with_context
 
-TASKS = list(suite().values())
+TASKS = [task for task in suite().values() if not task.function]
+SPEED_TASKS = [task for task in suite().values() if task.function]
 
 
 def test_the_suite_spans_every_field_and_a_quarter_has_no_winner():
@@ -23,12 +28,26 @@ def test_an_oracle_calls_only_what_its_question_names():
         called = set(re.findall(r"candidate\.(\w+)", task.oracle))
         assert called, task.id
         assert all(f"{name}(" in task.question for name in called), task.id
+    assert all(f"{task.function}(" in task.question for task in SPEED_TASKS)
+
+
+def test_a_tasks_files_are_what_context_would_give(tmp_path, monkeypatch):
+    task = suite()["feature-flags"]
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+    for path, text in task.files.items():
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(text)
+    assert decision_of(task) == with_context(Decision(question=task.question), list(task.files))
 
 
 @pytest.mark.parametrize("backend", ["local"], indirect=True)
-def test_each_oracle_passes_the_right_solution_and_fails_the_tempting_one(backend):
+@pytest.mark.parametrize("tasks", [TASKS, SPEED_TASKS], ids=["others", "speed"])
+def test_each_oracle_passes_the_right_solution_and_fails_the_tempting_one(backend, tasks):
     cases = []
-    for task in TASKS:
+    for task in tasks:
+        if task.files:
+            cases.append((task, "from flagkit.export import assign_all\n", None, "passed"))
         if task.answerable:
             cases += [(task, task.right, None, "passed"), (task, task.wrong, None, "failed")]
         for world in task.worlds:
