@@ -10,6 +10,10 @@ import tournament
 from tournament.cli import flags
 from tournament.common.safe_text import plain
 
+Preferred = Annotated[
+    bool, Option("--preferred", help="Take the one that the verdict prefers, if it prefers one.")
+]
+
 
 def apply(
     record: flags.RecordFolder,
@@ -17,10 +21,11 @@ def apply(
     to: Annotated[
         Path, Option(metavar="PATH", help="The checkout, folder or module file to put it in.")
     ] = Path(),
+    preferred: Preferred = False,
     as_json: flags.Json = False,
 ) -> None:
     """Put the winner in the working tree. A conflict changes nothing."""
-    done = tournament.apply(record, candidate, to=to)
+    done = tournament.apply(record, candidate, to=to, preferred=preferred)
     head = f"Applied {done.candidate} in {done.folder}:"
     if not done.files:
         head = f"{done.candidate} is already in {done.folder}. Nothing was changed."
@@ -37,10 +42,13 @@ def export(
     module: Annotated[
         str | None, Option(metavar="PATH", help="Your module, for checks that call one.")
     ] = None,
+    preferred: Preferred = False,
     as_json: flags.Json = False,
 ) -> None:
     """Write a record's checks as plain pytest files, which run without tournament."""
-    done = tournament.export(record, tests=tests, candidate=candidate, module=module)
+    done = tournament.export(
+        record, tests=tests, candidate=candidate, module=module, preferred=preferred
+    )
     lines = [
         f"Wrote {done.file}, which tests: {', '.join(done.criteria)}.",
         *done.notes,

@@ -90,6 +90,10 @@ class Verdict(Ruling):
     differences: list[Difference] = []
     rounds: list[Round] = []
     """Empty unless challengers were asked for. Then it begins with the first, blind round."""
+    preferred: str | None = None
+    """The one to take, where several on the shortlist are fine. It has not beaten them."""
+    preference: str = ""
+    """That advice as a sentence, with its reason."""
     record: Path | None = None
 
 

@@ -36,11 +36,10 @@ def added_to(
     suspects = [c for c in criteria if checks[c.id].suspect and c.id not in evidence.ruling_checks]
     steps = [step for one in suspects for step in _suspicion(one)]
     steps += _mendings(evidence)
+    summary = ruling.summary + _only_the_textbook(evidence)
     if ruling.mode == "SINGLE":
         invalid = ", ".join(one.id for one in field if one.invalid)
-        summary = ruling.summary + (
-            f" Not compared, for failing to load: {invalid}." if invalid else ""
-        )
+        summary += f" Not compared, for failing to load: {invalid}." if invalid else ""
         return {"assumptions": assumptions, "next_steps": steps + supply, "summary": summary}
     steps += [f"{one.id} was not tried. {one.untried}" for one in field if one.untried]
     words = {"assumptions": assumptions, "next_steps": steps + ruling.next_steps + supply}
@@ -56,8 +55,20 @@ def added_to(
         if losses:
             again = "Run again, or with abler models: some replies were lost, as the notes say."
             words["next_steps"] = [again]
-        return words | {"summary": summary}
-    return words
+    return words | {"summary": summary}
+
+
+def _only_the_textbook(evidence: Evidence) -> str:
+    """To beat an entry that was told to stay naive shows little."""
+    ruling = evidence.ruling
+    beaten = {*ruling.eliminated, *(b for a in ruling.shortlist for b in ruling.beats[a])}
+    rivals = [one for one in evidence.lineup.valid if one.id in beaten]
+    if not ruling.shortlist or len(rivals) != 1 or not rivals[0].textbook:
+        return ""
+    return (
+        f" The only rival beaten was {rivals[0].id}, the textbook entry, whose writer was told to "
+        "keep it naive."
+    )
 
 
 def notes(

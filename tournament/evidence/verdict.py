@@ -6,6 +6,7 @@ from tournament.domain.verdict import CandidateReport, CheckReport, CriterionRep
 from tournament.evidence import caveats
 from tournament.evidence.challengers import rounds_of
 from tournament.evidence.confirmed import confirmation
+from tournament.evidence.preference import preference
 from tournament.evidence.questions import with_differences
 from tournament.evidence.scorecard import Evidence, observes
 from tournament.record.folder import Record
@@ -28,6 +29,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
     summary, steps = with_differences(
         evidence, words["summary"], words["next_steps"], record.folder
     )
+    preferred, advice = preference(evidence)
     return Verdict(
         **words | {"invalid": invalid, "summary": summary, "next_steps": steps},
         question=frozen.constitution.question,
@@ -46,6 +48,8 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         notes=[*start.decision.notes, *caveats.notes(evidence, checks, roster)],
         confirmation=confirmation(evidence),
         differences=evidence.differences,
+        preferred=preferred,
+        preference=advice,
         rounds=rounds_of(evidence),
         context=start.decision.context.inventory(),
         manifest=record.manifest(roster),

@@ -18,18 +18,25 @@ from tournament.repositories.exporting import Exported as Exported
 from tournament.repositories.exporting import export_tests
 
 
-def apply(record: Pathish, candidate: str | None = None, *, to: Pathish = ".") -> Applied:
+def apply(
+    record: Pathish, candidate: str | None = None, *, to: Pathish = ".", preferred: bool = False
+) -> Applied:
     """Put the winner, or `candidate`, in the working tree at `to`.
 
+    With `preferred`, the verdict's preference comes before its winner, and serves without one.
     A change to a base is merged, and anything else is written as its files. A conflict raises
     `InputError`, and changes nothing.
     """
     opened = Record.existing(Path(record))
     verdict, evidence = recompute(opened)
     decision, place = opened.stage("start", Start).decision, Path(os.path.expanduser(to))
-    if not (name := candidate or verdict.winner):
+    if not (name := _asked_for(verdict, candidate, preferred)):
         among = ", ".join(verdict.shortlist or [one.id for one in verdict.candidates])
-        raise InputError(f"{record} has no single winner. Name the one to apply, among: {among}.")
+        way = f" Or give --preferred for {verdict.preferred}." if verdict.preferred else ""
+        nor = " or preference" * preferred
+        raise InputError(
+            f"{record} has no single winner{nor}. Name the one to apply, among: {among}.{way}"
+        )
     chosen = _named(name, evidence)
     if chosen.reference:
         raise InputError(f"{name} is what the others were held against. Name one of those.")
@@ -48,18 +55,26 @@ def apply(record: Pathish, candidate: str | None = None, *, to: Pathish = ".") -
 
 
 def export(
-    record: Pathish, *, tests: Pathish, candidate: str | None = None, module: str | None = None
+    record: Pathish,
+    *,
+    tests: Pathish,
+    candidate: str | None = None,
+    module: str | None = None,
+    preferred: bool = False,
 ) -> Exported:
     """Write the checks that the winner, or `candidate`, passes as a pytest file in `tests`.
 
     `module` is the path, in the user's project, of the module that the checks call. By default it
-    is where `apply` puts it.
+    is where `apply` puts it. `preferred` is as for `apply`.
     """
     opened = Record.existing(Path(record))
     verdict, evidence = recompute(opened)
     runnable = evidence.lineup.runnable
-    best = [verdict.winner, *verdict.shortlist, *(n for n, c in runnable.items() if c.reference)]
-    if not (name := candidate or next((one for one in best if one in runnable), None)):
+    best = [verdict.preferred, *verdict.shortlist, *(n for n, c in runnable.items() if c.reference)]
+    if not (
+        name := _asked_for(verdict, candidate, preferred)
+        or next((one for one in best if one in runnable), None)
+    ):
         raise InputError(f"{record} has no candidate that held. Name one with --candidate.")
     chosen = _named(name, evidence)
     if name not in runnable or not chosen.program:
@@ -73,6 +88,12 @@ def export(
         return done
     note = f"There is no single winner, so these are the checks that {name} passes."
     return done.model_copy(update={"notes": [note, *done.notes]})
+
+
+def _asked_for(verdict: Verdict, candidate: str | None, preferred: bool) -> str | None:
+    if candidate and preferred:
+        raise InputError(f"Both {candidate} and --preferred were given. Leave one out.")
+    return candidate or (preferred and verdict.preferred) or verdict.winner
 
 
 def _named(name: str, evidence: Evidence) -> Candidate:

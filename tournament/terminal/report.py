@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from textwrap import shorten
 
 from rich.console import Console, RenderableType
@@ -34,18 +35,23 @@ def print_ruling(ruling: Ruling) -> None:
     if isinstance(ruling, Verdict) and ruling.record:
         # Never wrapped, so that it can be copied.
         lines[-1] = f"Record: {plain(str(ruling.record))}\n"
-        if ruling.references and ruling.shortlist:
-            # The record holds only each candidate's changes to the base.
-            who = "it" if len(ruling.shortlist) == 1 or ruling.winner else "one"
-            names = [] if ruling.winner else ruling.shortlist if who == "it" else ["ID"]
-            command = shlex.join(["tournament", "apply", str(ruling.record), *names])
-            lines.insert(-1, f"To put {who} in your working tree: {plain(command)}")
-        elif ruling.winner:
-            code = ruling.record / candidate_folder(ruling.winner)
-            lines.insert(-1, f"The winner's code: {plain(str(code))}")
+        lines[-1:-1] = map(plain, _way_out(ruling, ruling.record))
     if isinstance(ruling, Replay):
         lines.append(plain("\n".join(_replay_lines(ruling))) + "\n")
     print("\n".join(lines), end="")
+
+
+def _way_out(verdict: Verdict, record: Path) -> Iterator[str]:
+    name = verdict.preferred or verdict.winner
+    if verdict.references and verdict.shortlist:
+        # The record holds only each candidate's changes to the base.
+        name = name or (None if verdict.shortlist[1:] else verdict.shortlist[0])
+        words = [] if name and name == verdict.winner else [name or "ID"]
+        command = shlex.join(["tournament", "apply", str(record), *words])
+        yield f"To put {'it' if name else 'one'} in your working tree: {command}"
+    elif name:
+        whose = "The winner's" if name == verdict.winner else f"{name}'s"
+        yield f"{whose} code: {record / candidate_folder(name)}"
 
 
 def _replay_lines(replay: Replay) -> Iterator[str]:
@@ -65,7 +71,11 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
         (f" {plain(names)}", "bold"),
         plain(twins),
     )
-    yield Text(plain(ruling.summary) + "\n")
+    yield Text(plain(ruling.summary))
+    preferred = verdict.preferred if verdict else None
+    if verdict and preferred:
+        yield Text(plain(verdict.preference), "bold")
+    yield Text()
     if verdict:
         yield from differences(verdict, width)
     yield from scoreboard(ruling, width)
@@ -77,7 +87,7 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
     yield from _section("Assumed", ruling.assumptions)
     if verdict:
         yield from _section("Notes", _notes(verdict))
-    yield from _next(ruling.next_steps or [f"Take {ruling.winner}."])
+    yield from _next(ruling.next_steps or [f"Take {preferred or ruling.winner}."])
     yield Text()
     yield Text(plain("\n".join(_figures(ruling))), "dim")
 
@@ -107,12 +117,14 @@ def _bullets(lines: Iterable[str]) -> Table:
 
 
 def _summaries(verdict: Verdict, width: int) -> Iterator[str]:
-    """A winner's whole summary, and a line of each other's on the shortlist."""
+    """The whole summary of the one to take, and a line of each other's on the shortlist."""
     summaries = {one.id: one.summary for one in verdict.candidates}
     for name in filter(summaries.get, verdict.shortlist):
         line = f"{name}: {summaries[name]}"
         yield (
-            line if name == verdict.winner else shorten(line, max(width - 2, 20), placeholder="...")
+            line
+            if name == (verdict.preferred or verdict.winner)
+            else shorten(line, max(width - 2, 20), placeholder="...")
         )
 
 
