@@ -32,6 +32,8 @@ class Check(Frozen):
     """The command runs the base's tests, and only those that pass on the base count."""
     edited: dict[str, tuple[str, ...]] = omitted({})
     """By candidate, the base's tests that it edits or removes, as patterns of test names."""
+    disputable: bool = omitted(False)
+    """A task may ask for what the base's tests forbid, so a ruling can excuse a few failures."""
     author: str | None = omitted(None)
     """The command runs this candidate's own tests, which can show a difference but no loss."""
     new_tests: tuple[str, ...] = omitted(())

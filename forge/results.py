@@ -102,6 +102,10 @@ class Scored:
     judged: CheckResults = field(default_factory=CheckResults)
     """The results, with a command's runs as they stand once its tests are compared."""
     differences: list[Difference] = field(default_factory=list)
+    disputed: list[str] = field(default_factory=list)
+    """Those who break so few of the base's tests that rulings could excuse them all."""
+    excused: dict[str, set[str]] = field(default_factory=dict)
+    """By candidate, the base's tests that a ruling lets it fail."""
     agreements: list[Difference] = field(default_factory=list)
     """Programs on which everyone gave one outcome, which may still be the wrong one."""
     tried: int = 0

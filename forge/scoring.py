@@ -93,6 +93,7 @@ def _by_test(
     suite = judge_suite(check, every, field.reference)
     column.differences += suite.differences
     column.notes += suite.notes
+    column.disputed += suite.disputed
     # A failure or a difference counts only if it shows twice, and only on a steady base.
     if suite.differences:
         column.wishes += [Wish(0, name, "usual", 2) for name in usual if len(usual[name]) < 2]

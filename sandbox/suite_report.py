@@ -27,6 +27,8 @@ class SuiteReport(JobData):
     """Also those that were deselected, or are expected to fail."""
     reasons: dict[str, str] = omitted({})
     """Why a test is among the skipped, where the runner said."""
+    explained: dict[str, str] = omitted({})
+    """By failed test, its failing line, and the values there if the message lacks them."""
     stopped_in: str = omitted("")
     """The test during which the run ended, if it was cut short."""
 

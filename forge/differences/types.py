@@ -5,7 +5,7 @@ Records store these, and `--json` prints them, so they only gain fields.
 
 from typing import Literal
 
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 
 
 class OutcomeGroup(Frozen):
@@ -49,6 +49,8 @@ class Difference(Frozen):
     """For a call or a program: Python that prints the outcome when run in a candidate's folder."""
     index: int | None = None
     """For a call or a program: its place among the inputs of `criterion`."""
+    breakage: bool = omitted(False)
+    """For a test: it passes on the base, and a failure counts until a ruling accepts it."""
 
     @property
     def open(self) -> bool:

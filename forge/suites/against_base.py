@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from forge.criteria import Check
 from forge.differences.types import Difference
+from forge.suites import breakage
 from forge.suites import results as say
 from forge.suites.by_exit_code import judge_by_exit_code
 from forge.suites.diagnosis import telling_line, why_base_cannot_run
@@ -34,13 +35,15 @@ def judge_against_base(
         return judge_by_exit_code(check, runs, reference)
     base = _Base(reported)
     judged = {reference: [base.judge_own(outcome) for outcome in runs[reference]]}
-    found: list[Difference] = []
     notes = base.notes()
     others = {name: [Run(each) for each in runs[name]] for name in sorted({*runs} - {reference})}
+    few = {name: base.few_failures(own) for name, own in others.items() if check.disputable}
+    disputed = {name: failures for name, failures in few.items() if failures}
+    found = base.breakages(disputed, others, reference)
     for name, own in others.items():
         edited = check.edited.get(name, ())
         judged[name] = [base.judge(name, run, edited) for run in own]
-        if judged[name] and all(outcome.kind == "error" for outcome in judged[name]):
+        if name not in disputed and {outcome.kind for outcome in judged[name]} == {"error"}:
             found += base.edits_that_matter(name, others, reference)
         if base.fails_by_turns(own):
             reason = f"{name} fails other tests in each run, so they may be unsteady"
@@ -52,7 +55,12 @@ def judge_against_base(
         if tests := [test for test in mended if name in say.passers(mended[test])]:
             notes.append(f"{name} passes {count(tests)} that the base fails: {some(tests)}.")
     found += say.differences(say.splitting(mended, reference), "failing on the base")
-    return JudgedSuite(runs={name: judged[name] for name in runs}, differences=found, notes=notes)
+    return JudgedSuite(
+        runs={name: judged[name] for name in runs},
+        differences=found,
+        notes=notes,
+        disputed=[*disputed],
+    )
 
 
 class _Base:
@@ -145,6 +153,44 @@ class _Base:
         """Such as the candidate's own doc tests, which cannot be left out."""
         old = {*self._known, *self._sound, *self._ever_failed}
         return [test for test in run.report.failed if not old & {function_of(test), test}]
+
+    def few_failures(self, runs: Sequence[Run]) -> breakage.Failures:
+        """How it fails the tests that it breaks in every run, if a ruling could excuse those."""
+        ended = [run for run in runs if ran_to_its_end(run.outcome)]
+        if not ended or any(run.report.stopped_in for run in ended):
+            return {}
+        first, *later = map(self.broken, ended)
+        again = [{*map(function_of, each)} for each in later]
+        always = {t: one for t, one in first.items() if all(function_of(t) in a for a in again)}
+        if not breakage.are_few(always, {*map(function_of, self.passing)}):
+            return {}
+        return breakage.failures_of(ended[0], always, self._ever_failed)
+
+    def breakages(
+        self,
+        disputed: Mapping[str, breakage.Failures],
+        others: Mapping[str, Sequence[Run]],
+        reference: str,
+    ) -> list[Difference]:
+        """One difference for each test function that one of the `disputed` breaks."""
+        if not disputed:
+            return []
+        ended = {
+            name: [{*self.broken(run)} for run in own if ran_to_its_end(run.outcome)]
+            for name, own in others.items()
+        }
+        broken = {name: set[str]().union(*each) for name, each in ended.items() if each}
+        functions = {name: {*map(function_of, tests)} for name, tests in broken.items()}
+        found = []
+        for function in sorted({test for own in disputed.values() for test in own}):
+            outcomes = {a: breakage.PASSES for a in functions if function not in functions[a]}
+            failing = {a: own[function] for a, own in disputed.items() if function in own}
+            cases = [test for test in self.passing if function_of(test) == function]
+            test = next((one for one in cases if any(one in broken[a] for a in failing)), cases[0])
+            found.append(
+                breakage.difference(test, {reference: breakage.PASSES} | outcomes | failing)
+            )
+        return found
 
     def edits_that_matter(
         self, name: str, others: Mapping[str, Sequence[Run]], reference: str

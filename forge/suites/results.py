@@ -1,6 +1,7 @@
 """One run's results by test, and the words in which they are told."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -14,6 +15,7 @@ from sandbox.suite_report import EXPECTED_FAILURE, UNEXPECTED_PASS, SuiteReport
 
 Status = Literal["passed", "failed", "skipped", "gone"]
 
+VOLATILE = re.compile(r"\b0x[0-9a-fA-F]{6,}|/tmp/[^\s'\"]+")
 _MOST_NAMED = 5
 
 
@@ -22,6 +24,8 @@ class JudgedSuite(Frozen):
     """The runs that were given, one for one, with the kind and detail of what each means."""
     differences: list[Difference] = []
     notes: list[str] = []
+    disputed: list[str] = []
+    """Those who break only a few of the base's tests, each of which is among the differences."""
 
 
 class Result(NamedTuple):

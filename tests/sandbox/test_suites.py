@@ -72,6 +72,9 @@ def test_pytest(cells, command):
         "test_runs_tests",
     ]
     assert len(outcome.suite.skipped) == 2
+    assert outcome.suite.explained["tests/test_a.py::test_fails"] == (
+        "At line 3: def test_fails(): assert 1 + 1 == 3"
+    )
 
 
 def test_tests_that_a_conftest_drops_are_reported_on_every_back_end(cells):
@@ -111,7 +114,9 @@ UNITTEST = {
 @one_back_end
 @pytest.mark.parametrize("arguments", ["-f", "discover -s tests", "tests.test_a tests.test_b"])
 def test_unittest(cells, arguments):
-    assert run(cells, f"python -m unittest {arguments}", UNITTEST).suite.model_dump() == {
+    report = run(cells, f"python -m unittest {arguments}", UNITTEST).suite
+    assert report.explained["tests/test_a.py::A::test_parts[n=2]"].startswith("At line 9: ")
+    assert report.model_dump(exclude={"explained"}) == {
         "passed": ("tests/test_a.py::A::test_parts[n=1]", "tests/test_a.py::A::test_passes"),
         "failed": {
             "tests/test_a.py::A::test_fails": "AssertionError: 1 != 2",
@@ -158,7 +163,7 @@ def test_sympy_s_runner(cells):
             def test_file(self, path, reporter):
                 def test_one(): pass
                 def test_two():
-                    assert 1 > 2
+                    assert len('a') > 2
                 for test in (test_one, test_two):
                     reporter.entering_test(test)
                     try: test()
@@ -170,14 +175,19 @@ def test_sympy_s_runner(cells):
         from sympy.testing.runtests import *
         reporter = PyTestReporter()
         reporter.start()
-        SymPyTests().test_file(os.path.abspath("sympy/test_a.py"), reporter)
+        SymPyTests().test_file(os.path.abspath("sympy/testing/runtests.py"), reporter)
         reporter.finish()
     """
     report = run(
         cells, "python go.py", {"sympy/testing/runtests.py": runner, "go.py": script}
     ).suite
-    assert report.passed == ("sympy/test_a.py::test_one",)
-    assert report.failed == {"sympy/test_a.py::test_two": "AssertionError: assert 1 > 2"}
+    assert report.passed == ("sympy/testing/runtests.py::test_one",)
+    assert report.failed == {
+        "sympy/testing/runtests.py::test_two": "AssertionError: assert len('a') > 2"
+    }
+    assert report.explained["sympy/testing/runtests.py::test_two"].endswith(
+        "At line 12: assert len('a') > 2\nThe left side is 1\nThe right side is 2"
+    )
 
 
 @one_back_end

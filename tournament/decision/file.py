@@ -168,6 +168,7 @@ class CriterionTable(Frozen):
     missing_fact: Text | None = None
     against_base: StrictBool = False
     edited: dict[str, tuple[str, ...]] = {}
+    disputable: StrictBool = False
     author: Name | None = None
     new_tests: tuple[str, ...] = ()
     same_as: Name | None = None
@@ -201,6 +202,7 @@ class CriterionTable(Frozen):
             ("after_setup", "'command'", self.command),
             ("against_base", "'command'", self.command),
             ("edited", "'command'", self.command),
+            ("disputable", "'against_base'", self.against_base),
             ("author", "'command'", self.command),
             ("new_tests", "'command'", self.command),
             ("same_as", "'call'", self.call),

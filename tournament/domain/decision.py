@@ -23,7 +23,7 @@ EXISTING = "existing"
 """The id of the user's own code under `--context`."""
 CHECK_KEYS = {
     *("measure", "good_enough", "simulated", "missing_fact"),
-    *("against_base", "edited", "author", "new_tests"),
+    *("against_base", "edited", "disputable", "author", "new_tests"),
 }
 """The keys of a decision file's criterion that are fields of its check under the same name."""
 _NOT_FOR_READING = re.compile(

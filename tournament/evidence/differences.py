@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from forge.differences.types import Difference
+from forge.suites.breakage import PASSES, accepted
 from tournament.domain.differences import ruled_wrong, split_of
 
 
@@ -17,15 +18,20 @@ def with_rulings(found: Iterable[Difference], ruled: Mapping[str, Difference]) -
 
 
 def worth_telling(
-    differences: Iterable[Difference], eliminated: Collection[str], reference: str | None
+    differences: Iterable[Difference],
+    eliminated: Collection[str],
+    reference: str | None,
+    disputed: Collection[str] = (),
 ) -> list[Difference]:
     """Open ones between rivals first, then what put someone out, then the rest.
 
     An open one that only the eliminated show is left out. The base is never out for this: to
-    differ from it is news even if it fails the task.
+    differ from it is news even if it fails the task. Nor is a test left out on which a ruling could
+    bring one of the `disputed` back.
     """
     ranked, seen = [], Counter[object]()
     for one in differences:
+        one = _among_the_living(one, {*eliminated, reference}) if one.breakage else one
         living = [g for g in one.groups if {*g.candidates} - {*eliminated} - {reference}]
         asked = bool(one.ruling and one.ruling.asked)
         if one.open and (len(living) > 1 or (living and asked)):
@@ -34,6 +40,8 @@ def worth_telling(
             rank = 1
         elif one.open and living and _departs_from_base(one, living[0].candidates, reference):
             rank = 2
+        elif one.open and breakers(one) & {*disputed}:
+            rank = 3
         elif not one.open and len(one.groups) > 1:
             rank = 3 if ruled_wrong(one) else 4
         else:
@@ -42,6 +50,24 @@ def worth_telling(
         seen[rank, split_of(one)] += 1
         ranked.append(((rank, seen[rank, split_of(one)]), one))
     return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def breakers(difference: Difference) -> set[str]:
+    """Those who break this test of the base, with no ruling that accepts it."""
+    fine = (PASSES, *accepted(difference))
+    groups = difference.groups if difference.breakage else ()
+    return {name for group in groups if group.outcome not in fine for name in group.candidates}
+
+
+def _among_the_living(difference: Difference, out: set[str | None]) -> Difference:
+    """A broken test is settled once all who give an undecided outcome are out."""
+    if not (ruling := difference.ruling) or not ruling.undecided:
+        return difference
+    moot = {group.outcome for group in difference.groups if out >= {*group.candidates}}
+    undecided = [one for one in ruling.undecided if one not in moot]
+    right = [one for one in ruling.right if one in undecided or one not in ruling.undecided]
+    ruling = ruling.model_copy(update={"right": right, "undecided": undecided})
+    return difference.model_copy(update={"ruling": ruling}) if right else difference
 
 
 def claim_of(difference: Difference) -> str:
@@ -59,8 +85,9 @@ def _departs_from_base(difference: Difference, names: list[str], reference: str 
 
 
 def _outgrown(old: Difference, now: Difference) -> bool:
-    """Whether `either` was said before someone came with yet another outcome."""
-    if not old.ruling or old.ruling.finding != "either":
+    """Whether someone came with yet another outcome, of which the ruling says nothing."""
+    refereed = old.breakage and old.ruling and old.ruling.by == "referees"
+    if not old.ruling or not (old.ruling.finding == "either" or refereed):
         return False
     outcomes = {group.outcome for group in old.groups}
     names = {name for group in old.groups for name in group.candidates}

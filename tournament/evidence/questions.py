@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forge.differences.types import Difference
+from forge.suites.names import matches
 from gate.advice import READ_WHY, WHICH_IS_RIGHT, missing_evidence
 from tournament.domain.differences import (
     faulted,
@@ -16,6 +17,7 @@ from tournament.domain.differences import (
     ruler,
     telling,
 )
+from tournament.evidence.differences import breakers
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.task import TASK
 
@@ -50,14 +52,52 @@ def with_differences(
         if disputable := [one for one in grounds if one.ruling and one.ruling.by != "decision"]:
             command = rule_command(record, disputable[0].id, "--right", "ID")
             steps.insert(1, f"If a ruling is wrong, name who is right, or say --either:\n{command}")
-    asked = [one for one in first if one.open][:_MOST]
+    # A test that only the eliminated break keeps nobody from winning, so it comes last.
+    moot = [one for one in every if one.open and _only_keeps_out(evidence, one)]
+    asked = [one for one in first if one.open and one not in moot][:_MOST]
     questions = [_question(evidence, one, record) for one in asked]
-    if more := sum(one.open for one in every) - len(asked):
+    if more := sum(one.open for one in every) - len(asked) - len(moot):
         questions.append(
             f"{more:,} more {'is' if more == 1 else 'are'} open, which one answer may settle. "
             f"To be asked in turn:\n{rule_command(record)}"
         )
-    return " ".join(lines), [*questions, *steps]
+    if updates := list(_tests_to_update(evidence)):
+        lines.append("Tests of the base that pin the old behaviour must be updated.")
+    return " ".join(lines), [*questions, *updates, *steps, *_appeals(evidence, record)]
+
+
+def _only_keeps_out(evidence: Evidence, difference: Difference) -> bool:
+    doubted = difference.ruling and difference.ruling.undecided
+    return difference.breakage and not doubted and breakers(difference) <= evidence.eliminated
+
+
+def _tests_to_update(evidence: Evidence) -> Iterator[str]:
+    """Those that a candidate on the shortlist is excused from, and has not edited itself."""
+    who: dict[tuple[str, ...], list[str]] = {}
+    for one in evidence.lineup.criteria:
+        if one.check and one.check.disputable:
+            excused, edited = evidence.columns[one.id].excused, one.check.edited
+            for name in evidence.ruling.shortlist:
+                tests = [t for t in excused.get(name, ()) if not matches(t, edited.get(name, ()))]
+                if tests:
+                    who.setdefault(tuple(sorted(tests)), []).append(name)
+    for own, those in who.items():
+        yield (
+            f"With {' or '.join(those)}, update {names(own)}, whose failure a ruling accepts. "
+            "Then run the tests again: what follows a failing line has not run."
+        )
+
+
+def _appeals(evidence: Evidence, record: Path) -> Iterator[str]:
+    """How to bring back those whom only a few tests of the base keep out."""
+    tests = [one for one in evidence.observed if breakers(one) & evidence.disputed]
+    for one in tests[:_MOST]:
+        out = sorted(breakers(one) & evidence.disputed)
+        yield (
+            f"{names(out)} {'is' if len(out) == 1 else 'are'} out for failing "
+            f"{one_line(one.input)}. If the task asks for that, name all who are right:\n"
+            f"{rule_command(record, one.id, '--right', 'ID')}"
+        )
 
 
 def _awaiting_a_ruling(evidence: Evidence, summary: str, steps: list[str]) -> tuple[str, list[str]]:

@@ -4,8 +4,7 @@ A ruling on a test is held against the results that the test's own criterion alr
 accepts a candidate's change to one of the base's tests, that test no longer counts against it.
 """
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from forge.criteria import Admission, Check
@@ -13,12 +12,21 @@ from forge.differences.types import Difference
 from forge.results import CheckResults, Scored, Wish
 from forge.suites import judge_suite
 from forge.suites.names import containers, matches
-from forge.suites.results import Result, Run, count, ran_to_its_end, some, steady, steady_exit
+from forge.suites.results import (
+    VOLATILE,
+    Result,
+    Run,
+    count,
+    ran_to_its_end,
+    some,
+    steady,
+    steady_exit,
+)
 from gate import Cell
 from sandbox.jobs import Outcome
+from tournament.evidence.broken_tests import BrokenTests
 
 _TWICE = 2
-_VOLATILE = re.compile(r"\b0x[0-9a-fA-F]{6,}|/tmp/[^\s'\"]+")
 _ADMITTED = Admission(admitted=True, reason="It is a ruling on a test that told them apart.")
 
 
@@ -33,17 +41,20 @@ class RuledSuite:
         reference: str | None,
         ruled: Sequence[Difference],
     ) -> None:
-        self._check, self._results, self._reference, self._ruled = check, results, reference, ruled
+        self._check, self._results, self._reference = check, results, reference
+        self._ruled = [one for one in ruled if not one.breakage]
         every = {name: results.of(0, name) + results.of(0, name, "alone") for name in names}
         self._outcomes = {name: runs for name, runs in every.items() if runs}
         self._runs = {name: [*map(Run, runs)] for name, runs in self._outcomes.items()}
         owner = self._runs.get(check.author or reference or "", ())
         self._known = next((run.statuses for run in owner if run.statuses), {})
         self._live = {d.id: d for d in judge_suite(check, self._outcomes, reference).differences}
+        breakages = [one for one in ruled if one.breakage]
+        self._broken = BrokenTests(results, names, reference, breakages, self._live)
 
     def columns(self) -> dict[str, Scored]:
         """By criterion, a column for each ruling that requires something."""
-        return {
+        return self._broken.columns() | {
             one.ruling.criterion: Scored(_ADMITTED, {a: self._cell(one, a) for a in self._runs})
             for one in self._ruled
             if one.ruling and one.ruling.criterion
@@ -56,6 +67,10 @@ class RuledSuite:
 
     def excused(self) -> dict[str, set[str]]:
         """By candidate, the base's tests that a ruling lets it change."""
+        edits, broken = self._excused_edits(), self._broken.excused()
+        return {a: edits.get(a, set()) | broken.get(a, set()) for a in edits | broken}
+
+    def _excused_edits(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
         for one in self._ruled if self._check.against_base else ():
             edited = self._edited(one)
@@ -65,13 +80,14 @@ class RuledSuite:
                     found.setdefault(name, set()).update(edited)
         return found
 
-    def without(self, excused: Mapping[str, set[str]]) -> CheckResults:
+    def without(self) -> CheckResults:
         """The results as if each candidate had passed what it is excused from."""
+        excused = self._excused_edits()
         runs = {
             key: [self._passing(run, excused[key[1]]) for run in own] if key[1] in excused else own
             for key, own in self._results.runs.items()
         }
-        return replace(self._results, runs=runs)
+        return self._broken.without(replace(self._results, runs=runs))
 
     def _cell(self, difference: Difference, name: str) -> Cell:
         ruling, test = difference.ruling, difference.input
@@ -103,10 +119,10 @@ class RuledSuite:
         """A message that changes from run to run is no part of the outcome."""
         test = difference.input
         said = {run.results([test], self._known)[test].words for run in self._runs[name]}
-        varies = len({_VOLATILE.sub("", words) for words in said}) > 1
+        varies = len({VOLATILE.sub("", words) for words in said}) > 1
 
         def gist(words: str) -> str:
-            return words.partition(":")[0] if varies else _VOLATILE.sub("", words)
+            return words.partition(":")[0] if varies else VOLATILE.sub("", words)
 
         return gist(self._outcome(difference, name) or "") in map(gist, outcomes)
 

@@ -81,6 +81,12 @@ class Evidence:
         return {name for one in required for name in _failing(self.columns[one])}
 
     @cached_property
+    def disputed(self) -> set[str]:
+        """Those who are out only for a few tests of the base, which a ruling could yet excuse."""
+        ruled = {name: self.columns[name] for name in self.ruling_checks & self.columns.keys()}
+        return _disputed(self.lineup, self.columns, ruled)
+
+    @cached_property
     def observed(self) -> list[Difference]:
         """Every difference, each with its ruling."""
         return with_rulings(self._shown("differences"), self.lineup.ruled)
@@ -88,7 +94,7 @@ class Evidence:
     @cached_property
     def differences(self) -> list[Difference]:
         """Those that were ruled on or still split the field, the most pressing first."""
-        return worth_telling(self.observed, self.eliminated, self.baseline)
+        return worth_telling(self.observed, self.eliminated, self.baseline, self.disputed)
 
     @property
     def baseline(self) -> str | None:
@@ -143,12 +149,14 @@ def _columns(evidence: Evidence) -> dict[str, Scored]:
         if old:
             column = format1.score(*given, list(field.programs), standard)
         else:
-            column = score(*given, field, survivors, standard)
+            watched = _disputed(lineup, columns, ruled) if observes(criterion) else set()
+            column = score(*given, field, survivors | watched, standard)
         if suite := suites.get(criterion.id):
             if excused := suite.excused():
-                shown = column.differences
-                column = score(*given[:2], suite.without(excused), field, survivors, standard)
-                column.differences = shown
+                before = column
+                column = score(*given[:2], suite.without(), field, survivors, standard)
+                column.differences, column.disputed = before.differences, before.disputed
+                column.excused = excused
                 column.notes += [excuse_note(name, excused[name]) for name in sorted(excused)]
             column.wishes += suite.wishes()
         for name, cell in column.cells.items():
@@ -177,6 +185,16 @@ def _ruled_suites(evidence: Evidence) -> dict[str, RuledSuite]:
                 criterion.check, results, list(field.programs), field.reference, ruled
             )
     return suites
+
+
+def _disputed(
+    lineup: Lineup, columns: Mapping[str, Scored], ruled: Mapping[str, Scored]
+) -> set[str]:
+    required = [columns[one.id] for one in lineup.criteria if one.required and one.id in columns]
+    few = {name for one in required for name in _failing(one) if name in one.disputed}
+    return few.difference(
+        *(_failing(one) - {*one.disputed} for one in (*required, *ruled.values()))
+    )
 
 
 def _failing(column: Scored) -> set[str]:

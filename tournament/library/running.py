@@ -86,7 +86,16 @@ async def carry_out(
 
 
 def _as_sent(start: Start, stored: Start) -> Start:
-    """A run that the first release began goes on with the context in the form that it had."""
+    """A run that an earlier release began goes on with its decision in the form that it had."""
+    if not any(one.check and one.check.disputable for one in stored.decision.criteria):
+        criteria = tuple(
+            one.model_copy(update={"check": one.check.model_copy(update={"disputable": False})})
+            if one.check
+            else one
+            for one in start.decision.criteria
+        )
+        decision = start.decision.model_copy(update={"criteria": criteria})
+        start = start.model_copy(update={"decision": decision})
     old, new = stored.decision.context, start.decision.context
     if old.shown is None and not old.project and old.files == new.files:
         decision = start.decision.model_copy(update={"context": old})

@@ -77,8 +77,8 @@ def scope_of(run: Run, evidence: Evidence, among: Sequence[str] = ()) -> Scope |
     plan, base = run.decision.search, evidence.field.reference
     if not run.decision.base:
         return _of_twins(evidence, among, refereed=run.roster is not None)
-    names = among or evidence.lineup.runnable
-    rivals = [a for a in names if a != base and a not in evidence.eliminated]
+    out = evidence.eliminated - evidence.disputed
+    rivals = [a for a in among or evidence.lineup.runnable if a != base and a not in out]
     if not (plan and base and rivals):
         return None
     subjects = {name: _subject(evidence, name) for name in (base, *rivals)}

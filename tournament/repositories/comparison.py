@@ -58,7 +58,9 @@ def decision_of(asked: Comparison) -> Decision:
         base = variants.base(asked.sandbox.install, asked.sandbox.setup)
     programs = {one.id: one.program for one in candidates if one.program}
     tree = Path(base.tree.path)
-    suites = suite_criteria(tree, programs, test=asked.test, all_tests=asked.all_tests)
+    suites = suite_criteria(
+        tree, programs, test=asked.test, all_tests=asked.all_tests, has_task=bool(task)
+    )
     criteria, notes = [*suites.criteria], [*changes.notes, *suites.notes]
     if asked.bench:
         bench, said = bench_criterion(asked.bench, tree, repository.root / folder, programs)

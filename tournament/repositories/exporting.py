@@ -122,6 +122,11 @@ class _Tests:
         self.store(name, test.files)
         self._add_reporters()
         wrong = [group.outcome for group in ruled.groups if mark(ruled, group) == "wrong"]
+        if ruled.breakage:
+            # The exported test sees the message alone, which a right failure may share.
+            others = (group.outcome for group in ruled.groups if group.outcome not in wrong)
+            shared = {one.partition("\n")[0] for one in others}
+            wrong = sorted({one.partition("\n")[0] for one in wrong} - shared)
         must_pass = ruled.ruling is not None and ruled.ruling.right == ["passes"]
         demand = "must_pass=True" if must_pass else f"wrong={wrong!r}"
         self._define(

@@ -7,6 +7,7 @@ from typing import Any
 
 _LONGEST_NAME = 400
 _LONGEST_MESSAGE = 400
+_LONGEST_EXPLANATION = 1000
 _WORST_LAST = ("skipped", "passed", "failed")
 # What changes from run to run, and colour codes.
 _NOISE = re.compile(r" at 0x[0-9a-f]{6,}|\x1b\[[0-9;]*[A-Za-z]")
@@ -21,6 +22,7 @@ class Tally:
     def __init__(self) -> None:
         self.began = False
         self._results: dict[str, tuple[str, str]] = {}
+        self._explained: dict[str, str] = {}
         self._running = ""
 
     def add(self, result: str, test: str, message: str = "") -> None:
@@ -41,6 +43,9 @@ class Tally:
             self.began = True
             if event == "running":
                 self._running = test
+            elif event == "explained":
+                how = _tidy(message, _LONGEST_EXPLANATION)
+                self._explained.setdefault(_tidy(test, _LONGEST_NAME), how)
             elif event in _WORST_LAST:
                 self.add(event, test, message)
                 self._running = "" if test == self._running else self._running
@@ -56,5 +61,6 @@ class Tally:
             "reasons": {
                 test: why for test, (result, why) in results if result == "skipped" and why
             },
+            "explained": self._explained,
             "stopped_in": _tidy(self._running, _LONGEST_NAME),
         }

@@ -141,7 +141,7 @@ def test_an_edited_test_is_shown_and_cleared(compare):
 
         def ruling(self, source, outcomes, before):
             if "None" not in source:
-                return ruled("stated", outcomes)
+                return ruled("stated", outcomes, quotation=QUOTE)
             return super().ruling(source, outcomes, before)
 
     change = {

@@ -12,6 +12,7 @@ from forge.differences.inside.comparing import raised
 from forge.differences.types import Difference
 from forge.suites.names import file_of, function_of
 from sandbox.jobs import File
+from tournament.evidence.differences import breakers
 from tournament.phases.examining.blinding import without_appeals, without_remarks
 from tournament.phases.examining.subject import Subject
 
@@ -22,6 +23,18 @@ MAX_CASE = 14_000
 MAX_CASES = 70_000
 """Characters. What does not fit whole is not shown in part: it stays open."""
 _ABRIDGED = re.compile(r" \.\.\. \([\d,]+ characters in all, digest \w+\) \.\.\. ")
+_BROKEN_TEST = (
+    "A test of the project. It passed before the change, and whoever fails it is out unless you "
+    "accept that failure. Judge each failure by its line and values. Call it right only if (1) "
+    "the failing assertion pins the very behaviour that the task asks to change, and the new value "
+    "is what the task wants, or (2) the new result is equivalent to the expected one, or is a "
+    "direct consequence of doing the task, so that a maintainer would simply update the test. "
+    "Then use the scope 'stated' or 'implied', and quote the words of the task that ask for the "
+    "change: here a vote for a failure is void without a quotation. Call it wrong if it is a "
+    "crash that the task does not ask for, a wrong value, or the loss of behaviour that the task "
+    "does not touch. Call 'passes' wrong only if no right solution could pass. The scope 'unfair' "
+    "excuses nothing here. The lines after a failing one did not run."
+)
 
 
 @dataclass(frozen=True)
@@ -71,7 +84,10 @@ def cases_of(subject: Subject, about: Collection[str] = ()) -> tuple[list[Case],
             continue
         split = frozenset(frozenset(group.candidates) for group in difference.groups)
         seen[split, difference.criterion] += difference.kind != "program"
-        turns.append((seen[split, difference.criterion], difference))
+        # One broken test that is left out keeps a candidate out, so all follow the programs.
+        turns.append(
+            (0.5 if difference.breakage else seen[split, difference.criterion], difference)
+        )
     cases, room = list[Case](), MAX_CASES
     for _, difference in sorted(turns, key=lambda turn: turn[0]):
         if not (case := _case(difference, subject)) or len(case.outcomes) > len(ascii_uppercase):
@@ -88,6 +104,8 @@ def _unruled(subject: Subject) -> Iterator[Difference]:
     agreed = [one for one in evidence.agreements if one.criterion.startswith(ABOUT_THE_TASK)]
     for one in (*evidence.observed, *agreed):
         living = sum(bool(subject.contenders.keys() & group.candidates) for group in one.groups)
+        if one.breakage and not breakers(one) & subject.contenders.keys():
+            continue
         if one.ruling or not living or (living == 1 and broken(one, subject)):
             continue
         departs = any(
@@ -115,6 +133,8 @@ def _case(difference: Difference, subject: Subject) -> Case | None:
         heading = (
             "A test that came with one of the solutions. It may fit only that one's design."
             if check.author
+            else _BROKEN_TEST
+            if difference.breakage
             else "A test as the project had it before. It may pin what the task asks to change."
         )
         source = _test_source(difference.input, {**subject.files, **check.test.files}, subject)

@@ -30,6 +30,7 @@ _COMMON = 40
 def changes(subject: Subject) -> dict[str, str]:
     """By alias, the code of those still in the field. The best placed come first, if many are."""
     ranked = [a for a in subject.evidence.ruling.ranking if a in subject.contenders]
+    ranked += sorted(subject.contenders.keys() - {*ranked})
     field = anonymous([subject.contenders[name] for name in ranked[:MOST_CANDIDATES]])
     programs = [_bare(one.program, subject.files) for one in field.values() if one.program]
     texts = listings(programs, subject.decision.context)

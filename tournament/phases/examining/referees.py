@@ -11,11 +11,11 @@ from tournament.domain.lineup import Additions
 from tournament.evidence.rulings import amendment_for
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.examining.cases import Case, cases_of
+from tournament.phases.examining.excusing import count, standing
 from tournament.phases.examining.findings import (
     REFEREES,
     Opinion,
     Scope,
-    count,
     is_grounded,
     is_quoted,
 )
@@ -74,7 +74,8 @@ async def referee(run: Run, evidence: Evidence, about: Collection[str] = ()) -> 
     }
     counted = await _validated(run, cases, cast)
     findings = [count(cases[n], opinions) for n, opinions in counted.items()]
-    ruled = upheld(await without_old_faults(run.runner, subject, findings), subject.contenders)
+    findings = await without_old_faults(run.runner, subject, findings)
+    ruled = upheld(findings, standing(subject, findings))
     return Additions(amendment=amendment_for(evidence, ruled, "The referees ruled."), notes=notes)
 
 

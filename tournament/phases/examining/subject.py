@@ -49,10 +49,12 @@ class Subject:
 
     @cached_property
     def contenders(self) -> dict[str, Candidate]:
+        """Those still in the field, and those who are if the referees excuse a few tests."""
+        out = self.evidence.eliminated - self.evidence.disputed
         return {
             name: one
             for name, one in self.evidence.lineup.runnable.items()
-            if not one.reference and name not in self.evidence.eliminated
+            if not one.reference and name not in out
             if name in self.only or not self.only
         }
 

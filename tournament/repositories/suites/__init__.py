@@ -23,7 +23,12 @@ class SuitePlan(Frozen):
 
 
 def suite_criteria(
-    base: Path, candidates: Mapping[str, Program], *, test: str | None, all_tests: bool
+    base: Path,
+    candidates: Mapping[str, Program],
+    *,
+    test: str | None,
+    all_tests: bool,
+    has_task: bool = False,
 ) -> SuitePlan:
     """Each program is a difference from the folder `base`. `test` is the user's own command."""
     root = Tree.of(base)
@@ -40,6 +45,7 @@ def suite_criteria(
     check = Check(
         test=with_tests_of(root, root, trees.values(), command),
         against_base=True,
+        disputable=has_task,
         edited={name: patterns for name, patterns in edited.items() if patterns},
     )
     claim = "No test that passes on the base fails, vanishes or is skipped."

@@ -7,6 +7,7 @@ test ran, and handle paths as plain text: `os.path` and `pathlib` call whatever 
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import suppress
 from json.encoder import encode_basestring_ascii as quoted
 from linecache import getline
@@ -17,6 +18,8 @@ from typing import Any
 _os = SimpleNamespace(**vars(os))
 _ROOT = os.environ.get("SUITE_ROOT", "")
 _LONGEST = 1000
+_MOST_EXPLAINED = 100
+_failures = sys.modules.get("_suite_failures")
 
 
 class Reporter:
@@ -24,7 +27,8 @@ class Reporter:
         self._path = path
         self._file = _os.open(path, _os.O_WRONLY | _os.O_APPEND)
         self._process = _os.getpid()
-        self._subtests: dict[str, dict[str, tuple[str, str]]] = {}
+        self._subtests: dict[str, dict[str, tuple[str, str, str]]] = {}
+        self._explained = 0
         self.say("began")
 
     def say(self, event: str, test: str = "", message: str = "") -> None:
@@ -37,19 +41,50 @@ class Reporter:
                 self._file = _os.open(self._path, _os.O_WRONLY | _os.O_APPEND)
                 _os.write(self._file, f"[{line}]\n".encode())
 
-    def note_subtest(self, result: str, test: str, label: str, message: str = "") -> None:
+    def fail(self, test: str, message: str, how: str) -> None:
+        self.say("failed", test, message)
+        if how:
+            self.say("explained", test, how)
+
+    def explain(self, test: str, places: list[tuple[str, int]]) -> str:
+        """The outermost and innermost of a traceback's `places` that lie in the test's file."""
+        self._explained += 1
+        with suppress(Exception):
+            file = absolute(test.partition("::")[0], _ROOT)
+            lines = [line for path, line in places if absolute(path) == file]
+            if _failures and lines and self._explained <= _MOST_EXPLAINED:
+                ends = (_failures.place(file, line) for line in (lines[0], lines[-1]))
+                return "\n".join(dict.fromkeys(ends))
+        return ""
+
+    def explain_error(self, test: str, error: Any, values: bool = False) -> str:
+        """The same of an `exc_info`, and on request the `values` of a bare `assert`."""
+        how = ""
+        with suppress(Exception):
+            frames = list(walk_tb(error[2]))
+            how = self.explain(test, [(frame.f_code.co_filename, line) for frame, line in frames])
+            own = relative(frames[-1][0].f_code.co_filename) == test.partition("::")[0]
+            if _failures and how and values and own and error[0] is AssertionError:
+                how += "\n" + _failures.values(*frames[-1])
+        return how
+
+    def note_subtest(self, result: str, test: str, label: str, message: str, how: str) -> None:
         subtests = self._subtests.setdefault(test, {})
         if result == "failed":
-            self.say("failed", test, f"[{label[:80]}] {message}")
+            self.fail(test, f"[{label[:80]}] {message}", how)
         name = f"{test}[{label[:80]}]"
-        subtests[f"{name[:-1]} #{len(subtests)}]" if name in subtests else name] = result, message
+        name = f"{name[:-1]} #{len(subtests)}]" if name in subtests else name
+        subtests[name] = result, message, how
 
     def end_test(self, test: str) -> None:
         """Subtests are many, so they are listed only where some did not pass."""
         subtests = self._subtests.pop(test, {})
-        if any(result != "passed" for result, _ in subtests.values()):
-            for name, (result, message) in subtests.items():
-                self.say(result, name, message)
+        if any(result != "passed" for result, _, _ in subtests.values()):
+            for name, (result, message, how) in subtests.items():
+                if result == "failed":
+                    self.fail(name, message, how)
+                else:
+                    self.say(result, name, message)
 
     def close(self) -> None:
         self.say("running")

@@ -30,6 +30,14 @@ def _message(report: Any) -> str:
     return "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:])
 
 
+def _places(report: Any) -> list[tuple[str, int]]:
+    """Of the traceback. Some styles of `--tb` keep only its end."""
+    entries = getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", ())
+    places = [getattr(entry, "reprfileloc", None) for entry in entries]
+    places.append(getattr(report.longrepr, "reprcrash", None))
+    return [(str(one.path), one.lineno) for one in places if one]
+
+
 def _reason(report: Any) -> str:
     if hasattr(report, "wasxfail"):
         return "expected to fail, but passed" if report.passed else "expected to fail"
@@ -75,12 +83,13 @@ class Plugin:
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = self._name(report.nodeid)
         message = _message(report) if report.failed else ""
+        how = self._reporter.explain(test, _places(report)) if report.failed else ""
         if context := getattr(report, "context", None):
             words = [context.msg, *(f"{key}={value}" for key, value in context.kwargs.items())]
             label = ", ".join(str(word) for word in words if word)
-            self._reporter.note_subtest(report.outcome, test, label, message)
+            self._reporter.note_subtest(report.outcome, test, label, message, how)
         elif report.failed:
-            self._say("failed", test, message)
+            self._reporter.fail(test, message, how)
         elif report.skipped or hasattr(report, "wasxfail"):
             self._say("skipped", test, _reason(report))
         elif report.passed and report.when == "call":

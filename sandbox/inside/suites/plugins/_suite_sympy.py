@@ -55,7 +55,10 @@ class Listener:
             self._reporter.say("running", self._test)
         elif (result := _RESULTS.get(method, "failed")) == "failed":
             error = arguments[-1]
-            message = error if isinstance(error, str) else self._events.describe(error)
-            self._reporter.say(result, self._test, message)
+            if isinstance(error, str):
+                self._reporter.say(result, self._test, error)
+            else:
+                how = self._reporter.explain_error(self._test, error, values=True)
+                self._reporter.fail(self._test, self._events.describe(error), how)
         else:
             self._reporter.say(result, self._test)

@@ -76,7 +76,8 @@ class Listener:
             self._subtest("skipped", test.test_case, test, None)
         elif _RESULTS[method] == "failed":
             message = self._message(details[0]) if details else "passed, but was expected to fail"
-            self._reporter.say("failed", self._name(test), message)
+            how = self._reporter.explain_error(self._name(test), details[0]) if details else ""
+            self._reporter.fail(self._name(test), message, how)
         elif _RESULTS[method] == "skipped":
             reason = "".join(map(str, details)) if method == "addSkip" else "expected to fail"
             self._reporter.say("skipped", self._name(test), reason)
@@ -89,7 +90,8 @@ class Listener:
         except Exception:
             label = ""
         message = self._message(error) if error else ""
-        self._reporter.note_subtest(result, self._name(test), label, message)
+        how = self._reporter.explain_error(self._name(test), error) if error else ""
+        self._reporter.note_subtest(result, self._name(test), label, message, how)
 
     def _message(self, error: Any) -> str:
         text: str = self._events.describe(error)

@@ -45,6 +45,7 @@ class _Loader:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._real
         self._real.exec_module(module)
+        _load("_suite_failures")
         _load(_REPORTERS[module.__name__]).attach(module, _load("_suite_events"))
 
 
