@@ -52,6 +52,8 @@ class Criterion(Frozen):
     weight: float = 1
     required: bool = False
     check: Check | None = None
+    improves: str | None = omitted(None)
+    """Of a comparison's `task`: to meet it is to beat the base on this measure, and act as it."""
 
     @property
     def kind(self) -> Kind:

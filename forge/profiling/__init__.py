@@ -1,1 +1,1 @@
-"""Where a program's time goes under a measured check. `profiler.py` runs in the cell."""
+"""Time measures run once more: where the time goes, and what the timed calls return."""

@@ -45,7 +45,8 @@ def _foreign(code: Any) -> str:
 def _report(profile: Any, began: float, hidden: list[str]) -> str:
     """Each row has a name, its calls, its own seconds, and those with all that it calls."""
     profile.disable()
-    seconds, rows = time.perf_counter() - began, []
+    seconds = time.perf_counter() - began
+    rows: list[list[Any]] = []
     for entry in profile.getstats():
         if path := _place(entry.code, hidden):
             name = f"{path}:{entry.code.co_firstlineno} {entry.code.co_name}"

@@ -16,14 +16,16 @@ def _text(metavar: str, help: str) -> Any:
 
 def compare(
     candidates: Annotated[
-        list[str], Argument(metavar="CANDIDATE...", help="Revisions, folders and patch files.")
-    ],
+        list[str] | None,
+        Argument(metavar="[CANDIDATE]...", help="Revisions, folders and patch files."),
+    ] = None,
     base: Annotated[str | None, _text("REF", "Default: their merge base, else HEAD.")] = None,
     task: Annotated[
         str | None, _text("TEXT_OR_FILE", "What they are meant to do. A council reads it.")
     ] = None,
     test: Annotated[str | None, _text("CMD", "Runs the tests. Default: the project's.")] = None,
     bench: Annotated[str | None, _text("CMD", "A command to time.")] = None,
+    rounds: flags.Rounds = 1,
     all_tests: Annotated[
         bool, Option("--all-tests", help="Also those that cannot reach the changes.")
     ] = False,
@@ -71,6 +73,7 @@ def compare(
         "task": task,
         "test": test,
         "bench": bench,
+        "rounds": rounds,
         "all_tests": all_tests,
         "python": python,
         "install": install,
@@ -80,12 +83,12 @@ def compare(
         "tiers": tiers,
     }
     if dry_run:
-        plan = tournament.plan_comparison(candidates, **asked)
+        plan = tournament.plan_comparison(candidates or (), **asked)
         print(plan.model_dump_json(indent=2) if as_json else plain(plan.render()))
         return
     with open_ticker() as ticker:
         verdict = tournament.compare(
-            candidates,
+            candidates or (),
             **asked,
             setup=setup,
             packages=flags.names(packages),

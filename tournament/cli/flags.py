@@ -70,3 +70,8 @@ Trusted = Annotated[
 
 def names(text: str | None) -> list[str]:
     return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+Rounds = Annotated[
+    int, Option(metavar="N", help="Rounds in all. Each after the first adds challengers.")
+]

@@ -24,6 +24,7 @@ from tournament.domain.options import Package
 MAX_QUESTION = 100_000
 _MIN_SIZE = 32 * 2**20
 _OF_SAME_AS = ("call", "inputs", "tolerance", "absolute_tolerance", "messages")
+_NEED_A_BASE = ("patch", "worktree", "install", "allow_packages", "against_base", "improves")
 ROOMY = Limits(
     timeout=3600,
     memory=4 * 2**30,
@@ -180,6 +181,7 @@ class CriterionTable(Frozen):
     absolute_tolerance: Tolerance | None = None
     messages: StrictBool = False
     observe: Text | None = None
+    improves: Name | None = None
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -188,6 +190,8 @@ class CriterionTable(Frozen):
         ]
         if len(ways) > 1:
             raise ValueError(f"has both {ways[0]!r} and {ways[1]!r}. Keep one.")
+        if self.improves and (ways or self.id != "task"):
+            raise ValueError("'improves' is only for the criterion 'task', with no check.")
         tested = self.check or self.command
         for key, needed, present in (
             ("files", "'check' or 'command'", tested),
@@ -265,6 +269,13 @@ class DecisionFile(Frozen):
             spelling = {table.id.casefold(): table.id for table in tables}
             refuse_repeats(where, (spelling[table.id.casefold()] for table in tables))
         known = [criterion.id for criterion in self.criteria]
+        measures = [one.id for one in self.criteria if one.measure]
+        for one in self.criteria:
+            if one.improves and one.improves not in measures:
+                raise ValueError(
+                    f"criteria[{one.id}].improves: {one.improves!r} is no criterion with a "
+                    "'measure'. Name one."
+                )
         for candidate in self.candidates:
             refuse_strangers(f"candidates[{candidate.id}].estimates", candidate.estimates, known)
         return self
@@ -279,7 +290,7 @@ class DecisionFile(Frozen):
         tables += [(f"criteria[{table.id}]", table) for table in self.criteria]
         tables += [(f"candidates[{table.id}]", table) for table in self.candidates]
         for where, table in tables:
-            for key in ("patch", "worktree", "install", "allow_packages", "against_base"):
+            for key in _NEED_A_BASE:
                 if getattr(table, key, None):
                     raise ValueError(
                         f'{where}: {key!r} needs a base. Add base = "REVISION" at the top.'

@@ -170,7 +170,8 @@ class _Reader:
                 **table.model_dump(include=CHECK_KEYS),
             )
         return Criterion(
-            check=check, **table.model_dump(include={"id", "claim", "weight", "required"})
+            check=check,
+            **table.model_dump(include={"id", "claim", "weight", "required", "improves"}),
         )
 
     def _candidate(self, table: CandidateTable) -> Candidate:

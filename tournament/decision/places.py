@@ -32,6 +32,15 @@ def repository_with(commit: str, near: Path) -> Repository | None:
     return None
 
 
+def repository_of(base: Base, record: Path) -> Repository:
+    if not (repository := repository_with(base.commit, record)):
+        raise InputError(
+            f"{record} needs the base commit {base.commit[:12]}, which is not here. Run this in a "
+            "clone that has it."
+        )
+    return repository
+
+
 def known_paths(decision: Decision) -> dict[str, str]:
     """By hash, where the base and the data of a decision that has just been read are."""
     sources = [one.source for one in decision.machine.environment.data]
@@ -55,12 +64,7 @@ def host_paths(decision: Decision, record: Path) -> dict[str, str]:
 def _base(base: Base, record: Path) -> str:
     if known := cached(base.tree.sha256):
         return known.path
-    if not (repository := repository_with(base.commit, record)):
-        raise InputError(
-            f"{record} needs the base commit {base.commit[:12]}, which is not here. Run this in a "
-            "clone that has it."
-        )
-    tree = Tree(repository, base.commit)
+    tree = Tree(repository_of(base, record), base.commit)
     if (checkout := check_out(tree, base.folder)).sha256 != base.tree.sha256:
         why = " ".join(tree.notes()) or "Decide again from the record's decision.toml."
         raise InputError(f"The base's submodules or LFS files differ from those of {record}. {why}")

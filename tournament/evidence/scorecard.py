@@ -16,6 +16,7 @@ from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.lineup import Lineup
 from tournament.evidence.differences import claim_of, with_rulings, worth_telling
 from tournament.evidence.ruled_tests import RuledSuite, excuse_note
+from tournament.evidence.speed_task import speed_column, speed_task
 from tournament.evidence.task import task_column
 
 
@@ -168,6 +169,8 @@ def _columns(evidence: Evidence) -> dict[str, Scored]:
         survivors = survivors - _failing(column) if criterion.required else survivors
     _spare_the_unequipped(lineup, columns, survivors)
     columns |= ruled
+    if task := speed_task(lineup.criteria):
+        return columns | {task.id: speed_column(task, lineup, columns, field.reference)}
     return columns | task_column(
         lineup.criteria, [*lineup.ruled.values()], columns, field.reference
     )

@@ -27,7 +27,7 @@ from tournament.repositories.projects import equipped
 
 
 async def compare_async(
-    candidates: Sequence[Pathish],
+    candidates: Sequence[Pathish] = (),
     *,
     repository: Pathish = ".",
     base: str | None = None,
@@ -48,6 +48,7 @@ async def compare_async(
     disk: str | int | None = None,
     trusted: bool = False,
     search: int | None = None,
+    rounds: int = 1,
     context: Sequence[Pathish] = (),
     council: str | Sequence[str] | None = None,
     config: Pathish | None = None,
@@ -73,7 +74,8 @@ async def compare_async(
 
     The arguments are the flags of `tournament compare`. `repository` is the project's checkout,
     which is never changed; other paths are relative to the current folder. Models are called only
-    under `task` or `council`. Raises a `TournamentError`, as `decide` does.
+    under `task`, `council` or `rounds`, which has them write patches of their own: then there
+    need be no `candidates`. Raises a `TournamentError`, as `decide` does.
     """
     options = options_of(
         gate=gate_settings(
@@ -85,6 +87,7 @@ async def compare_async(
         sandbox=sandbox,
         cache=cache,
         search=search,
+        rounds=rounds,
     )
     runtime = RuntimeSettings(workers, cluster, progress, consent, ratifier)
     table = _sandbox_table(
@@ -102,14 +105,18 @@ async def compare_async(
         trusted=trusted,
     )
     folder = _folder(repository)
-    asked = Comparison(_several(candidates), folder, base, task, test, bench, all_tests, table)
+    asked = Comparison(
+        _several(candidates), folder, base, task, test, bench, all_tests, table, options.rounds
+    )
     decision = equipped(decision_of(asked), options.allow_packages, consent)
-    start = start_of(decision, options, context, council, config, tiers, task is not None)
+    start = start_of(
+        decision, options, context, council, config, tiers, task is not None or rounds > 1
+    )
     return await run_new(start, out, runtime)
 
 
 def plan_comparison(
-    candidates: Sequence[Pathish],
+    candidates: Sequence[Pathish] = (),
     *,
     repository: Pathish = ".",
     base: str | None = None,
@@ -119,18 +126,22 @@ def plan_comparison(
     all_tests: bool = False,
     python: Pathish | None = None,
     install: str | None = None,
+    rounds: int = 1,
     context: Sequence[Pathish] = (),
     council: str | Sequence[str] | None = None,
     config: Pathish | None = None,
     tiers: bool = False,
 ) -> Plan:
     """The model calls that `compare` would make, and a bound on their cost. Nothing is run."""
+    options = options_of(rounds=rounds)
     table = _sandbox_table(python=python and os.fspath(python), install=install)
     folder = _folder(repository)
-    asked = Comparison(_several(candidates), folder, base, task, test, bench, all_tests, table)
+    asked = Comparison(
+        _several(candidates), folder, base, task, test, bench, all_tests, table, options.rounds
+    )
     decision = equipped(decision_of(asked), ["any"])
     return plan_of(
-        start_of(decision, options_of(), context, council, config, tiers, task is not None)
+        start_of(decision, options, context, council, config, tiers, task is not None or rounds > 1)
     )
 
 

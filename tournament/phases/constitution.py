@@ -29,14 +29,18 @@ from tournament.phases.existing import with_project
 from tournament.phases.packages import procure
 from tournament.phases.ratification import ratified
 from tournament.phases.run import Run
+from tournament.phases.speed_task import with_speed_task
 
 COUNCIL_SLACK = 3
 
 
 async def freeze(run: Run) -> FrozenConstitution:
+    async def drafted() -> Draft:
+        return await with_speed_task(run, await _draft(run))
+
     if not run.options.ratify:
-        draft = await _draft(run)
-    elif (draft := await run.stage("draft", Draft, lambda: _draft(run))).constitution.criteria:
+        draft = await drafted()
+    elif (draft := await run.stage("draft", Draft, drafted)).constitution.criteria:
         draft = await ratified(run, draft)
     frozen = FrozenConstitution.of(draft)
     _announce(run, frozen)

@@ -18,6 +18,7 @@ from sandbox.jobs import Job, Program, Script
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.existing import EXISTING
 from tournament.phases.run import Run
+from tournament.repositories.searching import plan_search
 
 _CONTROL = "known good "
 _MOST_CONTROLS = 2
@@ -79,6 +80,10 @@ def scope_of(run: Run, evidence: Evidence, among: Sequence[str] = ()) -> Scope |
         return _of_twins(evidence, among, refereed=run.roster is not None)
     out = evidence.eliminated - evidence.disputed
     rivals = [a for a in among or evidence.lineup.runnable if a != base and a not in out]
+    field = [evidence.lineup.runnable[name] for name in rivals]
+    if any(one.round > 1 for one in field):
+        # Challengers may change functions that nobody before them did.
+        plan = plan_search(run.decision.model_copy(update={"candidates": field}))
     if not (plan and base and rivals):
         return None
     subjects = {name: _subject(evidence, name) for name in (base, *rivals)}

@@ -29,8 +29,6 @@ class Named:
 
 
 def identify(repository: Repository, words: Sequence[Pathish]) -> list[Named]:
-    if not words:
-        raise InputError("Name a branch, a worktree or a patch to compare.")
     found = [_identify(repository, word) for word in words]
     for word, one in zip(words, found, strict=True):
         if found.count(one) > 1:
@@ -89,6 +87,8 @@ def default_base(scratch: Repository, field: Sequence[Named]) -> str:
     """Their merge base, else HEAD. A base that would be a candidate itself is looked behind."""
     if not (head := scratch.find("HEAD")):
         raise InputError(f"{scratch.root} has no commit to serve as the base. Commit, or --base.")
+    if not field:
+        return head
     commits = [one.commit or head for one in field]
     first = _merge_base(scratch, commits)
     others = [one for one in (head, *map(scratch.find, _TRUNKS)) if one]

@@ -11,12 +11,14 @@ from tournament.common.user_files import Pathish, encodable, missing, read_text,
 from tournament.decision.file import ROOMY, DecisionFile, SandboxTable
 from tournament.decision.git.changes import UNCHANGED, Change, Changes
 from tournament.decision.git.repository import UNSHALLOW, Repository, require_repository
-from tournament.decision.git.worktrees import checkout_at
+from tournament.decision.git.trees import some
+from tournament.decision.git.worktrees import checkout_at, snapshot
 from tournament.decision.machines import machine_of
 from tournament.decision.variants import Variants
 from tournament.domain.decision import Candidate, Decision
 from tournament.domain.questions import merge_question
 from tournament.errors import InputError
+from tournament.evidence.speed_task import speed_claim
 from tournament.repositories.arguments import Named, default_base, identify
 from tournament.repositories.bench import bench_criterion
 from tournament.repositories.suites import suite_criteria
@@ -36,6 +38,7 @@ class Comparison:
     bench: str | None
     all_tests: bool
     sandbox: SandboxTable
+    rounds: int = 1
 
 
 def decision_of(asked: Comparison) -> Decision:
@@ -46,6 +49,15 @@ def decision_of(asked: Comparison) -> Decision:
     if len(asked.candidates) >= MAX_CANDIDATES:
         raise InputError(f"That is over the limit of {MAX_CANDIDATES - 1} candidates. Name fewer.")
     task = None if asked.task is None else _task(asked.task)
+    goal = _TASK
+    if not asked.candidates and task is None and asked.bench and asked.rounds > 1:
+        task = f"Make `{asked.bench}` take less time, and keep the project's behaviour."
+        goal = _TASK.model_copy(update={"improves": "bench", "claim": speed_claim("bench")})
+    if not asked.candidates and (task is None or asked.rounds == 1):
+        raise InputError(
+            "Name a branch, a worktree or a patch to compare. Or have models write the patches: "
+            "give --task or --bench, and --rounds 2."
+        )
     repository = require_repository(asked.folder, "Run compare in the project's checkout.")
     field = identify(repository, asked.candidates)
     machine = machine_of(asked.sandbox, Path(), ROOMY)
@@ -70,7 +82,7 @@ def decision_of(asked: Comparison) -> Decision:
         question=task or merge_question([one.id for one in candidates]),
         base=base,
         machine=machine,
-        criteria=(*criteria, _TASK) if task else tuple(criteria),
+        criteria=(*criteria, goal) if task else tuple(criteria),
         candidates=(variants.reference(), *candidates),
         notes=tuple(notes),
     )
@@ -105,12 +117,24 @@ def _read(
         later = against(head)
         if refused(later[1]) < refused(found):
             changes, found = later
-    _refuse_if_unchanged(scratch, found, changes.base)
+    if field:
+        _refuse_if_unchanged(scratch, found, changes.base)
+    elif changes.base == head and (edited := _uncommitted(scratch, head)):
+        changes.notes.append(
+            f"The base is HEAD, without your uncommitted changes to {some(edited)}. To start from "
+            "those, commit them, or name . as a candidate."
+        )
     for one in field:
         if one.commit == changes.base and not one.folder:
             changes.notes.append(f"{one.id} is the base itself, so it runs as base.")
             del found[one]
     return changes, found
+
+
+def _uncommitted(scratch: Repository, head: str) -> list[str]:
+    """Of the files that git tracks."""
+    now = snapshot(scratch, scratch.root, head)
+    return scratch.names("diff-tree", "-r", "--name-only", "--diff-filter=MD", head, now)
 
 
 def _change(changes: Changes, one: Named, field: Sequence[Named], asked: Comparison) -> Change:

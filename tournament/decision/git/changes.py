@@ -1,16 +1,16 @@
 """Revisions, folders and patches, each as its difference from one base."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from sandbox.files import HostPath
-from sandbox.jobs import Program
+from sandbox.jobs import File, Program
 from tournament.decision.git.bases import check_out
 from tournament.decision.git.patches import DoesNotApply, patched, read_patch
-from tournament.decision.git.repository import UNSHALLOW, Repository
+from tournament.decision.git.repository import UNSHALLOW, Repository, complaint
 from tournament.decision.git.trees import LINK, Tree, some
 from tournament.decision.git.worktrees import checkout_at, snapshot
 from tournament.decision.limits import Allowance
@@ -50,6 +50,17 @@ class Changes:
             return self._to(patched(self.scratch, self.base, patch, path, folder))
         except DoesNotApply as failure:
             return Change(patch, invalid=str(failure))
+
+    def of_files(self, patch: bytes, files: Mapping[str, File]) -> Change:
+        """The base with `patch` applied, and then these files written."""
+        scratch = self.scratch
+        scratch.read("read-tree", patched(scratch, self.base, patch, "The patch"))
+        for path, file in files.items():
+            blob = scratch.read("hash-object", "-w", "--stdin", "--path", path, stdin=file.data)
+            entry = f"100{755 if file.executable else 644},{blob.decode().strip()},{path}"
+            if (done := scratch.run("update-index", "--add", "--cacheinfo", entry)).returncode:
+                return Change(patch, invalid=f"{path} cannot be changed: {complaint(done)}.")
+        return self._to(scratch.line("write-tree"))
 
     def paths(self, change: Change) -> list[str]:
         tree = change.tree or self.base

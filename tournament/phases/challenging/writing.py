@@ -4,12 +4,13 @@ from typing import Any
 
 from forge.listings import listings
 from forge.prompting import render
-from forge.seams import NoAnswer, Place
+from forge.seams import Ask, NoAnswer, Place
 from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
 from tournament.domain.decision import Candidate
 from tournament.phases.candidates import Proposal, _load
 from tournament.phases.challenging.briefing import Assignment, Briefing
+from tournament.phases.challenging.patches import write_patch
 from tournament.phases.examining.subject import Subject
 from tournament.phases.run import Run, in_turn
 from tournament.votes.validation.model_reader import fence
@@ -17,7 +18,7 @@ from tournament.votes.validation.model_reader import fence
 
 async def write_challengers(run: Run, briefing: Briefing) -> list[Candidate]:
     """Each has an id of its own, and one that does not load says why in `invalid`."""
-    write = _write_module
+    write = _write_patch if run.decision.base else _write_module
     written = await wave(write(run, briefing, one) for one in briefing.assignments)
     run.halt_if_unreachable("the challengers", written)
     taken = {one.id.casefold() for one in briefing.evidence.lineup.entrants}
@@ -62,10 +63,23 @@ def prompt_values(run: Run, briefing: Briefing, assignment: Assignment) -> dict[
     }
 
 
+def _asker(run: Run, assignment: Assignment) -> Ask:
+    return run.ask_if_affordable(
+        "candidate", in_turn(run.members("candidate"), assignment.seat)[:1]
+    )
+
+
+async def _write_patch(
+    run: Run, briefing: Briefing, assignment: Assignment
+) -> Candidate | NoAnswer:
+    values, place = prompt_values(run, briefing, assignment), place_of(briefing, assignment)
+    return await write_patch(run, briefing, assignment, _asker(run, assignment), place, values)
+
+
 async def _write_module(
     run: Run, briefing: Briefing, assignment: Assignment
 ) -> Candidate | NoAnswer:
-    ask = run.ask_if_affordable("candidate", in_turn(run.members("candidate"), assignment.seat)[:1])
+    ask = _asker(run, assignment)
     values, first = prompt_values(run, briefing, assignment), place_of(briefing, assignment)
     candidate: Candidate | None = None
     for place in (first, (*first, "repair")):

@@ -1,0 +1,112 @@
+"""compare with a task that asks only for speed, with a scripted council and a real sandbox."""
+
+import pytest
+
+import tournament
+from forge.criteria import Admission, Criterion, Machine
+from forge.differences.types import Difference, OutcomeGroup
+from forge.measures import Reading
+from forge.results import Scored
+from gate import Cell
+from tests.loopback import Loopback
+from tests.tournament.scripted import ScriptedCouncil, ruled
+from tournament.evidence.round import lineup_of
+from tournament.evidence.speed_task import speed_column
+
+pytestmark = pytest.mark.usefixtures("few_repeats")
+TASK = "Make total() faster, and keep its behaviour."
+# It sleeps, so that no load on the machine can hide the lead.
+SLOW = (
+    "import time\n\n\ndef total(prices):\n    if len(prices) > 999:\n        time.sleep(0.35)\n"
+    "    return sum(prices)\n\n\ndef label(n):\n    return f'${n}'\n"
+)
+QUICK = SLOW.replace("time.sleep(0.35)", "pass")
+WRONG_WHEN_LARGE = SLOW.replace("time.sleep(0.35)", "return 0")
+BENCH = "from shop.money import total\n\nworkload = list(range(1000))\ntotal(workload)\n"
+
+
+class Council(ScriptedCouncil):
+    only_speed = True
+    benchmarks = ("print(undefined)", BENCH)
+
+    def on_speedtask(self, prompt):
+        script = self.benchmarks["NameError" in prompt] if "give `benchmark`" in prompt else None
+        return {"reason": "So it says.", "only_speed": self.only_speed, "benchmark": script}
+
+    def ruling(self, source, outcomes, before):
+        return ruled("untouched", [before], outcomes.keys() - {before})
+
+
+@pytest.fixture
+def compare(project, quickest_backend, tmp_path):
+    project.commit({"shop/money.py": SLOW, "bench.py": BENCH})
+
+    def compare(script, changes=(), **options):
+        for name in changes:
+            project.branch(name, {"shop/money.py": changes[name]})
+        defaults = {"task": TASK, "search": 20, "sandbox": quickest_backend, "out": tmp_path / "r"}
+        with Loopback(script) as server:
+            options |= {"council": "lab/m", "config": server.config(tmp_path)}
+            verdict = tournament.compare(list(changes), **defaults | options)
+        return verdict, [(one.schema["title"], one.prompt) for one in server.requests]
+
+    return compare
+
+
+def test_a_lead_on_a_written_benchmark_does_the_task_if_its_results_are_kept(compare):
+    verdict, calls = compare(Council(), {"quick": QUICK, "wrong": WRONG_WHEN_LARGE})
+    assert (verdict.mode, verdict.winner, verdict.eliminated) == ("SINGLE", "quick", ["wrong"])
+    assert "It beats the base on bench by a factor of" in verdict.scores["quick"]["task"].evidence
+    assert [one.input for one in verdict.differences] == ["the benchmark's calls"]
+    assert any("workload that a model wrote" in line for line in verdict.assumptions)
+    assert [title for title, _ in calls[:3]] == ["SpeedTask", "SpeedTask", "Objections"]
+    assert "def total(prices)" in calls[0][1]
+    assert tournament.replay(verdict.record).scores == verdict.scores
+    assert 'improves = "bench"' in (verdict.record / "decision.toml").read_text()
+    assert tournament.plan(verdict.record).calls == 0
+
+
+def test_speed_does_not_do_a_task_that_asks_for_more(compare):
+    council = Council()
+    council.only_speed = False
+    verdict, _ = compare(council, {"quick": QUICK}, task="Skip None, and be faster.", search=0)
+    assert (verdict.mode, verdict.reason) == ("PARETO", "evidence_missing")
+    assert [one.id for one in verdict.criteria] == ["tests", "task"]
+
+
+def test_a_task_that_cannot_be_measured_says_what_to_add(compare):
+    council = Council()
+    council.benchmarks = (None, None)
+    verdict, _ = compare(council, {"quick": QUICK}, task="Make it faster.", search=0)
+    assert verdict.mode == "PARETO"
+    assert any("nothing measures that" in note and "--bench" in note for note in verdict.notes)
+
+
+def cell(low, high):
+    return Cell(status="EXECUTED", score=(low + high) / 2, low=low, high=high)
+
+
+@pytest.mark.parametrize(
+    ("ours", "kind", "expected"),
+    [
+        (cell(0.9, 1), None, ("EXECUTED", 1)),
+        (cell(0.9, 1), "call", ("ERROR", None)),
+        (cell(0.9, 1), "test", ("EXECUTED", 1)),
+        (cell(0.5, 0.7), None, ("ERROR", None)),
+        (cell(0.49, 0.51), None, ("EXECUTED", 0)),
+        (Cell(status="EXECUTED", score=0), None, ("EXECUTED", 0)),
+        (Cell(status="ERROR"), None, ("ERROR", None)),
+    ],
+    ids=["ahead", "differs", "own-test", "noisy", "level", "fails", "unmeasured"],
+)
+def test_only_a_proven_lead_passes_and_only_a_proven_lack_of_one_fails(ours, kind, expected):
+    groups = [OutcomeGroup(outcome=a, candidates=[a]) for a in ("base", "new")]
+    bench = Scored(Admission(admitted=True, reason=""), {"base": cell(0.5, 0.52), "new": ours})
+    bench.to_measure = [name for name, one in bench.cells.items() if one.score]
+    bench.readings = dict.fromkeys(bench.cells, Reading(value=1, low=1, high=1, samples=9))
+    bench.differences = [Difference(id="d", input="f()", groups=groups, kind=kind)] if kind else []
+    task = Criterion(id="task", claim="", required=True, improves="bench")
+    cells = speed_column(task, lineup_of(Machine(), [], []), {"bench": bench}, "base").cells
+    found = cells.get("new", Cell(status="ERROR"))
+    assert (found.status, found.score) == expected
+    assert "base" not in cells
