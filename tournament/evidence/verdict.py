@@ -75,4 +75,6 @@ def _criterion_report(criterion: Criterion, evidence: Evidence) -> CriterionRepo
         details["goal"] = check.goal if check.measure else None
     kind = "checkable" if criterion.id in evidence.columns else criterion.kind
     details |= {"ruling": criterion.id in evidence.ruling_checks, "observes": observes(criterion)}
-    return CriterionReport(kind=kind, **criterion.model_dump(exclude={"check"}), **details)
+    return CriterionReport(
+        kind=kind, **criterion.model_dump(exclude={"check", "improves"}), **details
+    )

@@ -46,7 +46,7 @@ def compare(project, quickest_backend, tmp_path):
             project.branch(name, {"shop/money.py": changes[name]})
         defaults = {"task": TASK, "search": 20, "sandbox": quickest_backend, "out": tmp_path / "r"}
         with Loopback(script) as server:
-            options |= {"council": "lab/m", "config": server.config(tmp_path)}
+            options |= {"eps": 0.3, "council": "lab/m", "config": server.config(tmp_path)}
             verdict = tournament.compare(list(changes), **defaults | options)
         return verdict, [(one.schema["title"], one.prompt) for one in server.requests]
 
