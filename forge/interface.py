@@ -1,7 +1,7 @@
 """The forge's first step: one interface for all, and what can be checked through it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
@@ -19,6 +19,11 @@ _PACKAGE = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,98}[A-Za-z0-9])?")
 
 class Option(BaseModel):
     name: str
+    packages: list[str] = Field([], description="PyPI names without which it cannot be built.")
+
+
+class Method(BaseModel):
+    idea: str = Field(min_length=1, description="One or two sentences.")
     packages: list[str] = Field([], description="PyPI names without which it cannot be built.")
 
 
@@ -41,13 +46,15 @@ class Blueprint(BaseModel):
     named_options: list[Option] = Field([], max_length=MAX_NAMED_OPTIONS)
     existing: Existing | None = Field(None, description="Null if the asker gave no code.")
     textbook: str | None = None
+    methods: list[Method] = Field([], max_length=12)
     packages: list[str] = Field([], max_length=12)
     imitation: str | None = None
     assumptions: list[str] = Field([], max_length=12)
 
     @property
     def wished_packages(self) -> list[str]:
-        return sorted({*self.packages, *(p for one in self.named_options for p in one.packages)})
+        needs = [one.packages for one in self.named_options] + [m.packages for m in self.methods]
+        return sorted({*self.packages}.union(*needs))
 
 
 async def draw(
@@ -58,8 +65,15 @@ async def draw(
     criteria: Sequence[Criterion],
     programs: Sequence[Program],
     machine: Machine,
+    *,
+    drafted_by: Mapping[str, Sequence[int]],
+    methods: int,
 ) -> Blueprint:
-    """`interface`, `programs` and any checks are the user's, and the blueprint must fit them."""
+    """`interface`, `programs` and any checks are the user's, and the blueprint must fit them.
+
+    `drafted_by` has the electors behind each criterion, if these are only their drafts.
+    `methods` is how many are wanted.
+    """
 
     def verify(blueprint: Blueprint) -> str | None:
         if odd := [name for name in blueprint.wished_packages if not _PACKAGE.fullmatch(name)]:
@@ -79,5 +93,7 @@ async def draw(
         listings=listings(programs, context),
         changes=any(program.base and not program.module for program in programs),
         machine=machine,
+        drafted_by=drafted_by,
+        methods=methods,
     )
     return await ask(("blueprint",), prompt, Blueprint, verify)

@@ -5,6 +5,8 @@ Subclass it, or set an attribute, to make one role misbehave.
 
 import re
 
+from tournament.phases.electors import STANCES
+
 QUESTION = "How should we total a list of floats exactly?"
 
 EXACT = "import math\n\ndef total(values):\n    return math.fsum(values)\n"
@@ -120,6 +122,17 @@ class ScriptedCouncil:
     def ruling(self, source, outcomes, before):
         """`outcomes` are by letter, and `before` is the base's letter."""
         return ruled("untouched")
+
+
+class Independent(ScriptedCouncil):
+    """No two drafts are the same word for word, so the registrar and the readers have work."""
+
+    def on_draft(self, prompt):
+        return {"criteria": [*self.criteria, drafted(f"wish-{elector_of(prompt)}")]}
+
+
+def elector_of(prompt):
+    return next(number for number, stance in enumerate(STANCES, 1) if stance in prompt)
 
 
 def objection(name, source, probes="task"):

@@ -13,6 +13,7 @@ from tests.tournament.scripted import (
     CHECK,
     NAIVE,
     QUESTION,
+    Independent,
     ScriptedCouncil,
     drafted,
     program,
@@ -168,9 +169,10 @@ def test_a_candidate_that_does_not_load_gets_one_repair(convened):
     "title", ["Grouping", "Blueprint", "CheckDraft", "Proposal", "Labels", "Ratings", "Objections"]
 )
 def test_any_role_can_be_lost_without_a_crash(convened, title):
-    script = council(criteria=(drafted("exact"), drafted("readable", 1, False)))
+    script = Independent()
+    script.criteria = (drafted("exact"), drafted("readable", 1, False))
     setattr(script, f"on_{title.lower()}", lambda prompt: '{"half": ')
-    verdict, server = convened(script, electors=1)
+    verdict, server = convened(script, electors=2)
     assert len(prompts(server, title)) in (2, 6)
     assert "Malformed" in verdict.losses[-1]
     assert (verdict.mode == "SINGLE") == (title in ("Grouping", "Objections"))
@@ -266,7 +268,7 @@ def test_the_host_answers_whole_waves_through_files(tmp_path):
         except tournament.WaitingForAnswers as waiting:
             requests = waiting.requests
     assert waves[:2] == [["elector"] * 6, ["elector"]]
-    assert ["candidate"] * 6 in waves
+    assert ["candidate"] * 6 + ["forge"] in waves
     assert (verdict.mode, verdict.families, verdict.losses) == ("SINGLE", ["host"], [])
     assert "One model wrote everything" in verdict.notes[-1]
     assert not (record / "requests").exists()

@@ -11,6 +11,7 @@ from tournament.errors import WaitingForAnswers
 
 P = ParamSpec("P")
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 async def wave(work: Iterable[Awaitable[T]]) -> list[T]:
@@ -27,6 +28,13 @@ async def wave(work: Iterable[Awaitable[T]]) -> list[T]:
     if requests:
         raise WaitingForAnswers(requests)
     return results
+
+
+async def both(first: Awaitable[T], second: Awaitable[U]) -> tuple[T, U]:
+    """A wave of two parts whose results differ in type."""
+    parts: list[Awaitable[Any]] = [first, second]
+    one, other = await wave(parts)
+    return one, other
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:

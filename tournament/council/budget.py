@@ -168,7 +168,7 @@ class Plan(Frozen):
     context: dict[str, str] = omitted({})
     """For each path of `--context`, what would be done with it."""
     waves: int | None = omitted(None)
-    """The rounds of calls that must wait for each other, if nothing needs repair."""
+    """The rounds of calls that must wait for each other, if nothing needs repair or a ruling."""
 
     @classmethod
     def of(cls, intents: Iterable[Intent], roster: Roster) -> "Plan":
@@ -207,7 +207,10 @@ class Plan(Frozen):
         lines = [f"{a:{phase}}  {b:{model}}  {c:>5}  {d:>7}  {e:>10}" for a, b, c, d, e in rows]
         lines += ["", f"Calls: {self.calls}; at most {self.max_calls} with every repair."]
         if self.waves:
-            lines.append(f"Waves: {self.waves}, each of which waits for the one before.")
+            lines.append(
+                f"Waves: {self.waves}, each of which waits for the one before. A repair adds more, "
+                "as does a vote or ruling that is needed only in a dispute."
+            )
         if self.unpriced:
             known = _total([step for step in self.steps if step.cost_bound is not None])
             rest = f" The rest costs at most {_dollars(known)}." if known else ""

@@ -9,13 +9,14 @@ from forge.criteria import Admission, Criterion, Machine
 from gate import Thresholds
 from gate.frozen import Frozen
 from gate.scorecard import Weight
+from sandbox.files import omitted
 from tournament.common.hashing import canonical, sha256
 from tournament.common.user_files import did_you_mean, validate
 from tournament.errors import InputError
 
 
 class Constitution(Frozen, serialize_by_alias=True, validate_by_name=True):
-    """All that is frozen before any candidate is written or run."""
+    """All that is frozen before any candidate is read or run."""
 
     question: str
     interface: str | None
@@ -80,6 +81,16 @@ class Commission(Frozen):
     """The context files that are this candidate. A model only adapts them to the interface."""
 
 
+class Briefing(Frozen):
+    """What the candidates' writers were told, where they were asked before the freeze."""
+
+    criteria: tuple[Criterion, ...]
+    """Without their checks."""
+    proposed: tuple[str, ...] = ()
+    """The claims on which the electors had yet to vote."""
+    machine: Machine
+
+
 class Draft(Frozen):
     """A constitution before the freeze, and how it came about."""
 
@@ -90,6 +101,9 @@ class Draft(Frozen):
     assumptions: tuple[str, ...] = ()
     imitation: str | None = None
     notes: tuple[str, ...] = ()
+    methods: tuple[str, ...] = omitted(())
+    """Different ways to answer the question, the most promising first."""
+    briefing: Briefing | None = omitted(None)
 
 
 class Ratification(Frozen):

@@ -44,11 +44,12 @@ def lineup_of(
 
 
 async def run_round(
-    runner: CellRunner, lineup: Lineup, earlier: Evidence | None = None
+    runner: CellRunner, lineup: Lineup, earlier: Evidence | None = None, *, measure: bool = True
 ) -> Evidence:
     """With `earlier` evidence, only what it lacks is run, and nothing on those it eliminated.
 
-    Failures are confirmed at once, so that nobody who is out gets measured.
+    Failures are confirmed at once, so that nobody who is out gets measured. Without `measure`,
+    it ends before any samples are taken.
     """
     evidence = replace(earlier, lineup=lineup) if earlier else Evidence(lineup, {})
     asked: set[Repeat] = set()
@@ -61,7 +62,7 @@ async def run_round(
         elif repeats := [one for one in repeats_wanted(evidence) if one not in asked]:
             asked.update(repeats)
             evidence = await repeat(runner, evidence, repeats)
-        elif criterion := _next_to_measure(evidence):
+        elif measure and (criterion := _next_to_measure(evidence)):
             evidence = await _measure(runner, evidence, criterion)
         else:
             return evidence

@@ -4,7 +4,7 @@ How many criteria there will be and how long the replies are is not known before
 takes a usual number, and the bound the most that the engine allows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from forge.check_writer import REPAIR_ROUNDS
 from forge.excerpts import MAX_SHOWN
@@ -13,11 +13,11 @@ from forge.listings import listings
 from forge.prompting import render
 from tournament.council.budget import Intent, Plan
 from tournament.council.providers.roster import Roster
+from tournament.domain.constitution import Commission
 from tournament.domain.decision import Decision
-from tournament.domain.options import DEFAULT_CANDIDATES
 from tournament.evidence.task import is_task
 from tournament.phases.candidates import only_examined
-from tournament.phases.electors import MAX_DRAFTED
+from tournament.phases.electors import MAX_DRAFTED, SECONDED
 from tournament.phases.estimates import one_per_family
 from tournament.phases.examining.cases import MAX_CASES
 from tournament.phases.examining.examiners import EXAMINERS
@@ -25,8 +25,8 @@ from tournament.phases.examining.findings import REFEREES
 from tournament.phases.examining.material import MAX_DOCS, MAX_TEST, MOST_CANDIDATES
 from tournament.phases.examining.subject import has_task
 from tournament.phases.run import in_turn
-from tournament.phases.runoff import SECONDED
 from tournament.phases.vote_validation import SEATS
+from tournament.phases.writers import seating
 from tournament.record.start import Start
 from tournament.votes.counting.tally import SUPERMAJORITY
 
@@ -43,23 +43,32 @@ def plan_of(start: Start) -> Plan:
 
 
 def _waves(start: Start) -> int:
-    """Of the calls that the plan counts, which leaves out a ballot and a witness's review."""
+    """Of the calls that the plan counts. A ballot, a witness's review or a repair may add more."""
     decision = start.decision
-    drafting = 0 if decision.criteria else 3  # Electors, registrar, readers.
-    examining = (1 + 2 * has_task(decision)) * (decision.frozen_probes is None)
-    return (
-        drafting
-        + examining
-        + sum(
-            (
-                2 * (not only_examined(decision)),  # The interface, and the labels.
-                bool(decision.to_forge or not decision.criteria),
-                not decision.candidates
-                or (start.options.candidates or 0) > len(decision.candidates),
-                _has_estimates(decision),
-            )
+    examining = decision.frozen_probes is None
+    rulings = 2 * (examining and _is_refereed(decision))  # Referees, and their readers.
+    if only_examined(decision):
+        return _has_estimates(decision) + examining + rulings
+    checks = bool(decision.to_forge or not decision.criteria)
+    writers = bool(_writers(start, ()))
+    return sum(
+        (
+            not decision.criteria,  # Electors.
+            decision.frozen_probes is None,  # The interface, beside the registrar.
+            checks + writers if start.options.ratify else checks or writers,  # Beside the readers.
+            1,  # Labels, estimates and examiners.
+            rulings,
         )
     )
+
+
+def _is_refereed(decision: Decision) -> bool:
+    """Whether referees are sure to be needed: only they can say that a change does its task."""
+    return bool(decision.base) and has_task(decision)
+
+
+def _writers(start: Start, orders: Sequence[Commission]) -> int:
+    return len(seating(len(start.decision.candidates), start.options.candidates, orders, ()))
 
 
 def _has_estimates(decision: Decision) -> bool:
@@ -119,23 +128,26 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
         usual, most = USUAL_CRITERIA, int(MAX_DRAFTED / SUPERMAJORITY)
         for seat in range(options.electors):
             yield from task("constitution", "elector", seat, 0, alone=True)
-        yield from task("constitution", "registrar", 0, options.electors)
-        yield from scrutiny(options.electors + 1, needed=True)
+        if options.electors > 1:
+            yield from task("constitution", "registrar", 0, options.electors)
+            yield from scrutiny(options.electors + 1, needed=True)
         if options.electors * SUPERMAJORITY > SECONDED:
-            most = MAX_DRAFTED * options.electors // SECONDED
-            for seat in range(options.electors):
+            # Validation can have the ballot held again, and a check written again.
+            most += MAX_DRAFTED * options.electors // SECONDED
+            for seat in [*range(options.electors)] * 2:
                 yield from task("constitution", "elector", seat, 1, needed=False, alone=True)
             yield from scrutiny(2 * options.electors, needed=False)
-    if not only_examined(decision):
-        yield from task("constitution", "forge", 0, 1)
+    if not only_examined(decision) and decision.frozen_probes is None:
+        yield from task("constitution", "forge", 0, 1 if decision.criteria else options.electors)
     for seat in range(most):
         for attempt in range(1 + REPAIR_ROUNDS):
             yield from task("constitution", "forge", seat, 3, seat < usual and not attempt)
 
-    written = largest = max(0, (options.candidates or 0) - len(decision.candidates))
-    if not decision.candidates:
-        written = options.candidates or DEFAULT_CANDIDATES
-        largest = max(written, MAX_NAMED_OPTIONS + 1)
+    named = Commission(subject="", named=True)
+    existing = [named.model_copy(update={"existing": ("",)})] * bool(decision.context.files)
+    textbook = named.model_copy(update={"named": False})
+    written = _writers(start, ())
+    largest = _writers(start, [*existing, *[named] * MAX_NAMED_OPTIONS, textbook])
     for seat in range(largest):
         yield from task("generate", "candidate", seat, 2, seat < written)
         yield from task("generate", "candidate", seat, 3, needed=False)
@@ -153,6 +165,7 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
     if has_task(decision):
         if decision.base:
             yield from task("bracket", "examiner", 0, quoted, False, True, code + MAX_CASES)
+        sure = _is_refereed(decision)
         for seat in range(REFEREES):
-            yield from task("bracket", "referee", seat, 1, alone=True, more=MAX_CASES + MAX_DOCS)
-        yield from scrutiny(REFEREES, needed=True, phase="bracket", more=MAX_CASES)
+            yield from task("bracket", "referee", seat, 1, sure, True, MAX_CASES + MAX_DOCS)
+        yield from scrutiny(REFEREES, needed=sure, phase="bracket", more=MAX_CASES)

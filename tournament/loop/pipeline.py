@@ -1,24 +1,17 @@
 """A decision, from start to end."""
 
-from collections.abc import Awaitable
-from dataclasses import replace
-from typing import Any
-
 from forge.suites import why_base_cannot_run
-from tournament.common.concurrency import wave
 from tournament.domain.constitution import FrozenConstitution
-from tournament.domain.lineup import Candidates, Estimates, Lineup
 from tournament.domain.verdict import Verdict
 from tournament.errors import InputError
-from tournament.evidence.round import confirm, run_round
+from tournament.evidence.round import confirm
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.loop.amending import amend
+from tournament.loop.first_round import first_lineup, first_round
 from tournament.loop.sealing import seal
-from tournament.phases.candidates import generate
 from tournament.phases.constitution import freeze, refuse_own
-from tournament.phases.estimates import estimate
-from tournament.phases.examining.examiners import examine, examine_again
+from tournament.phases.examining.examiners import examine_again
 from tournament.phases.examining.referees import referee
 from tournament.phases.run import Run
 from tournament.phases.search import search
@@ -31,11 +24,10 @@ async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
     frozen = await run.stage("constitution", FrozenConstitution, lambda: freeze(run))
 
     begin("generate")
-    written = await run.stage("generate", Candidates, lambda: generate(run, frozen))
-    lineup = Lineup(frozen, written.candidates, Estimates()).under(run.decision.rulings)
+    lineup = await first_lineup(run, frozen)
 
     begin("verify")
-    evidence = await _first_round(run, lineup)
+    evidence, examine = await first_round(run, lineup)
     _refuse_unusable(run, evidence)
 
     begin("bracket")
@@ -50,14 +42,6 @@ async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
     verdict = conclude(run.record, run.start, evidence)
     seal(run, evidence.lineup, verdict)
     return verdict.model_copy(update={"record": run.record.folder}), evidence
-
-
-async def _first_round(run: Run, lineup: Lineup) -> Evidence:
-    """Estimators never see a result, so they can work while the checks run."""
-    estimating = run.stage("verify", Estimates, lambda: estimate(run, lineup))
-    parts: list[Awaitable[Any]] = [estimating, run_round(run.runner, lineup)]
-    estimates, evidence = await wave(parts)
-    return Evidence(replace(lineup, estimates=estimates), evidence.results, run.families)
 
 
 def _refuse_unusable(run: Run, evidence: Evidence) -> None:

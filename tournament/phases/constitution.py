@@ -3,17 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from forge.admission import admit
-from forge.check_writer import Brief, write_check
+from forge.check_writer import Brief
 from forge.context import listed
 from forge.criteria import Admission, Criterion, Machine
-from forge.interface import Blueprint, draw
-from forge.seams import NoAnswer
+from forge.interface import Blueprint
 from gate import Thresholds
 from sandbox.jobs import Environment
-from tournament.common.concurrency import wave
+from tournament.common.concurrency import both, wave
 from tournament.domain.constitution import (
-    Assembly,
-    Commission,
+    Briefing,
     Constitution,
     Draft,
     FrozenConstitution,
@@ -23,13 +21,16 @@ from tournament.domain.questions import for_models
 from tournament.errors import InputError
 from tournament.evidence.caveats import blocker_note
 from tournament.evidence.task import is_task
-from tournament.phases.candidates import only_examined
-from tournament.phases.electors import assemble, criteria_of
+from tournament.phases.blueprint import commissions_of, draw_blueprint, methods_of, triages_of
+from tournament.phases.checks import adopted, check_drafted, check_given
+from tournament.phases.electors import hear_electors, on_the_ballot
 from tournament.phases.existing import with_project
+from tournament.phases.grouping import Reading, read_drafts
 from tournament.phases.packages import procure
 from tournament.phases.ratification import ratified
 from tournament.phases.run import Run
 from tournament.phases.speed_task import with_speed_task
+from tournament.phases.writers import seats_of, write_sealed
 
 COUNCIL_SLACK = 3
 
@@ -57,54 +58,87 @@ async def _draft(run: Run) -> Draft:
         await run.runner.prepare(machine.environment)
     machine, notes = await with_project(run, machine)
     admissions = await _admit_own(run, machine)
-    assembly = Assembly()
-    if not decision.criteria:
-        async with run.runner.warming(machine):
-            assembly = await assemble(run)
-    criteria = list(decision.criteria) or criteria_of(assembly)
-    still_open = run.roster and criteria and decision.frozen_probes is None
-    still_open = still_open and not only_examined(decision)
-    blueprint = await _draw(run, criteria, machine) if still_open else None
+    reading, blueprint = await _criteria_and_interface(run, machine)
     machine, lacking = await procure(run, machine, blueprint.wished_packages if blueprint else [])
-    interface = decision.interface or (blueprint.interface if blueprint else None)
-    assumptions = (*decision.assumptions, *(blueprint.assumptions if blueprint else ()))
-    imitation = (blueprint.imitation or None) if blueprint and decision.needs_council else None
-
+    triages = triages_of(blueprint, reading)
+    criteria = adopted(reading.assembly, triages) if reading else decision.criteria
+    draft = _outline(run, criteria, machine, blueprint, lacking)
     brief = Brief(
         for_models(decision),
         decision.context,
-        interface or "",
+        draft.constitution.interface or "",
         criteria,
-        assumptions,
-        imitation,
+        draft.assumptions,
+        draft.imitation,
         machine,
     )
-    wanted = [one for one in criteria if one.id in decision.to_forge or not decision.criteria]
-    forged = await wave(_forge(run, brief, blueprint, one, n) for n, one in enumerate(wanted))
-    admissions |= {criterion.id: admission for criterion, admission in forged}
-    replaced = {criterion.id: criterion for criterion, _ in forged}
+    checking = (
+        check_drafted(run, brief, triages, reading) if reading else check_given(run, brief, triages)
+    )
+    # Writers wait for a ratification, since the user may change what they should aim at.
+    if criteria and seats_of(run, draft) and not run.options.ratify:
+        draft = draft.model_copy(update={"briefing": _briefing(criteria, reading, machine)})
+        checked, _ = await both(checking, write_sealed(run, draft))
+    else:
+        checked = await checking
+    settled = {"criteria": tuple(checked.criteria), "machine": machine}
+    return draft.model_copy(
+        update={
+            "constitution": Constitution(**dict(draft.constitution) | settled),
+            "admissions": {**admissions, **checked.admissions},
+            "assembly": checked.assembly,
+            "notes": (*notes, *lacking.values()),
+        }
+    )
 
+
+async def _criteria_and_interface(
+    run: Run, machine: Machine
+) -> tuple[Reading | None, Blueprint | None]:
+    if run.decision.criteria:
+        return None, await draw_blueprint(run, machine)
+    async with run.runner.warming(machine):
+        drafts = await hear_electors(run)
+        return await both(read_drafts(run, drafts), draw_blueprint(run, machine, drafts))
+
+
+def _outline(
+    run: Run,
+    criteria: Sequence[Criterion],
+    machine: Machine,
+    blueprint: Blueprint | None,
+    lacking: Mapping[str, str],
+) -> Draft:
+    """The draft before its criteria are validated and have their checks."""
+    decision = run.decision
     # Weights that nobody wrote are nobody's choice, and may not settle a trade-off.
     chosen = decision.criteria and decision.weights_given
     defaults = Thresholds(weight_slack=1 if chosen else COUNCIL_SLACK)
     constitution = Constitution(
         question=decision.question,
-        interface=interface,
+        interface=decision.interface or (blueprint.interface if blueprint else None),
         probes=tuple(blueprint.probes if blueprint else decision.frozen_probes or ()),
-        criteria=tuple(replaced.get(criterion.id, criterion) for criterion in criteria),
+        criteria=tuple(criteria),
         gate=run.options.gate.over(decision.gate.over(defaults)),
         machine=machine,
     )
+    if not blueprint:
+        return Draft(constitution=constitution, admissions={}, assumptions=decision.assumptions)
     return Draft(
         constitution=constitution,
-        admissions=admissions,
-        assembly=assembly,
-        commissions=tuple(
-            _commissions(blueprint, lacking) if blueprint and not decision.base else ()
-        ),
-        assumptions=assumptions,
-        imitation=imitation,
-        notes=(*notes, *lacking.values()),
+        admissions={},
+        commissions=() if decision.base else tuple(commissions_of(blueprint, lacking)),
+        methods=() if decision.base else tuple(methods_of(blueprint, lacking)),
+        assumptions=(*decision.assumptions, *blueprint.assumptions),
+        imitation=(blueprint.imitation or None) if decision.needs_council else None,
+    )
+
+
+def _briefing(criteria: Sequence[Criterion], reading: Reading | None, machine: Machine) -> Briefing:
+    return Briefing(
+        criteria=tuple(one.model_copy(update={"check": None}) for one in criteria),
+        proposed=tuple(one.claim for one in on_the_ballot(reading.assembly)) if reading else (),
+        machine=machine,
     )
 
 
@@ -128,58 +162,6 @@ async def _admit_own(run: Run, machine: Machine) -> dict[str, Admission]:
     admissions = {one.id: admission for one, admission in zip(own, results, strict=True)}
     refuse_own(admissions)
     return admissions
-
-
-async def _draw(run: Run, criteria: Sequence[Criterion], machine: Machine) -> Blueprint | None:
-    decision = run.decision
-    programs = [candidate.program for candidate in decision.candidates if candidate.program]
-    try:
-        return await draw(
-            run.ask_any("forge"),
-            for_models(decision),
-            decision.context,
-            decision.interface,
-            criteria,
-            programs[:8],
-            machine,
-        )
-    except NoAnswer as loss:
-        if decision.needs_council:
-            run.halt_if_unreachable("the interface", [loss])
-        return None
-
-
-async def _forge(
-    run: Run, brief: Brief, blueprint: Blueprint | None, criterion: Criterion, seat: int
-) -> tuple[Criterion, Admission]:
-    if not brief.interface:
-        return criterion, Admission(admitted=False, reason="No interface was drawn up to check.")
-    triages = {one.criterion: one for one in (blueprint.criteria if blueprint else ())}
-    triage = triages.get(criterion.id)
-    # Where the user asked for a check, the forge tries, whatever the blueprint thinks.
-    if triage and triage.kind != "checkable" and not run.decision.criteria:
-        if triage.kind == "unverifiable":
-            criterion = criterion.model_copy(update={"weight": 0.0, "required": False})
-        return criterion, Admission(admitted=False, reason=triage.reason)
-    ask, missing_fact = run.ask_any("forge", seat), triage.missing_fact if triage else None
-    return await write_check(ask, run.runner, brief, criterion, missing_fact)
-
-
-def _commissions(blueprint: Blueprint, lacking: dict[str, str]) -> list[Commission]:
-    commissions = [
-        Commission(
-            subject=option.name,
-            named=True,
-            untried=next((lacking[name] for name in option.packages if name in lacking), None),
-        )
-        for option in blueprint.named_options
-    ]
-    if blueprint.existing:
-        subject, files = blueprint.existing.what, tuple(blueprint.existing.files)
-        commissions.insert(0, Commission(subject=subject, named=True, existing=files))
-    if blueprint.textbook:
-        commissions.append(Commission(subject=blueprint.textbook, named=False))
-    return commissions
 
 
 def _announce(run: Run, frozen: FrozenConstitution) -> None:

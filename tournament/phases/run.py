@@ -1,7 +1,13 @@
 """What every phase is handed: the decision, the two seams, and someone to tell."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
+from contextvars import ContextVar
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -33,6 +39,10 @@ M = TypeVar("M", bound=BaseModel)
 S = TypeVar("S", bound=Frozen)
 
 MAX_STAND_INS = 2
+
+# Work of several stages and phases goes on at once, so each task knows its own.
+_LOSSES = ContextVar[list[str] | None]("losses", default=None)
+_PHASE = ContextVar[Phase | None]("phase", default=None)
 
 
 def in_turn(members: Sequence[Member], seat: int) -> list[Member]:
@@ -77,17 +87,45 @@ class Run:
         self.record, self.runtime, self.reporter = record, runtime, reporter
         self.decision, self.options, self.roster = start.decision, start.options, start.roster
         self.start, self.runner, self.caller = start, runner, caller
-        self._losses: list[str] = []
+        self._told: set[str] = set()
 
     async def stage(self, name: str, shape: type[S], settle: Callable[[], Awaitable[S]]) -> S:
         """What the record says of a stage, settling it first if the record says nothing."""
         if self.record.has(name):
             return self.record.stage(name, shape)
-        outer, self._losses = self._losses, []
-        settled = await settle()
-        self.record.commit(name, settled, self._losses)
-        self._losses = outer
+        losses: list[str] = []
+        outer = _LOSSES.set(losses)
+        try:
+            settled = await settle()
+        finally:
+            _LOSSES.reset(outer)
+        self.record.commit(name, settled, losses)
         return settled
+
+    @contextmanager
+    def calling_for(self, phase: Phase) -> Iterator[None]:
+        """The calls inside belong to `phase`, whichever the run is in."""
+        outer = _PHASE.set(phase)
+        try:
+            yield
+        finally:
+            _PHASE.reset(outer)
+
+    async def ahead(self, phase: Phase, asking: Awaitable[object]) -> None:
+        """Make the calls of a later stage now. Their replies stay in the journal until it asks."""
+        outer = _LOSSES.set(None)
+        try:
+            with self.calling_for(phase):
+                await asking
+        finally:
+            _LOSSES.reset(outer)
+
+    def _lose(self, loss: str) -> None:
+        if (losses := _LOSSES.get()) is not None:
+            losses.append(loss)
+        if loss not in self._told:
+            self._told.add(loss)
+            self.reporter.tell(loss)
 
     @property
     def families(self) -> Sequence[str]:
@@ -117,7 +155,7 @@ class Run:
             for member in members:
                 call = Call(
                     place="/".join(place),
-                    phase=self.reporter.phase,
+                    phase=_PHASE.get() or self.reporter.phase,
                     role=role,
                     member=member,
                     prompt=prompt.text,
@@ -129,8 +167,7 @@ class Run:
                     return answer.value
                 errors.append(f"{member.id}: {answer.error}")
                 unreachable &= answer.unreachable
-                self._losses.append(f"Lost {call.place}. {errors[-1]}")
-                self.reporter.tell(self._losses[-1])
+                self._lose(f"Lost {call.place}. {errors[-1]}")
             raise NoAnswer("; ".join(errors), unreachable)
 
         return ask
@@ -151,8 +188,7 @@ class Run:
                 # An evaluation's cap is not this run's own, and must not change its result.
                 if isinstance(error, UnpricedError) or self.options.budget is None:
                     raise
-                self._losses.append(f"Lost {'/'.join(place)}. {error}")
-                self.reporter.tell(self._losses[-1])
+                self._lose(f"Lost {'/'.join(place)}. {error}")
                 raise NoAnswer(str(error)) from None
 
         return ask
@@ -162,7 +198,6 @@ class Run:
         lost = [reply for reply in replies if isinstance(reply, NoAnswer) and reply.unreachable]
         if lost and len(lost) == len(replies):
             reason = "\n  ".join([f"No model answered for {what}:", *dict.fromkeys(map(str, lost))])
-            self.record.calls.halt(reason)
             raise ProviderError(reason)
 
 
@@ -211,5 +246,9 @@ async def open_run(
             yield Run(record, start, runtime, reporter, runner, caller)
         except (WaitingForAnswers, WaitingForRatification) as waiting:
             host.tidy(waiting.requests if isinstance(waiting, WaitingForAnswers) else ())
+            raise
+        except ProviderError as outage:
+            # Only now, so that the failures of the whole wave are forgotten.
+            record.calls.halt(str(outage))
             raise
         host.tidy(())

@@ -1,12 +1,16 @@
 """The one ballot of the electors, on criteria that several drafted but too few to carry."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from forge.prompting import render
+from tournament.common.concurrency import both
 from tournament.domain.constitution import Assembly, Motion
+from tournament.phases.electors import on_the_ballot, stance
+from tournament.phases.grouping import Reading, validate
 from tournament.phases.run import Run
 from tournament.phases.vote_validation import (
     UNVALIDATED,
@@ -19,9 +23,6 @@ from tournament.phases.vote_validation import (
 from tournament.votes.counting.ballots import Ballot, Choice, RuledVote
 from tournament.votes.counting.tally import carries
 from tournament.votes.validation.model_reader import AnyCase, fence
-
-SECONDED = 2
-"""So many supporters put a criterion on the ballot."""
 
 
 class Line(BaseModel):
@@ -36,21 +37,64 @@ class Paper(BaseModel):
     votes: list[Line]
 
 
-async def hold_runoff(run: Run, assembly: Assembly, stances: Mapping[int, str]) -> Assembly:
-    """`stances` are those of the electors who are left. A criterion needs 2/3 of all electors."""
+@dataclass(frozen=True)
+class Poll:
+    """The ballot as it was cast, before anyone has checked it."""
+
+    assembly: Assembly
+    lines: dict[str, dict[int, Line]]
+    """By motion, then elector."""
+
+    @property
+    def at_most(self) -> Assembly:
+        """With all that the ballot may carry or make required. Validation can only take away."""
+
+        def hoped(motion: Motion) -> Motion:
+            cast = self.lines.get(motion.id, {})
+            if not carries(len(_marked_aye(cast)), self.assembly.electors):
+                return motion
+            return _adopted(motion, cast, list(cast))
+
+        return self.assembly.model_copy(
+            update={"motions": tuple(map(hoped, self.assembly.motions))}
+        )
+
+
+async def validate_and_poll(run: Run, reading: Reading) -> Poll:
+    """Both at once. The electors vote again only if validation changes what they voted on."""
+    if not reading.drafts.quorum:
+        return Poll(reading.assembly, {})
+    assembly, early = await both(validate(run, reading), _poll(run, reading.assembly))
+    proposed = {motion.id for motion in on_the_ballot(assembly)}
+    # An elector says nay to whatever an adopted criterion covers, or one that has its aye.
+    withdrawn = [cast for name, cast in early.lines.items() if name not in proposed]
+    same = all(
+        read.carried == upheld.carried
+        for read, upheld in zip(reading.assembly.motions, assembly.motions, strict=True)
+    )
+    if same and not any(map(_marked_aye, withdrawn)):
+        return Poll(assembly, {name: one for name, one in early.lines.items() if name in proposed})
+    return await _poll(run, assembly)
+
+
+async def _poll(run: Run, assembly: Assembly) -> Poll:
     adopted = [one for one in assembly.motions if one.carried]
-    proposed = [m for m in assembly.motions if not m.carried and len(m.supporters) >= SECONDED]
-    if not proposed:
-        return assembly
-    # Of two that say the same, electors are told to take the first.
-    proposed.sort(key=lambda motion: -len(motion.supporters))
-    asking = {n: _poll(run, n, stance, adopted, proposed) for n, stance in stances.items()}
+    if not (proposed := on_the_ballot(assembly)):
+        return Poll(assembly, {})
+    present = [n for n in range(1, assembly.electors + 1) if n not in assembly.lost]
+    asking = {n: _paper(run, n, adopted, proposed) for n in present}
     papers = await canvass(run, "the ballot", asking)
     lines: dict[str, dict[int, Line]] = {motion.id: {} for motion in proposed}
     for elector, paper in papers.items():
         for line in paper.votes:
             lines[line.id][elector] = line
+    return Poll(assembly, lines)
 
+
+async def count(run: Run, poll: Poll) -> Assembly:
+    """A criterion needs the validated ayes of 2/3 of all electors."""
+    assembly, lines = poll.assembly, poll.lines
+    proposed = [motion for motion in on_the_ballot(assembly) if motion.id in lines]
     # A criterion that the electors' own marks defeat rests on nobody's reading.
     ballots = {
         (motion.id, elector): _ballot(motion, elector, line)
@@ -66,15 +110,7 @@ async def hold_runoff(run: Run, assembly: Assembly, stances: Mapping[int, str]) 
         read = {elector: one for (name, elector), one in findings.items() if name == motion.id}
         ayes = [n for n, one in read.items() if supports(one.vote)] if read else _marked_aye(cast)
         motion = motion.model_copy(update={"ayes": tuple(ayes)})
-        if not carries(len(ayes), assembly.electors):
-            return motion
-        update = {
-            "supporters": tuple(ayes),
-            "required_by": tuple(elector for elector in ayes if cast[elector].required),
-            "importance": sum(cast[elector].importance for elector in ayes) / len(ayes),
-            "carried": True,
-        }
-        return motion.model_copy(update=update)
+        return _adopted(motion, cast, ayes) if carries(len(ayes), assembly.electors) else motion
 
     motions = tuple(recount(one) if one.id in lines else one for one in assembly.motions)
     corrections = [*assembly.corrections, *_corrections(findings)]
@@ -88,8 +124,18 @@ async def hold_runoff(run: Run, assembly: Assembly, stances: Mapping[int, str]) 
     )
 
 
-async def _poll(
-    run: Run, elector: int, stance: str, adopted: Sequence[Motion], proposed: Sequence[Motion]
+def _adopted(motion: Motion, cast: Mapping[int, Line], ayes: Sequence[int]) -> Motion:
+    update = {
+        "supporters": tuple(ayes),
+        "required_by": tuple(elector for elector in ayes if cast[elector].required),
+        "importance": sum(cast[elector].importance for elector in ayes) / len(ayes),
+        "carried": True,
+    }
+    return motion.model_copy(update=update)
+
+
+async def _paper(
+    run: Run, elector: int, adopted: Sequence[Motion], proposed: Sequence[Motion]
 ) -> Paper:
     wanted = sorted(motion.id for motion in proposed)
 
@@ -101,7 +147,7 @@ async def _poll(
         "tournament.votes",
         "runoff",
         decision=run.decision,
-        stance=stance,
+        stance=stance(elector),
         adopted=adopted,
         proposed=proposed,
         tag=fence(motion.claim for motion in (*adopted, *proposed)),

@@ -9,21 +9,19 @@ import pytest
 
 import tournament
 from tests.loopback import Loopback, error
-from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
+from tests.tournament.scripted import QUESTION, Independent, ScriptedCouncil, drafted, elector_of
 from tests.tournament.votes.chamber import lens_of
 from tournament.council.providers.roster import load_roster
 from tournament.decision.loading import load
 from tournament.domain.options import Options, RuntimeSettings
-from tournament.phases.electors import STANCES, assemble, criteria_of
+from tournament.phases.electors import criteria_of, hear_electors
+from tournament.phases.grouping import read_drafts
 from tournament.phases.run import open_run
+from tournament.phases.runoff import count, validate_and_poll
 from tournament.record.folder import writing
 from tournament.record.start import Start
 
 COUNCIL = "lab/a,lab/b,lab/c,lab/d"
-
-
-def elector_of(prompt):
-    return next(number for number, stance in enumerate(STANCES, 1) if stance in prompt)
 
 
 class Inventive(ScriptedCouncil):
@@ -67,7 +65,8 @@ def sit(folder, start):
             if not record.has("start"):
                 record.commit("start", start)
             async with open_run(record, start, RuntimeSettings()) as run:
-                return await assemble(run)
+                reading = await read_drafts(run, await hear_electors(run))
+                return await count(run, await validate_and_poll(run, reading))
 
     return asyncio.run(sitting())
 
@@ -87,7 +86,7 @@ def titles(requests):
 
 
 def test_a_sound_grouping_costs_three_calls_to_models_other_than_the_registrar(hold):
-    assembly, requests = hold(ScriptedCouncil())
+    assembly, requests = hold(Independent())
     assert [criterion.id for criterion in criteria_of(assembly)] == ["exact"]
     assert assembly.corrections == ()
     assert titles(requests) == {"Draft": 6, "Grouping": 1, "Marks": 3}
@@ -100,7 +99,7 @@ def test_a_registrar_that_invents_support_gets_no_criterion_in(tmp_path, backend
         verdict = tournament.decide(QUESTION, out=tmp_path / "record", **settings)
     assert (verdict.mode, list(verdict.criteria)) == ("ABSTAIN", [])
     assert "2/3 of the 6 electors" in verdict.summary
-    assert titles(server.requests) == {"Draft": 6, "Grouping": 1, "Marks": 3}
+    assert (verdict.candidates, verdict.checks) == ([], {})
 
 
 @pytest.mark.parametrize("accomplice", ["text", "structure", "witness"])
@@ -118,7 +117,7 @@ def test_nor_does_it_with_one_reader_on_its_side(hold, accomplice):
 
 @pytest.mark.parametrize(("failing", "carried"), [({"text"}, True), ({"text", "structure"}, False)])
 def test_support_that_one_reader_alone_upholds_counts_as_none(hold, failing, carried):
-    class Failing(ScriptedCouncil):
+    class Failing(Independent):
         def on_marks(self, prompt):
             return error(500, "down") if lens_of(prompt) in failing else super().on_marks(prompt)
 
@@ -128,13 +127,13 @@ def test_support_that_one_reader_alone_upholds_counts_as_none(hold, failing, car
 
 
 def test_with_every_reader_down_the_run_stops_and_can_be_resumed(hold):
-    class Down(ScriptedCouncil):
+    class Down(Independent):
         def on_marks(self, prompt):
             return error(503, "down")
 
     with pytest.raises(tournament.ProviderError, match="readers of the grouping"):
         hold(Down())
-    assembly, requests = hold(ScriptedCouncil())
+    assembly, requests = hold(Independent())
     assert assembly.motions[0].carried
     assert titles(requests) == {"Marks": 3}
 
@@ -182,21 +181,21 @@ def test_the_host_gets_whole_waves_and_the_plan_covers_them(tmp_path):
                 request = json.loads(path.read_text())
                 answer = council.answer(request["schema"]["title"], request["prompt"])
                 (tmp_path / request["answer_path"]).write_text(json.dumps(answer))
-    assert waves == [6, 1, 3, 6, 3]
+    assert waves == [6, 1, 3 + 6, 3]
     step = tournament.plan(QUESTION, council="host").steps[0]
     # Besides those that are sure to be made, it plans the blueprint and five checks.
-    assert step.calls == sum(waves[:3]) + 6
+    assert step.calls == 6 + 1 + 3 + 6
 
 
 def test_a_lost_elector_supports_nothing_and_its_model_reads_nothing(hold):
-    council = ScriptedCouncil()
+    council = Independent()
     assembly, requests = hold(lambda r: error(500, "down") if r.model == "c" else council(r))
     assert (assembly.lost, assembly.motions[0].supporters) == ((3,), (1, 2, 4, 5, 6))
     assert sorted(request.model for request in requests[-3:]) == ["a", "b", "d"]
 
 
 def test_readers_that_write_nonsense_are_blamed_and_not_the_electors(tmp_path, quickest_backend):
-    class Garbled(ScriptedCouncil):
+    class Garbled(Independent):
         def on_marks(self, prompt):
             return "Hmm."
 
