@@ -63,10 +63,10 @@ def triages_of(blueprint: Blueprint | None, reading: Reading | None) -> dict[str
         name: [given[item.name] for item in reading.items_of(name) if item.name in given]
         for name in reading.groups
     }
-    return {name: _most_common(own) for name, own in found.items() if own}
+    return {name: most_common(own) for name, own in found.items() if own}
 
 
-def _most_common(triages: Sequence[Triage]) -> Triage:
+def most_common(triages: Sequence[Triage]) -> Triage:
     """In a tie a check is tried, and a fact counts as missing."""
     kinds = Counter(one.kind for one in triages)
     kind = max(get_args(Kind), key=kinds.__getitem__)

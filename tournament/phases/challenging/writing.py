@@ -8,11 +8,12 @@ from forge.seams import Ask, NoAnswer, Place
 from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
 from tournament.domain.decision import Candidate
-from tournament.phases.candidates import Proposal, _load
+from tournament.phases.candidates import load_candidate
 from tournament.phases.challenging.briefing import Assignment, Briefing
 from tournament.phases.challenging.patches import write_patch
 from tournament.phases.examining.subject import Subject
 from tournament.phases.run import Run, in_turn
+from tournament.phases.writers import Proposal
 from tournament.votes.validation.model_reader import fence
 
 
@@ -95,7 +96,7 @@ async def _write_module(
             summary=proposal.summary,
             simulated=bool(proposal.imitates),
         )
-        candidate = await _load(run, briefing.evidence.lineup.frozen, place, candidate)
+        candidate = await load_candidate(run, briefing.evidence.lineup.frozen, place, candidate)
         if candidate.invalid is None:
             break
     assert candidate is not None
