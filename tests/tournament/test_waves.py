@@ -93,7 +93,7 @@ def test_equal_drafts_need_no_registrar_and_writers_wait_for_a_ratification(host
         {"Blueprint": 1},
         {"CheckDraft": 1},
         {"Proposal": 2},
-        {"Labels": 1, "Objections": 3},
+        {"Labels": 1},  # One candidate is left, so no examiner could show a difference.
     ]
     assert tournament.plan(QUESTION, council="host", ratify=True).waves == len(waves)
     assert not any("readable" in prompt for prompt in prompts(waves, "Proposal"))
@@ -153,7 +153,7 @@ def test_only_validated_criteria_are_frozen_and_only_a_change_adds_a_wave(
 def test_referees_are_asked_if_an_examiner_expects_all_to_be_wrong(hosted):
     script = ScriptedCouncil()
     script.objections = [objection("empty", "import solution\nprint(solution.total([]))")]
-    _, waves = hosted(script, electors=1, candidates=2)
+    _, waves = hosted(script, electors=1, candidates=3)
     assert titles(waves)[3:] == [{"Labels": 1, "Objections": 3}, {"Rulings": 3}]
 
 

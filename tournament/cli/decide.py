@@ -69,6 +69,7 @@ def decide(
             tiers=tiers,
             electors=electors,
             candidates=candidates,
+            ratify=ratify,
         )
         print(plan.model_dump_json(indent=2) if as_json else plain(plan.render()))
         return

@@ -169,9 +169,10 @@ def plan(
     tiers: bool = False,
     electors: int = 6,
     candidates: int | None = None,
+    ratify: bool = False,
 ) -> Plan:
     """The model calls that `decide` would make, and a bound on their cost. Nothing is run."""
-    options = options_of(electors=electors, candidates=candidates)
+    options = options_of(electors=electors, candidates=candidates, ratify=ratify)
     return plan_of(_start(question_or_path, context, constitution, council, config, tiers, options))
 
 

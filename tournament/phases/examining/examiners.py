@@ -79,6 +79,9 @@ def _can_examine(run: Run, subject: Subject) -> bool:
     """Nothing may be added to a constitution that is being reused."""
     if not run.roster or run.decision.frozen_probes is not None:
         return False
+    # A program's outcome becomes a case only beside another's.
+    if len({*subject.contenders, *filter(None, [subject.base])}) < 2:
+        return False
     programs = [one.program for one in subject.contenders.values() if not one.simulated]
     deciding = any(one.required or one.weight for one in subject.evidence.lineup.criteria)
     return deciding and any(one and (one.base or one.module) for one in programs)
