@@ -77,6 +77,20 @@ def test_existing_code_and_rivals_run_in_the_built_project(enter, convened, deci
     assert (again.winner, again.eliminated) == ("fsum", ["existing"])
 
 
+def test_a_winner_takes_the_place_of_the_users_function(enter, convened):
+    rest = "\n\ndef mean(values):\n    return total(values) / len(values)\n"
+    project = enter(PLAIN | {"shop/loop.py": NAIVE + rest})
+    council = Adapting("shop/loop.py", "from shop.loop import total\n")
+    verdict, _ = convened(council, context=["shop/loop.py"], candidates=2)
+    assert f"tournament apply {verdict.record} --in-place" in run("replay", verdict.record).stdout
+    for files in (["shop/loop.py"], []):
+        assert tournament.apply(verdict.record, in_place=True).files == files
+    assert (project.root / "shop/loop.py").read_text() == EXACT.replace("\n\n", "\n\n\n") + rest
+    project.write({"shop/loop.py": NAIVE})
+    with pytest.raises(tournament.InputError, match="has changed since the decision"):
+        tournament.apply(verdict.record, in_place=True)
+
+
 @pytest.mark.parametrize(
     "adapter",
     [

@@ -22,10 +22,13 @@ def apply(
         Path, Option(metavar="PATH", help="The checkout, folder or module file to put it in.")
     ] = Path(),
     preferred: Preferred = False,
+    in_place: Annotated[
+        bool, Option("--in-place", help="Replace the functions of your own --context code.")
+    ] = False,
     as_json: flags.Json = False,
 ) -> None:
     """Put the winner in the working tree. A conflict changes nothing."""
-    done = tournament.apply(record, candidate, to=to, preferred=preferred)
+    done = tournament.apply(record, candidate, to=to, preferred=preferred, in_place=in_place)
     head = f"Applied {done.candidate} in {done.folder}:"
     if not done.files:
         head = f"{done.candidate} is already in {done.folder}. Nothing was changed."

@@ -26,3 +26,8 @@ def file_name(name: str) -> str:
 
 def candidate_folder(candidate: str) -> str:
     return f"candidates/{file_name(candidate)}"
+
+
+def patch_file(name: str) -> str:
+    """Where a record keeps a candidate's difference from the base."""
+    return f"patches/{file_name(name)}.patch"

@@ -13,18 +13,24 @@ from tournament.phases.candidates import EXISTING
 from tournament.record.folder import Record
 from tournament.record.start import Start
 from tournament.repositories.applying import Applied as Applied
-from tournament.repositories.applying import apply_files, apply_patch
+from tournament.repositories.applying import apply_files, apply_in_place, apply_patch
 from tournament.repositories.exporting import Exported as Exported
 from tournament.repositories.exporting import export_tests
 
 
 def apply(
-    record: Pathish, candidate: str | None = None, *, to: Pathish = ".", preferred: bool = False
+    record: Pathish,
+    candidate: str | None = None,
+    *,
+    to: Pathish = ".",
+    preferred: bool = False,
+    in_place: bool = False,
 ) -> Applied:
     """Put the winner, or `candidate`, in the working tree at `to`.
 
     With `preferred`, the verdict's preference comes before its winner, and serves without one.
-    A change to a base is merged, and anything else is written as its files. A conflict raises
+    A change to a base is merged, and anything else is written as its files. With `in_place`, its
+    functions replace those of the existing code that `context` showed. A conflict raises
     `InputError`, and changes nothing.
     """
     opened = Record.existing(Path(record))
@@ -46,12 +52,19 @@ def apply(
         raise InputError(f"{name} has no code to apply. {chosen.untried}")
     elif name == EXISTING and chosen.origin == "council":
         done = Applied(candidate=name, folder=place.resolve(), files=[])
+    elif in_place:
+        existing = (path for one in evidence.lineup.frozen.commissions for path in one.existing)
+        if not (theirs := {path: decision.context.files[path] for path in existing}):
+            raise InputError(
+                f"--in-place: {record} has no existing code of yours. That needs decide --context."
+            )
+        done = apply_in_place(name, chosen.program, theirs, place)
     else:
         programs = [one.program for one in evidence.lineup.candidates if one.program]
         kept = [decision.context.files, *(program.files for program in programs)]
         known = {file.data for files in kept for file in files.values()}
         done = apply_files(name, chosen.program, known, place)
-    return done.model_copy(update={"notes": _warnings(chosen, verdict)})
+    return done.model_copy(update={"notes": [*done.notes, *_warnings(chosen, verdict)]})
 
 
 def export(

@@ -10,7 +10,7 @@ from forge.differences.observing import Observing
 from forge.drafts import MODULE
 from forge.project import FOLDER
 from sandbox.jobs import Command, File, Limits, Program
-from tournament.common.names import candidate_folder, file_name
+from tournament.common.names import candidate_folder, file_name, patch_file
 from tournament.domain.base import BASE, Base
 from tournament.domain.decision import CHECK_KEYS, Candidate, Decision
 from tournament.domain.lineup import Lineup
@@ -144,7 +144,7 @@ def _candidate(candidate: Candidate, lineup: Lineup, files: dict[str, File]) -> 
     table: Table = {"id": candidate.id}
     program = candidate.program
     if candidate.patch:
-        table["patch"] = f"patches/{file_name(candidate.id)}.patch"
+        table["patch"] = patch_file(candidate.id)
         files[table["patch"]] = candidate.patch
         table |= program.model_dump(include={"module", "setup"}) if program else {}
     elif program:

@@ -1,7 +1,7 @@
 """`apply`: a record's candidate, put in the working tree. A conflict changes nothing."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from gate.frozen import Frozen
@@ -13,6 +13,7 @@ from tournament.decision.git.trees import some
 from tournament.decision.git.worktrees import snapshot
 from tournament.domain.base import Base
 from tournament.errors import InputError
+from tournament.repositories.splicing import DoesNotFit, spliced
 from tournament.repositories.writing import write_all
 
 
@@ -76,3 +77,26 @@ def apply_files(name: str, program: Program, known: Collection[bytes], to: Path)
         )
     write_all(folder, files)
     return Applied(candidate=name, folder=folder.resolve(), files=sorted(files))
+
+
+def apply_in_place(name: str, program: Program, theirs: Mapping[str, File], to: Path) -> Applied:
+    """`theirs` is the user's existing code, as the record has it."""
+    try:
+        path, file = spliced(program, theirs)
+    except DoesNotFit as why:
+        raise InputError(
+            f"{name} cannot take the place of your code, since {why}. Nothing was changed. "
+            "Without --in-place it is written as files of its own, for you to call."
+        ) from None
+    present = (to / path).read_bytes() if (to / path).is_file() else None
+    if present == file.data:
+        return Applied(candidate=name, folder=to.resolve(), files=[])
+    if present != theirs[path].data:
+        state = "is not there" if present is None else "has changed since the decision"
+        raise InputError(
+            f"{to / path} {state}, so nothing was changed. Run this where you ran decide, on the "
+            "file as it was then."
+        )
+    write_all(to, {path: file})
+    note = "It was checked on its own, and not in that file. To test it there: tournament compare ."
+    return Applied(candidate=name, folder=to.resolve(), files=[path], notes=[note])

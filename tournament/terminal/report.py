@@ -12,8 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from gate import Ruling
-from tournament.common.names import candidate_folder
+from tournament.common.names import candidate_folder, patch_file
 from tournament.common.safe_text import plain
+from tournament.domain.decision import EXISTING
 from tournament.domain.differences import with_command
 from tournament.domain.display import figures, problems
 from tournament.domain.verdict import Replay, Verdict
@@ -48,10 +49,16 @@ def _way_out(verdict: Verdict, record: Path) -> Iterator[str]:
         name = name or (None if verdict.shortlist[1:] else verdict.shortlist[0])
         words = [] if name and name == verdict.winner else [name or "ID"]
         command = shlex.join(["tournament", "apply", str(record), *words])
+        if name and (diff := record / patch_file(name)).is_file():
+            yield f"Its diff: {diff}"
         yield f"To put {'it' if name else 'one'} in your working tree: {command}"
     elif name:
         whose = "The winner's" if name == verdict.winner else f"{name}'s"
         yield f"{whose} code: {record / candidate_folder(name)}"
+        existing = any(one.id == EXISTING and one.origin == "council" for one in verdict.candidates)
+        if existing and name != EXISTING:
+            words = ["tournament", "apply", str(record), *[name] * (name != verdict.winner)]
+            yield f"To put it in place of yours: {shlex.join(words)} --in-place"
 
 
 def _replay_lines(replay: Replay) -> Iterator[str]:
