@@ -49,6 +49,9 @@ from .library.decisions import resume as resume
 from .library.decisions import resume_async as resume_async
 from .library.doctor import Finding as Finding
 from .library.doctor import doctor as doctor
+from .library.improving import improve as improve
+from .library.improving import improve_async as improve_async
+from .library.improving import plan_improvement as plan_improvement
 from .library.results import Applied as Applied
 from .library.results import Exported as Exported
 from .library.results import apply as apply

@@ -37,6 +37,7 @@ def decide(
     candidates: Annotated[
         int | None, Option(metavar="N", help="The field's size. Default: 6, or a file's own.")
     ] = None,
+    rounds: flags.Rounds = 1,
     policy: flags.Policy = None,
     eps: flags.Eps = None,
     weight_slack: flags.WeightSlack = None,
@@ -70,6 +71,7 @@ def decide(
             electors=electors,
             candidates=candidates,
             ratify=ratify,
+            rounds=rounds,
         )
         print(plan.model_dump_json(indent=2) if as_json else plain(plan.render()))
         return
@@ -84,6 +86,7 @@ def decide(
             out=out,
             electors=electors,
             candidates=candidates,
+            rounds=rounds,
             policy=policy.value if policy else None,
             eps=eps,
             weight_slack=weight_slack,

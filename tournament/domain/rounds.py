@@ -30,7 +30,7 @@ class Round(Frozen):
     """The first, blind round is 1."""
     mode: Mode
     best: str | None
-    """The winner at its end, or else the first of the shortlist."""
+    """At its end: the verdict's preference, or its winner, or the first of its shortlist."""
     shortlist: tuple[str, ...] = ()
     lines: int | None = None
     """The size of `best`: its lines of code, or those that its patch adds."""

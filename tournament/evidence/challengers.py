@@ -1,14 +1,15 @@
 """What the evidence says of a round's challengers: who may gain, who does, and who is out. Pure."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from forge.measures import Reading
-from gate import Cell
 from tournament.domain.decision import Candidate
 from tournament.domain.differences import names, one_line, ruled_wrong, telling
 from tournament.domain.rounds import ChallengerReport, Fate, Round
+from tournament.evidence.preference import preferred
 from tournament.evidence.scorecard import Evidence
+from tournament.evidence.speed_task import speed_task
 
 _MAX_REASON = 400
 
@@ -39,23 +40,23 @@ def screened(before: Evidence, now: Evidence, challenger: Candidate) -> Dismissa
     if challenger.invalid or not challenger.program:
         why = challenger.invalid or challenger.untried or ""
         return Dismissal("invalid", f"It does not load. {one_line(why, _MAX_REASON)}")
-    if dismissal := failure(now, challenger.id):
+    if challenger.id not in now.disputed and (dismissal := failure(now, challenger.id)):
         return dismissal
-    standing, scores = _standing(before, now), now.ruling.scores
-    leads = (_lead(now, scores[challenger.id], scores[name]) for name in standing)
-    if standing and max(leads) <= now.ruling.gate.eps:
-        return _no_gain(standing)
+    standing = _standing(before, now)
+    if standing and max(_lead(now, challenger.id, a) for a in standing) <= now.ruling.gate.eps:
+        return _no_gain(now, challenger.id, standing)
     return None
 
 
 def failure(now: Evidence, name: str) -> Dismissal | None:
     """The first requirement that it fails."""
     cells = now.ruling.scores[name]
-    required = [(one.id, cells[one.id]) for one in now.criteria if one.required and one.id in cells]
+    required = [(one, cells[one.id]) for one in now.criteria if one.required and one.id in cells]
     for criterion, cell in required:
         if cell.status == "EXECUTED" and not cell.score:
             why = one_line(cell.evidence, _MAX_REASON)
-            return Dismissal("failed", f"It failed {criterion}. {why}")
+            fate: Fate = "no-gain" if criterion.improves else "failed"
+            return Dismissal(fate, f"It failed {criterion.id}. {why}")
     return None
 
 
@@ -81,10 +82,16 @@ def open_difference(now: Evidence, name: str, leader: str) -> Dismissal | None:
 def gainers(before: Evidence, now: Evidence, challengers: Collection[str]) -> list[str]:
     """Those who beat a leader of before, or who survive where none of those does."""
     standing, ruling = _standing(before, now), now.ruling
+
+    def ahead(name: str, leader: str) -> bool:
+        # Where doubts let nobody win, a lead that the runs prove is still worth having.
+        proven = _lead(now, name, leader, proven=True) > ruling.gate.eps
+        return leader in ruling.beats[name] or (proven and before.ruling.mode != "SINGLE")
+
     return [
         name
         for name in ruling.ranking
-        if name in challengers and (not standing or {*standing} & {*ruling.beats[name]})
+        if name in challengers and (not standing or any(ahead(name, a) for a in standing))
     ]
 
 
@@ -92,30 +99,42 @@ def idlers(before: Evidence, now: Evidence, challengers: Collection[str]) -> dic
     """Once the verdict is confirmed: those that must go, since they could only blur it."""
     gained, shortlist = gainers(before, now, challengers), now.ruling.shortlist
     named = any(name in shortlist for name in gained)
+    blurring = {*shortlist} - {*gained, *now.ruling.twins}
     return {
-        name: failure(now, name) or _no_gain(_standing(before, now))
+        name: failure(now, name) or _no_gain(now, name, _standing(before, now))
         for name in challengers
-        if not named or (name not in gained and name in shortlist) or name in now.eliminated
+        if not named or name in blurring or name in now.eliminated
     }
 
 
 def _standing(before: Evidence, now: Evidence) -> list[str]:
-    return [name for name in before.ruling.shortlist if name not in now.eliminated]
+    """Whom a challenger has to beat. Where the task is speed alone, that may be the base."""
+    base = before.ruling.references if speed_task(before.criteria) else []
+    return [name for name in before.ruling.shortlist or base if name not in now.eliminated]
 
 
-def _no_gain(standing: list[str]) -> Dismissal:
-    return Dismissal("no-gain", f"No run showed it ahead of {names(standing) or 'the field'}.")
+def _no_gain(now: Evidence, name: str, standing: list[str]) -> Dismissal:
+    reason = f"It does not beat {names(standing) or 'the others'}"
+    if standing and (better := [c for c, gap in _gaps(now, name, standing[0], True) if gap > 0]):
+        reason += f" on the whole, though it is ahead on {names(better)}"
+    return Dismissal("no-gain", f"{reason}.")
 
 
-def _lead(now: Evidence, ours: Mapping[str, Cell], theirs: Mapping[str, Cell]) -> float:
-    """On what both executed, in a typical run, and as a share of the better score."""
-    total = 0.0
-    for name, weight in now.ruling.weights.items():
-        pair = [cells[name] for cells in (ours, theirs) if name in cells]
-        scores = [one.score or 0 for one in pair if one.status == "EXECUTED"]
-        if len(scores) == 2 and max(scores):
-            total += weight * (scores[0] - scores[1]) / max(scores)
-    return total
+def _lead(now: Evidence, name: str, rival: str, proven: bool = False) -> float:
+    return sum(now.ruling.weights[c] * gap for c, gap in _gaps(now, name, rival, proven))
+
+
+def _gaps(now: Evidence, name: str, rival: str, proven: bool) -> Iterator[tuple[str, float]]:
+    """By weighted criterion that ran on both, as a share of the better score."""
+    for criterion in now.ruling.weights:
+        ours, theirs = (now.ruling.scores[a].get(criterion) for a in (name, rival))
+        if ours and theirs and ours.status == theirs.status == "EXECUTED":
+            low, high = ours.score or 0, theirs.score or 0
+            scale = max(low, high) or 1
+            if proven:
+                low = low if ours.low is None else ours.low
+                high = high if theirs.high is None else theirs.high
+            yield criterion, (low - high) / scale
 
 
 def readings_of(evidence: Evidence, name: str | None) -> dict[str, Reading]:
@@ -126,7 +145,7 @@ def readings_of(evidence: Evidence, name: str | None) -> dict[str, Reading]:
 def round_of(evidence: Evidence, number: int, *challengers: ChallengerReport) -> Round:
     """How the field stands at the end of a round."""
     ruling, runnable = evidence.ruling, evidence.lineup.runnable
-    best = next(iter(ruling.shortlist), None)
+    best = preferred(evidence) or next(iter(ruling.shortlist), None)
     return Round(
         number=number,
         mode=ruling.mode,

@@ -17,6 +17,7 @@ from tournament.domain.constitution import Draft, Ratification, changes_to
 from tournament.domain.options import Options, RuntimeSettings, SandboxKind
 from tournament.domain.verdict import Replay, Verdict
 from tournament.errors import InputError, how_to_resume
+from tournament.library.improving import resume_improving
 from tournament.library.planning import plan_of
 from tournament.library.running import (
     Consent,
@@ -45,6 +46,7 @@ async def decide_async(
     out: Pathish | None = None,
     electors: int = 6,
     candidates: int | None = None,
+    rounds: int = 1,
     policy: Policy | None = None,
     eps: float | None = None,
     weight_slack: float | None = None,
@@ -76,6 +78,7 @@ async def decide_async(
     options = options_of(
         electors=electors,
         candidates=candidates,
+        rounds=rounds,
         gate=settings,
         allow_packages=allow_packages,
         apt=apt,
@@ -112,6 +115,8 @@ async def resume_async(
         _refuse_late_consent(opened, start, allow_packages or ())
         if not opened.has("verdict"):
             start = _locate(opened)
+        elif improved := await resume_improving(opened, runtime, budget, sandbox):
+            return improved
         given = {"allow_packages": allow_packages, "budget": budget, "sandbox": sandbox}
         changes = {key: value for key, value in given.items() if value is not None}
         options = options_of(**dict(start.options) | changes)
@@ -169,10 +174,11 @@ def plan(
     tiers: bool = False,
     electors: int = 6,
     candidates: int | None = None,
+    rounds: int = 1,
     ratify: bool = False,
 ) -> Plan:
     """The model calls that `decide` would make, and a bound on their cost. Nothing is run."""
-    options = options_of(electors=electors, candidates=candidates, ratify=ratify)
+    options = options_of(electors=electors, candidates=candidates, rounds=rounds, ratify=ratify)
     return plan_of(_start(question_or_path, context, constitution, council, config, tiers, options))
 
 

@@ -16,6 +16,7 @@ from tournament.council.providers.roster import Roster
 from tournament.domain.constitution import Commission
 from tournament.domain.decision import Decision
 from tournament.evidence.task import is_task
+from tournament.library.planning_rounds import challenge_intents, challenge_waves
 from tournament.phases.candidates import only_examined
 from tournament.phases.electors import MAX_DRAFTED, SECONDED
 from tournament.phases.estimates import one_per_family
@@ -37,8 +38,12 @@ _TEMPLATE = 16_000
 
 def plan_of(start: Start) -> Plan:
     roster = start.roster
-    plan = Plan.of(_intents(start, roster) if roster else (), roster or Roster(members=()))
-    waves = _waves(start) if roster else 0
+    intents, waves, rounds = list[Intent](), 0, start.options.rounds - 1
+    if roster:
+        more = challenge_intents(start.decision, roster, rounds, _has_estimates(start.decision))
+        intents = [*_intents(start, roster), *more]
+        waves = _waves(start) + challenge_waves(start.decision, rounds)
+    plan = Plan.of(intents, roster or Roster(members=()))
     return plan.model_copy(update={"context": start.decision.context.inventory(), "waves": waves})
 
 

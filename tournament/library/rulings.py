@@ -13,9 +13,11 @@ from tournament.errors import InputError, how_to_resume
 from tournament.evidence.scorecard import Evidence
 from tournament.library.cache import enforce_cache_limit
 from tournament.library.running import Listener, options_of
+from tournament.loop.improving import unfinished
 from tournament.loop.replay import recompute
 from tournament.loop.ruling import rule_on
 from tournament.record.folder import Record, require_journal, writing
+from tournament.record.improvement import revised_start
 from tournament.record.start import Start
 
 _MOST_NAMED = 10
@@ -46,6 +48,11 @@ async def rule_async(
     require_journal(Path(record))
     with writing(Path(record)) as opened:
         verdict, evidence = _verdict_of(opened)
+        if unfinished(opened):
+            raise InputError(
+                f"Rounds of challengers were begun on {record}. {how_to_resume(opened.folder)}\n"
+                f"To give them up, delete {opened.pending_folder}."
+            )
         found = _find(evidence, difference)
         ruling = DifferenceRuling(
             by="person",
@@ -56,7 +63,7 @@ async def rule_async(
         if found.ruling and found.ruling.model_copy(update={"criterion": None}) == ruling:
             return verdict
         opened.host_paths = host_paths(opened.stage("start", Start).decision, opened.folder)
-        start = opened.stage("start", Start)
+        start = revised_start(opened)
         options = options_of(**dict(start.options) | ({"sandbox": sandbox} if sandbox else {}))
         start = start.model_copy(update={"options": options})
         try:

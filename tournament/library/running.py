@@ -40,7 +40,7 @@ def start_of(
 ) -> Start:
     paths = [context] if isinstance(context, str | os.PathLike) else context
     decision, roster = with_context(decision, paths), None
-    if council is not None or decision.needs_council or wants_council:
+    if council is not None or decision.needs_council or wants_council or options.rounds > 1:
         roster = load_roster(council, config=None if config is None else Path(config), tiers=tiers)
     elif context:
         raise InputError("--context is for a council, and this decision needs none. Add --council.")

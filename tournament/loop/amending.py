@@ -20,6 +20,10 @@ async def amend(run: Run, name: str, step: Step, evidence: Evidence) -> Evidence
     return await run_round(run.runner, evidence.lineup.plus(additions), evidence)
 
 
+def stored_additions(record: Record, name: str) -> Additions:
+    return record.stage(_STAGE + name, Additions)
+
+
 def with_stored_additions(lineup: Lineup, record: Record) -> Lineup:
     for name in record.stages:
         if name.startswith(_STAGE):

@@ -9,6 +9,7 @@ from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.loop.amending import amend
 from tournament.loop.first_round import first_lineup, first_round
+from tournament.loop.rounds import challenge
 from tournament.loop.sealing import seal
 from tournament.phases.constitution import freeze, refuse_own
 from tournament.phases.examining.examiners import examine_again
@@ -39,6 +40,7 @@ async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
     begin("verdict")
     evidence = await confirm(run.runner, evidence)
     _refuse_unusable(run, evidence)
+    evidence = await challenge(run, evidence, run.options.rounds - 1)
     verdict = conclude(run.record, run.start, evidence)
     seal(run, evidence.lineup, verdict)
     return verdict.model_copy(update={"record": run.record.folder}), evidence

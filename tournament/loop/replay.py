@@ -21,6 +21,7 @@ from tournament.loop.sealing import Sealed
 from tournament.phases.run import ProgressReporter, cell_runner
 from tournament.record.cell_log import CellLog
 from tournament.record.folder import VERDICT, Record
+from tournament.record.improvement import revised_start
 from tournament.record.start import Start
 
 _OUTCOME = ("mode", "basis", "winner", "shortlist", "eliminated", "invalid")
@@ -53,7 +54,7 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
 
 def recompute(record: Record) -> tuple[Verdict, Evidence]:
     # First, since another command's record has no verdict either, and is not unfinished.
-    start = record.stage("start", Start)
+    start = revised_start(record)
     record.stage("verdict", Sealed)
     if record.journal.torn:
         raise RecordError(f"{record.journal.path} has bytes after its last entry. Remove them.")
@@ -87,7 +88,7 @@ async def rerun_record(record: Record, options: Options, runtime: RuntimeSetting
         )
         again = await run_round(runner, lineup, Evidence(lineup, {}, evidence.families))
         again = await confirm(runner, again)
-    after = conclude(record, record.stage("start", Start), again)
+    after = conclude(record, revised_start(record), again)
     breaks = [
         f"{criterion.id}: the check is no longer admitted. {admission.reason}"
         for criterion, admission in zip(criteria, admissions, strict=True)

@@ -1,14 +1,19 @@
 """Closing a record with its verdict, and with the decision file that reruns it."""
 
+from contextlib import suppress
+
 from gate.frozen import Frozen
 from sandbox.jobs import File
 from tournament.common.hashing import sha256
 from tournament.common.journal import write_whole
+from tournament.common.names import fresh
 from tournament.decision.loading import FILE_NAME
 from tournament.domain.differences import rule_command
 from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
-from tournament.phases.run import Run
+from tournament.evidence.scorecard import Evidence
+from tournament.evidence.verdict import conclude
+from tournament.phases.run import ProgressReporter, Run
 from tournament.record.export import export
 from tournament.record.folder import VERDICT, Record
 from tournament.record.start import Start
@@ -25,6 +30,39 @@ def seal(run: Run, lineup: Lineup, verdict: Verdict) -> None:
     decision_file, files = closing_files(run.record, run.start, lineup, verdict)
     write_whole(run.record.folder / FILE_NAME, decision_file)
     run.record.commit("verdict", Sealed(decision_file=sha256(decision_file)), files=files)
+
+
+def verdicts(record: Record) -> list[str]:
+    """The stages of the first verdict and of each revision."""
+    return [name for name in record.stages if name.partition("/")[0] == "verdict"]
+
+
+def reseal(
+    record: Record,
+    start: Start,
+    evidence: Evidence,
+    editable: dict[str, bytes],
+    reporter: ProgressReporter,
+    number: int,
+) -> Verdict:
+    """Closes revision `number` of a record. The new decision file is put in `editable`."""
+    written = record.stage(verdicts(record)[number - 1], Sealed).decision_file
+    verdict = conclude(record, start, evidence)
+    editable[FILE_NAME], files = closing_files(record, start, evidence.lineup, verdict)
+    sealed = Sealed(decision_file=sha256(editable[FILE_NAME]))
+    record.commit(f"verdict/{number}", sealed, files=files)
+    _keep_edits(record, written, reporter)
+    return verdict.model_copy(update={"record": record.folder})
+
+
+def _keep_edits(record: Record, written: str | None, reporter: ProgressReporter) -> None:
+    """The decision file is about to be written anew, and its user was told to edit it freely."""
+    with suppress(FileNotFoundError):
+        if sha256(found := (record.folder / FILE_NAME).read_bytes()) != written:
+            taken = {path.stem for path in record.folder.glob("*.toml")}
+            kept = record.folder / f"{fresh('decision-edited', taken)}.toml"
+            write_whole(kept, found)
+            reporter.tell(f"Your edits to {FILE_NAME} are kept in {kept}.")
 
 
 def closing_files(

@@ -226,9 +226,16 @@ async def cell_runner(
 
 @asynccontextmanager
 async def open_run(
-    record: Record, start: Start, runtime: RuntimeSettings, source: Caller | None = None
+    record: Record,
+    start: Start,
+    runtime: RuntimeSettings,
+    source: Caller | None = None,
+    earlier_calls: int = 0,
 ) -> AsyncIterator[Run]:
-    """`source` answers the calls in place of the roster's own network or host."""
+    """`source` answers the calls in place of the roster's own network or host.
+
+    The record's first `earlier_calls` do not count against the budget.
+    """
     reporter, roster = ProgressReporter(runtime), start.roster
     host = Host(record.folder)
     async with AsyncExitStack() as stack:
@@ -240,7 +247,8 @@ async def open_run(
             source = source or (
                 host if roster.is_host else await stack.enter_async_context(connect(roster))
             )
-            spent = sum(charge(call, reply, roster) for call, reply in record.calls.made)
+            made = record.calls.made[earlier_calls:]
+            spent = sum(charge(call, reply, roster) for call, reply in made)
             caller = record.calls.journalled(Budgeted(source, roster, start.options.budget, spent))
         try:
             yield Run(record, start, runtime, reporter, runner, caller)

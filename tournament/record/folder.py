@@ -2,6 +2,7 @@
 
 import errno
 import secrets
+import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -37,17 +38,17 @@ _FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Record:
-    def __init__(self, folder: Path) -> None:
-        """Reads what is there, checking every hash."""
-        self.folder = folder
-        self.journal = Journal(folder)
+    def __init__(self, folder: Path, pending: bool = False) -> None:
+        """Reads what is there, checking every hash. With `pending`, also the pending revision."""
+        self.folder, self.pending_folder = folder, folder / revision.PENDING
+        self._target = self.pending_folder if pending else folder
+        """Where files are written."""
+        self.journal = Journal(self._target)
         self.calls, self.cells = CallLog(self.journal), CellLog(self.journal)
         self.host_paths: dict[str, str] = {}
         """By hash, where the base and the data are now. Stages are read with these filled in."""
         self._stages: dict[str, Entry] = {}
         self._hashes: dict[str, str] = {}
-        self._target = folder
-        """Where files are written."""
         if self.journal.path.exists():
             self._load()
 
@@ -150,8 +151,40 @@ class Record:
             self._target, self.journal.path = self.folder, self.folder / NAME
             revision.tidy(self.folder)
 
+    def pending(self) -> "Record | None":
+        """The record as its pending revision has it. What is written there stays there."""
+        if not revision.is_pending(self.folder):
+            return None
+        pending = Record(self.folder, pending=True)
+        pending.host_paths = self.host_paths
+        return pending
+
+    def begin_pending(self) -> "Record":
+        self.drop_pending()
+        revision.begin(self.folder, revision.PENDING)
+        pending = self.pending()
+        assert pending is not None
+        return pending
+
+    def drop_pending(self) -> None:
+        shutil.rmtree(self.pending_folder, ignore_errors=True)
+
+    @contextmanager
+    def adopting(self) -> Iterator[dict[str, bytes]]:
+        """Ends a pending revision, which then becomes the record. It yields as `revising` does."""
+        editable: dict[str, bytes] = {}
+        yield editable
+        for path, data in editable.items():
+            write_whole(self._target / path, data)
+        self._target.rename(self.folder / revision.WAITING)
+        revision.make(self.folder)
+        revision.tidy(self.folder)
+        self._target, self.journal.path = self.folder, self.folder / NAME
+
     def read(self, path: str) -> bytes:
         file = revision.current(self.folder, path)
+        if self._target == self.pending_folder and (self._target / path).is_file():
+            file = self._target / path
         if not file.is_file():
             raise RecordError(f"{file} is missing. Restore the record from a copy.")
         data = file.read_bytes()

@@ -10,13 +10,21 @@ from pathlib import Path
 from tournament.common.journal import NAME
 
 WAITING = ".next"
+PENDING = ".pending"
+"""Holds a change that takes several commands to make. It is kept until it is whole."""
 
 
-def begin(folder: Path) -> Path:
+def begin(folder: Path, name: str = WAITING) -> Path:
     """The folder in which the new files wait, with a copy of the journal."""
-    (folder / WAITING).mkdir()
-    shutil.copy(folder / NAME, folder / WAITING / NAME)
-    return folder / WAITING
+    (folder / name).mkdir()
+    shutil.copy(folder / NAME, folder / name / NAME)
+    return folder / name
+
+
+def is_pending(folder: Path) -> bool:
+    """Whether a pending change builds on the record as it now is."""
+    journal = folder / PENDING / NAME
+    return journal.is_file() and journal.read_bytes().startswith((folder / NAME).read_bytes())
 
 
 def make(folder: Path) -> None:

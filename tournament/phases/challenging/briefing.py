@@ -13,7 +13,7 @@ from tournament.phases.examining.blinding import without_appeals
 from tournament.phases.run import Run
 
 WRITERS = 4
-_MOST_LEADERS = 3
+MOST_LEADERS = 3
 _MOST_FAILURES = 3
 """Of one candidate."""
 _MAX_FAILURE = 1_000
@@ -51,7 +51,7 @@ class Briefing:
         """The survivors, best first. The base is among them if it survives."""
         runnable, ruling = self.evidence.lineup.runnable, self.evidence.ruling
         names = ruling.ranking or [a for a in runnable if a not in self.evidence.eliminated]
-        return [runnable[name] for name in names if name in runnable][:_MOST_LEADERS]
+        return [runnable[name] for name in names if name in runnable][:MOST_LEADERS]
 
     @cached_property
     def losers(self) -> list[Candidate]:

@@ -1,0 +1,296 @@
+"""Rounds of challengers, with a scripted council behind a real socket and real cells."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tournament
+from tests.loopback import Loopback
+from tests.tournament.decisions import EXAMPLES, run, write_decision
+from tests.tournament.scripted import (
+    CHECK,
+    EXACT,
+    NAIVE,
+    ScriptedCouncil,
+    drafted,
+    objection,
+    program,
+    ruled,
+)
+
+pytestmark = pytest.mark.usefixtures("few_repeats")
+
+QUESTION = "How should we count the distinct numbers in a list, fast?"
+HEAD = "def distinct(xs: list[int]) -> int:\n"
+SCAN = "    seen = []\n    for x in xs:\n        if x not in seen:\n            seen.append(x)\n"
+SLOW = f"{HEAD}{SCAN}    return len(seen)\n"
+WRONG = f"{HEAD}    return len(xs)\n"
+FAST = f"{HEAD}    return len(set(xs))\n"
+FAST_TOO = f"{HEAD}    return len(dict.fromkeys(xs))\n"
+RIGHT = """\
+def check(candidate):
+    assert candidate.distinct([]) == 0
+    assert candidate.distinct([7, 7, 8]) == 2  # the hidden input
+"""
+SPEED = """\
+def check(candidate):
+    xs = [n * 7 for n in range(2000)] + [0]  # the hidden workload
+    assert candidate.distinct(xs) == 2000
+"""
+REWRITES = {
+    "right": RIGHT.replace("7, 7, 8", "4, 9, 4"),
+    "speed": SPEED.replace("2000", "1931").replace("* 7", "* 5"),
+}
+PROBE = "import solution\nprint(solution.distinct([1, 2, 2]))\n"
+
+
+class Council(ScriptedCouncil):
+    """Writer n hands in the nth of `challengers`, by name, or else a wrong one."""
+
+    criteria = (drafted("right"), drafted("speed", required=False))
+    blueprint = {"interface": HEAD}
+    challengers = {"fast": FAST}
+    rewrites = REWRITES
+
+    def on_checkdraft(self, prompt):
+        timed = "Your criterion is speed" in prompt
+        check = {"check": SPEED, "measure": "time"} if timed else {"check": RIGHT}
+        return check | {"reason": "", "must_pass": [program(FAST)], "must_fail": [program(WRONG)]}
+
+    def on_proposal(self, prompt):
+        if "Write a challenger" not in prompt:
+            name, source = ("length", WRONG) if "textbook answer" in prompt else ("scan", SLOW)
+        else:
+            marks = ("Find what dominates", "Ask what the least", "boldly", "")
+            if "nobody has done yet" in prompt:
+                marks = ("Ask what the least", "")
+            seat = next(n for n, mark in enumerate(marks) if mark in prompt)
+            name, source = [*self.challengers.items(), *[("nothing", WRONG)] * 4][seat]
+        return {"name": name, "summary": "It counts.", **program(source)}
+
+    def on_objections(self, prompt):
+        late = "List what each candidate's shortcuts" in prompt
+        return {"analysis": "", "programs": list(self.objections) if late else []}
+
+    def on_rewrites(self, prompt):
+        asked = re.findall(r'criterion="(.*?)"', prompt)
+        return {"rewrites": [{"criterion": c, "source": self.rewrites[c]} for c in asked]}
+
+
+def council(**overrides):
+    return type("Scripted", (Council,), overrides)()
+
+
+def fates(verdict, number=2):
+    challengers = verdict.rounds[number - 1].challengers
+    return {one.id: one.fate for one in challengers if not one.id.startswith("nothing")}
+
+
+def decision(folder, speed, measure="time", files=None):
+    criteria = [
+        {"id": "right", "claim": "The count is right.", "required": True, "check": "right.py"},
+        {"id": "speed", "claim": "It is fast.", "check": "speed.py", "measure": measure},
+    ]
+    criteria[1] |= {"goal": "min"} if measure == "value" else {}
+    return write_decision(
+        folder,
+        {"right.py": RIGHT, "speed.py": speed, "scan.py": SLOW, "length.py": WRONG, "ok.py": FAST}
+        | (files or {}),
+        question=QUESTION,
+        criteria=[one | {"must_pass": ["ok.py"], "must_fail": ["length.py"]} for one in criteria],
+        candidates=[{"id": name, "path": f"{name}.py"} for name in ("scan", "length")],
+    )
+
+
+@pytest.fixture
+def improve(tmp_path):
+    def call(record, script, **options):
+        with Loopback(script) as server:
+            config = server.config(tmp_path)
+            return tournament.improve(record, council="lab/gpt-x", config=config, **options), server
+
+    return call
+
+
+def test_a_question_ends_with_a_faster_challenger_whose_writer_saw_no_check(convened, decide):
+    script = council(objections=[objection("small", PROBE)])
+    verdict, server = convened(script, QUESTION, candidates=2, rounds=2, search=20)
+    assert (verdict.mode, verdict.winner, fates(verdict)) == ("SINGLE", "fast", {"fast": "kept"})
+    first, second = verdict.rounds
+    assert (first.best, first.lines, second.best, second.lines) == ("scan", 6, "fast", 2)
+    assert second.gained and {*first.measures} == {*second.measures} == {"speed"}
+    assert [(one.id, one.round, one.parent) for one in verdict.candidates if one.brief] == [
+        ("fast", 2, "scan")
+    ]
+
+    prompts = [one.prompt for one in server.requests if "Write a challenger" in one.prompt]
+    assert "seen.append" in prompts[0] and "Measured: speed" in prompts[0]
+    assert "distinct([7, 7, 8]) -> 3" in prompts[0] and "<profile-" in prompts[0]
+    assert not any("hidden" in prompt or "range(2000)" in prompt for prompt in prompts)
+
+    replayed = tournament.replay(verdict.record)
+    assert (replayed.rounds, replayed.notes) == (verdict.rounds, verdict.notes)
+    assert (verdict.record / "candidates/fast/solution.py").read_text() == FAST
+
+
+def test_challengers_that_memorise_or_cache_lose_and_leave_the_verdict_as_it_was(
+    tmp_path, decide, improve
+):
+    """The first two are right on every input, and fast only on the check's."""
+    repeating = SPEED + "    for _ in range(4):\n        assert candidate.distinct(xs) == 2000\n"
+    before = decide(decision(tmp_path / "d", repeating), search=0)
+    body = SLOW.removeprefix(HEAD)
+    script = council(
+        challengers={
+            "memoriser": f"{HEAD}    if len(xs) == 2001:\n        return len(set(xs))\n{body}",
+            "cacher": f"import functools\n@functools.cache\ndef count(xs):\n{body}"
+            f"{HEAD}    return count(tuple(xs))\n",
+            "guesser": f"{HEAD}    return {{0: 0, 3: 2, 2001: 2000}}.get(len(xs), 0)\n",
+        },
+        # The rewrite still repeats its calls.
+        rewrites=REWRITES | {"speed": repeating.replace("2000", "1931")},
+    )
+    after, _ = improve(before.record, script, rounds=3)
+    assert fates(after) == {"memoriser": "overfits", "cacher": "overfits", "guesser": "failed"}
+    assert [one.gained for one in after.rounds] == [False, False]
+    for verdict in (after, tournament.replay(before.record)):
+        assert (verdict.winner, verdict.summary) == ("scan", before.summary)
+        assert (verdict.measures, verdict.candidates) == (before.measures, before.candidates)
+
+
+STEPS = """\
+import random
+
+def check(candidate):
+    xs = random.Random(1).choices(range(50), k=40)
+    assert candidate.distinct(xs) == len(set(xs))
+    return candidate.STEPS
+"""
+
+
+def costing(steps, source):
+    """A measure that needs no clock."""
+    return f"STEPS = {steps}\n{source}"
+
+
+@pytest.fixture(scope="module")
+def _counted(tmp_path_factory, quickest_backend):
+    folder = tmp_path_factory.mktemp("counted")
+    files = {"scan.py": costing(100, SLOW), "ok.py": costing(1, FAST)}
+    decision(folder / "d", STEPS, "value", files)
+    return tournament.decide(folder / "d", out=folder / "r", sandbox=quickest_backend, search=20)
+
+
+@pytest.fixture
+def record(_counted, tmp_path):
+    """`scan` won it with no council, in 100 steps."""
+    return shutil.copytree(_counted.record, tmp_path / "record")
+
+
+def test_only_a_difference_that_nobody_allows_puts_a_challenger_out(record, improve, decide):
+    def ruling(self, source, outcomes, before):
+        return ruled("unfair") if "None" in source else ruled("implied")
+
+    tolerant = FAST.replace("set(xs)", "set(xs or ())")
+    script = council(
+        challengers={
+            "capped": costing(1, FAST.replace("set(xs)", "set(xs[:500])")),
+            "tolerant": costing(10, tolerant),
+            "level": costing(10, FAST_TOO),
+        },
+        rewrites=REWRITES | {"speed": STEPS.replace("40", "43")},
+        objections=[
+            objection("long", PROBE.replace("[1, 2, 2]", "list(range(600))")),
+            objection("garbage", PROBE.replace("[1, 2, 2]", "None")),
+        ],
+        ruling=ruling,
+    )
+    verdict, _ = improve(record, script)
+    assert fates(verdict) == {"capped": "differs", "tolerant": "kept", "level": "kept"}
+    assert (verdict.mode, sorted(verdict.shortlist)) == ("SINGLE", ["level", "tolerant"])
+    assert any("both did better than scan" in note for note in verdict.notes)
+    assert not any(one.open for one in verdict.differences)
+    assert "capped" in tournament.report(record)
+    assert sorted(decide(record, search=0).shortlist) == ["level", "tolerant"]
+
+
+def test_a_challenger_does_not_win_on_trust(tmp_path, decide, improve):
+    fixed = RIGHT + "    return candidate.STEPS\n"
+    files = {"scan.py": costing(100, SLOW), "ok.py": costing(1, FAST)}
+    before = decide(decision(tmp_path / "d", fixed, "value", files), search=0)
+    script = council(challengers={"fast": costing(1, FAST)}, on_rewrites=lambda *_: "No.")
+    verdict, _ = improve(before.record, script)
+    assert (verdict.winner, fates(verdict)) == ("scan", {"fast": "untested"})
+    assert any("does not win on trust" in note for note in verdict.notes)
+
+
+def test_when_nobody_survives_a_real_mend_wins_and_a_special_case_does_not(tmp_path, convened):
+    folder = write_decision(tmp_path / "d", candidates=[{"id": "loop", "path": "naive.py"}])
+    special = NAIVE.replace(
+        "    s = 0.0", "    s = 0.0\n    if 1e16 in values:\n        return 1.0"
+    )
+    script = council(
+        blueprint={},
+        challengers={"special": special, "exact": EXACT},
+        rewrites={"exact": CHECK.replace("1e16", "3e17")},
+    )
+    verdict, _ = convened(script, folder, candidates=None, rounds=3, search=0)
+    assert (verdict.mode, verdict.winner, verdict.rounds[0].mode) == ("SINGLE", "exact", "ABSTAIN")
+    assert {*fates(verdict).values()} == {"failed", "kept"}
+    assert verdict.rounds[2].challengers == () and "no check is left" in verdict.notes[-1]
+
+
+def test_the_host_improves_a_record_that_stays_whole_while_it_waits(record):
+    script = council(challengers={"fast": costing(1, FAST)})
+    script.rewrites = REWRITES | {"speed": STEPS.replace("40", "43")}
+    plan = json.loads(run("improve", record, "--council", "host", "--dry-run", "--json").stdout)
+    assert (plan["calls"], plan["waves"]) == (12, 4)
+    with pytest.raises(tournament.BudgetError, match="Leave out --budget"):
+        tournament.improve(record, council="host", budget=1)
+
+    done, waves = run("improve", record, "--council", "host", "--json"), []
+    assert done.returncode == 4 and tournament.replay(record).winner == "scan"
+    with pytest.raises(tournament.InputError, match="Other rounds were begun"):
+        tournament.improve(record, rounds=2)
+    requests, verdict = json.loads(done.stdout)["requests"], None
+    while verdict is None:
+        waves.append(len(requests))
+        for request in (json.loads(Path(path).read_text()) for path in requests):
+            answer = script.answer(request["schema"]["title"], request["prompt"])
+            Path(request["answer_path"]).write_text(json.dumps(answer))
+        try:
+            verdict = tournament.resume(record)
+        except tournament.WaitingForAnswers as waiting:
+            requests = waiting.requests
+    assert (waves, verdict.winner, verdict.manifest.calls) == ([4, 2], "fast", 6)
+    assert tournament.replay(record).manifest == verdict.manifest
+    assert not {".pending", "requests", "answers"} & {one.name for one in record.iterdir()}
+
+
+def test_the_budget_ends_the_rounds_with_the_verdict_that_stood(record, tmp_path):
+    with Loopback(council()) as server:
+        config = server.config(tmp_path)
+        prices = '\n[models."lab/gpt-x"]\ninput_price = 1\noutput_price = 1\n'
+        config.write_text(config.read_text() + prices)
+        verdict = tournament.improve(record, council="lab/gpt-x", config=config, budget=0, rounds=2)
+    assert (verdict.winner, len(verdict.rounds), server.requests) == ("scan", 2, [])
+    assert "budget" in verdict.losses[0]
+
+
+def test_a_record_of_format_1_is_refused_and_left_alone(tmp_path):
+    old = shutil.copytree(next(EXAMPLES.glob("records/*/journal.jsonl")).parent, tmp_path / "old")
+    files = {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
+    with pytest.raises(tournament.InputError, match=r"format 1.*tournament decide .* --rounds 2"):
+        tournament.improve(old, council="host")
+    assert files == {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
+
+
+def test_only_rounds_after_the_first_add_calls_to_a_plan():
+    plans = [tournament.plan(QUESTION, council="host", rounds=n) for n in (1, 2, 3)]
+    assert plans[0] == tournament.plan(QUESTION, council="host")
+    assert plans[2].calls - plans[1].calls == plans[1].calls - plans[0].calls > 0
+    with pytest.raises(tournament.InputError, match="rounds"):
+        tournament.plan(QUESTION, council="host", rounds=0)

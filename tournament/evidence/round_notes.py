@@ -1,0 +1,36 @@
+"""What a verdict's notes say of a round of challengers."""
+
+from collections.abc import Iterator, Sequence
+
+from tournament.domain.differences import names
+from tournament.domain.rounds import ChallengerReport
+from tournament.evidence.scorecard import Evidence
+
+NOTHING_TO_GAIN = "No challenger was asked for, since no check is left on which one could gain."
+
+
+def round_notes(
+    before: Evidence, now: Evidence, gained: Sequence[str], reports: Sequence[ChallengerReport]
+) -> Iterator[str]:
+    old = [name for name in before.ruling.shortlist if name not in now.ruling.shortlist]
+    if not reports:
+        yield "No challenger was written, so the rounds ended."
+    elif not gained:
+        yield "No challenger gained, so the rounds ended."
+    elif not before.ruling.shortlist:
+        yield f"{names(gained)} failed no requirement, where every earlier candidate had."
+    elif old:
+        both = {1: "", 2: " both"}.get(len(gained), " all")
+        yield f"{names(gained)}{both} did better than {names(old)}, which had led."
+    else:
+        yield f"{names(gained)} did better on the executed checks than an earlier leader."
+    for one in reports:
+        if one.fate in ("differs", "overfits", "untested"):
+            yield f"{one.id} seemed to gain, but was withdrawn. {one.reason}"
+
+
+def unseen_note(name: str, checks: Sequence[str], programs: int, calls: int) -> str:
+    parts = [f"{names(list(dict.fromkeys(checks)))} on new inputs"] * bool(checks)
+    parts += [f"{programs} of the examiners' programs"] * bool(programs)
+    parts += [f"{calls:,} generated call{'s' * (calls != 1)}"] * bool(calls)
+    return f"{name} held on what no writer saw: {'; '.join(parts)}."

@@ -1,0 +1,68 @@
+"""The calls that rounds of challengers will make, for `--dry-run`."""
+
+from collections.abc import Iterator
+
+from forge.excerpts import MAX_SHOWN
+from forge.prompting import MAX_LISTING, render
+from tournament.council.budget import Intent
+from tournament.council.providers.roster import Roster
+from tournament.domain.decision import Decision
+from tournament.phases.challenging.briefing import MOST_LEADERS, WRITERS
+from tournament.phases.challenging.variants import MAX_CHECK, MOST_REWRITTEN
+from tournament.phases.estimates import one_per_family
+from tournament.phases.examining.cases import MAX_CASES
+from tournament.phases.examining.findings import REFEREES
+from tournament.phases.examining.material import MAX_DOCS, MAX_TEST
+from tournament.phases.examining.subject import has_task
+from tournament.phases.vote_validation import SEATS
+
+_TEMPLATE_AND_FIELD = 60_000
+"""Bytes: a template, its schema, and everyone's measurements and failures."""
+
+
+def challenge_waves(decision: Decision, rounds: int) -> int:
+    """The writers; the examiner with the checks' rewriter; the referees; and their readers."""
+    return rounds * (2 + 2 * _refereed(decision))
+
+
+def challenge_intents(
+    decision: Decision, roster: Roster, rounds: int, estimated: bool
+) -> Iterator[Intent]:
+    """As if every round gained, and had differences to rule on."""
+    reply = max((seat.max_tokens for seat in roster.seats.values()), default=0)
+    files = render("forge", "_context", context=decision.context).text
+    given = _TEMPLATE_AND_FIELD + len(f"{decision.question}{decision.interface}{files}".encode())
+    given += reply + (MAX_SHOWN + MAX_TEST) * bool(decision.base)
+    code = (MOST_LEADERS + WRITERS) * MAX_LISTING
+
+    def call(role: str, seat: int, more: int, optional: bool = False) -> Intent:
+        members = roster.for_role(role)
+        return Intent(
+            phase="challenge",
+            member=members[seat % len(members)],
+            input_tokens=given + more,
+            calls=rounds,
+            optional=optional,
+            repairable=True,
+            stand_ins=members if role in ("reader", "witness") else (),
+        )
+
+    if not rounds:
+        return
+    for seat in range(WRITERS):
+        yield call("candidate", seat, (MOST_LEADERS + 1) * MAX_LISTING)
+        yield call("candidate", seat, (MOST_LEADERS + 2) * MAX_LISTING, optional=True)
+    yield call("examiner", 0, code)
+    yield call("forge", 0, MOST_REWRITTEN * MAX_CHECK)
+    estimators = roster.for_role("estimator")
+    for member in one_per_family(estimators) if estimated else ():
+        yield call("estimator", estimators.index(member), code)
+    if _refereed(decision):
+        yield from (call("referee", seat, MAX_CASES + MAX_DOCS) for seat in range(REFEREES))
+        ballots = MAX_CASES + (REFEREES + len(SEATS)) * reply
+        yield from (call(role, seat, ballots) for role, seat in SEATS.values())
+        yield call(*SEATS["witness"], ballots, optional=True)
+
+
+def _refereed(decision: Decision) -> bool:
+    return has_task(decision) and decision.frozen_probes is None

@@ -1,0 +1,157 @@
+"""Rounds of challengers. One stays only if it holds on unseen inputs and the round gains."""
+
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tournament.common.concurrency import wave
+from tournament.domain.decision import Candidate
+from tournament.domain.lineup import Additions
+from tournament.domain.rounds import ChallengerReport
+from tournament.evidence import challengers as judged
+from tournament.evidence.challengers import Dismissal
+from tournament.evidence.round import confirm
+from tournament.evidence.round_notes import NOTHING_TO_GAIN, round_notes, unseen_note
+from tournament.evidence.scorecard import Evidence
+from tournament.loop.amending import Step, amend, stored_additions
+from tournament.phases.challenging.briefing import Briefing, briefing_for
+from tournament.phases.challenging.probing import probe, programs_run
+from tournament.phases.challenging.unseen import Unseen, try_unseen, untested
+from tournament.phases.challenging.writing import write_challengers
+from tournament.phases.examining.referees import referee
+from tournament.phases.run import Run
+from tournament.phases.search import search_among
+
+
+async def challenge(run: Run, evidence: Evidence, rounds: int) -> Evidence:
+    """Takes confirmed evidence, and returns it confirmed."""
+    for _ in range(rounds):
+        run.reporter.begin("bracket")
+        number = len(evidence.lineup.rounds) + 1 if evidence.lineup.rounds else 2
+        evidence = await _Round(run, number, before=evidence, now=evidence).play()
+        if not evidence.lineup.rounds[-1].gained:
+            break
+    return evidence
+
+
+@dataclass
+class _Round:
+    run: Run
+    number: int
+    before: Evidence
+    now: Evidence
+    entered: Sequence[Candidate] = ()
+    reports: dict[str, ChallengerReport] = field(default_factory=dict)
+    """Of the challengers that are out."""
+    held_on: dict[str, str] = field(default_factory=dict)
+    """By challenger, the unseen inputs that it passed."""
+
+    @property
+    def left(self) -> list[str]:
+        return [one.id for one in self.entered if one.id not in self.reports]
+
+    async def play(self) -> Evidence:
+        if not judged.can_gain(self.before):
+            await self._close([NOTHING_TO_GAIN])
+            return self.now
+        self.run.reporter.tell(f"Round {self.number}: models are writing challengers.")
+        briefing = await briefing_for(self.run, self.number, self.before)
+        await self._enter(briefing)
+        self._dismiss({c.id: judged.screened(self.before, self.now, c) for c in self.entered})
+        if self.left:
+            self.run.reporter.tell(f"Trying unseen inputs on {', '.join(self.left)}.")
+            await self._try(briefing)
+        await self._settle()
+        gained = judged.gainers(self.before, self.now, self.left)
+        reports = [self._report(one) for one in self.entered]
+        held = (self.held_on[name] for name in self.left if name in self.now.ruling.shortlist)
+        await self._close([*round_notes(self.before, self.now, gained, reports), *held])
+        return self.now
+
+    async def _enter(self, briefing: Briefing) -> None:
+        async def write(run: Run, evidence: Evidence) -> Additions:
+            written = tuple(await write_challengers(run, briefing))
+            amendment = evidence.lineup.sealed(reason="Challengers entered.", candidates=written)
+            return Additions(amendment=amendment if written else None)
+
+        await self._amend("write", write)
+        self.entered = [one for one in self.now.lineup.candidates if one.round == self.number]
+
+    async def _try(self, briefing: Briefing) -> None:
+        """Unseen inputs: the checks' variants, an examiner's programs, and generated calls."""
+        run, now, names = self.run, self.now, self.left
+        hopeful = [one for one in self.entered if one.id in names]
+        parts: list[Awaitable[Any]] = [
+            run.stage(
+                f"round-{self.number}/unseen",
+                Unseen,
+                lambda: try_unseen(run, briefing, now, hopeful),
+            ),
+            self._amend("examine", lambda run, now: probe(run, briefing, now, names)),
+        ]
+        unseen, _ = await wave(parts)
+        self._dismiss(unseen.dismissed)
+        if not (names := self.left):
+            return
+        leader = [one.id for one in briefing.leaders[:1]]
+
+        async def search(run: Run, evidence: Evidence) -> Additions:
+            found = await search_among(run, evidence, [*leader, *names])
+            notes = tuple(f"Round {self.number}: {note}" for note in found.notes)
+            return found.model_copy(update={"notes": notes})
+
+        searched = await self._amend("search", search)
+        await self._amend("referee", lambda run, now: referee(run, now, names))
+        for name in names:
+            programs = programs_run(run, briefing, self.now, name)
+            tried = unseen.passed.get(name, []), programs, searched.tried.get(name, 0)
+            differs = (judged.open_difference(self.now, name, one) for one in leader)
+            dismissal = judged.failure(self.now, name) or next(differs, None)
+            if not (dismissal or any(tried)):
+                dismissal = untested("No unseen input could be tried on it")
+            self._dismiss({name: dismissal})
+            self.held_on[name] = unseen_note(name, *tried)
+
+    async def _settle(self) -> None:
+        """Whoever is left is measured anew, without the rest, until the verdict holds."""
+        for turn in range(len(self.entered) + 1):
+            if gone := tuple(
+                name for name in self.reports if name not in self.now.lineup.withdrawn
+            ):
+                amendment = self.now.lineup.sealed(reason="Challengers left.", withdrawn=gone)
+                await self._amend(f"withdraw-{turn}", _adding(Additions(amendment=amendment)))
+            self.now = await confirm(self.run.runner, self.now)
+            if not (idle := judged.idlers(self.before, self.now, self.left)):
+                return
+            self._dismiss(idle)
+
+    async def _close(self, notes: Sequence[str]) -> None:
+        first = () if self.before.lineup.rounds else (judged.round_of(self.before, 1),)
+        this = judged.round_of(self.now, self.number, *map(self._report, self.entered))
+        said = tuple(f"Round {self.number}: {note}" for note in notes)
+        await self._amend("end", _adding(Additions(notes=said, rounds=(*first, this))))
+
+    async def _amend(self, step: str, adding: Step) -> Additions:
+        name = f"round-{self.number}/{step}"
+        self.now = await amend(self.run, name, adding, self.now)
+        return stored_additions(self.run.record, name)
+
+    def _dismiss(self, dismissals: Mapping[str, Dismissal | None]) -> None:
+        for one in self.entered:
+            if dismissal := dismissals.get(one.id):
+                self.reports[one.id] = self._report(one).model_copy(update=dismissal._asdict())
+
+    def _report(self, one: Candidate) -> ChallengerReport:
+        return self.reports.get(one.id) or ChallengerReport(
+            **one.model_dump(include={"id", "brief", "parent", "summary"}),
+            lines=one.lines,
+            fate="kept",
+            measures=judged.readings_of(self.now, one.id),
+        )
+
+
+def _adding(additions: Additions) -> Step:
+    async def step(run: Run, evidence: Evidence) -> Additions:
+        return additions
+
+    return step

@@ -1,0 +1,126 @@
+"""An examiner aims programs at the challengers' shortcuts, to tell them from the leader."""
+
+from collections.abc import Awaitable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from forge.criteria import Criterion
+from forge.observing.criteria import OBSERVING, program_criterion
+from forge.prompting import render
+from forge.seams import NoAnswer
+from gate import Cell
+from tournament.common.concurrency import wave
+from tournament.common.names import fresh, slug
+from tournament.domain.lineup import Additions, Estimates
+from tournament.evidence.scorecard import Evidence
+from tournament.phases.challenging.briefing import Briefing
+from tournament.phases.estimates import estimate
+from tournament.phases.examining.blinding import without_remarks
+from tournament.phases.examining.cases import ABOUT_THE_TASK, NEARBY, broken
+from tournament.phases.examining.examiners import MAX_PROGRAM, Objection, Objections
+from tournament.phases.examining.material import changes, surroundings
+from tournament.phases.examining.subject import Subject
+from tournament.phases.run import Run
+from tournament.votes.validation.model_reader import fence
+
+MOST_PROGRAMS = 8
+
+
+async def probe(run: Run, briefing: Briefing, now: Evidence, names: Sequence[str]) -> Additions:
+    """The estimates of the challengers `names` are asked for in the same wave."""
+    parts: list[Awaitable[Any]] = [_hear(run, briefing, now, names), _estimates(run, now, names)]
+    objections, estimates = await wave(parts)
+    programs: dict[str, dict[str, str]] = {ABOUT_THE_TASK: {}, NEARBY: _earlier(run, now)}
+    # A leader that meets every requirement is the standard, and then only differences matter.
+    unproven = not briefing.evidence.ruling.shortlist
+    for one in objections:
+        if (source := without_remarks(one.program)).strip():
+            name = fresh(slug(one.name, "program"), {*programs[ABOUT_THE_TASK], *programs[NEARBY]})
+            programs[ABOUT_THE_TASK if unproven and one.probes == "task" else NEARBY][name] = source
+    standard = (one.id for one in (briefing.leaders or briefing.losers)[:1])
+    among = sorted({*names, *standard, *filter(None, [Subject(run.decision, now).base])})
+    claim = "Programs aimed at the challengers, which only show what each candidate does."
+    criteria = tuple(
+        program_criterion(_id(kind, briefing), own, claim=claim, among=among)
+        for kind, own in programs.items()
+        if own
+    )
+    if not (criteria or estimates):
+        return Additions()
+    amendment = now.lineup.sealed(
+        reason="The challengers were examined.",
+        criteria=criteria,
+        admissions={one.id: OBSERVING for one in criteria},
+        estimates=estimates,
+    )
+    return Additions(amendment=amendment)
+
+
+def programs_run(run: Run, briefing: Briefing, now: Evidence, name: str) -> int:
+    """How many of this round's programs showed what a challenger does."""
+    subject = Subject(run.decision, now, (name,))
+    columns = (now.columns.get(_id(kind, briefing)) for kind in (ABOUT_THE_TASK, NEARBY))
+    return sum(
+        any(name in group.candidates for group in one.groups) and not broken(one, subject)
+        for column in columns
+        if column
+        for one in (*column.differences, *column.agreements)
+    )
+
+
+def _id(kind: str, briefing: Briefing) -> str:
+    return f"{kind}-round-{briefing.number}"
+
+
+def _earlier(run: Run, now: Evidence) -> dict[str, str]:
+    """The programs of earlier examiners, which no writer saw, but for those that are settled."""
+    ruled = {(one.criterion, one.input) for one in now.lineup.ruled.values()}
+    subject, found = Subject(run.decision, now), dict[str, str]()
+
+    def is_examiners(one: Criterion) -> bool:
+        return one.id.startswith((ABOUT_THE_TASK, NEARBY))
+
+    every = [
+        (name, source, (one.id, name) in ruled)
+        for one in filter(is_examiners, now.lineup.criteria)
+        for name, source in subject.programs(one.id).items()
+    ]
+    known = {source for _, source, settled in every if settled}
+    for name, source, _ in every:
+        if source not in known:
+            known.add(source)
+            found[fresh(name, {*found})] = source
+    return found
+
+
+async def _hear(
+    run: Run, briefing: Briefing, now: Evidence, names: Sequence[str]
+) -> list[Objection]:
+    subject = Subject(run.decision, now, (*names, *(one.id for one in briefing.leaders[:1])))
+    code, around = changes(subject), surroundings(subject)
+    prompt = render(
+        "tournament",
+        "challenger_examiner",
+        task=subject.task,
+        project=bool(run.decision.base),
+        surroundings=around,
+        changes=code,
+        machine=now.lineup.machine,
+        unproven=not briefing.evidence.ruling.shortlist,
+        most=MOST_PROGRAMS,
+        tag=fence([subject.task, *code.values(), *around, *around.values()]),
+    )
+    ask = run.ask_if_affordable("examiner", run.members("examiner")[:1])
+    try:
+        answer = await ask((f"round-{briefing.number}", "examine"), prompt, Objections)
+    except NoAnswer:
+        return []
+    return [one for one in answer.programs if len(one.program) <= MAX_PROGRAM][:MOST_PROGRAMS]
+
+
+async def _estimates(run: Run, now: Evidence, names: Sequence[str]) -> dict[str, dict[str, Cell]]:
+    """The leaders are shown too, so that all are rated on one scale, but keep their ratings."""
+    lineup = now.lineup
+    shown = tuple(one for one in lineup.valid if one.id in (*names, *now.ruling.ranking[:3]))
+    lineup = replace(lineup, first_candidates=shown, amendments=(), estimates=Estimates())
+    return {a: own for a, own in (await estimate(run, lineup)).cells.items() if a in names}
