@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from forge.measures import show
+from forge.measures import Reading, show
 from gate import Ruling
 from gate.table import Span
 from tournament.domain.verdict import Verdict
@@ -70,14 +70,31 @@ def shown_cell(ruling: Ruling, name: str, criterion: str) -> ShownCell:
     kind: Kind = "fail" if not span.score else "pass" if span.score == 1 else "measured"
     text = f"{numbers[0]:.2f}" if kind == "measured" else kind
     if isinstance(ruling, Verdict) and (reading := ruling.measures.get(criterion, {}).get(name)):
-        measure = next(one.measure for one in ruling.criteria if one.id == criterion) or "value"
-        # At the meter's resolution, all that is known is the upper end.
-        below = reading.high and not reading.low
-        text = f"<{show(reading.high, measure)}" if below else show(reading.value, measure)
+        text = reading_text(ruling, criterion, reading)
         kind, text = ("measured", text) if span.score else ("fail", f"{text}, fail")
     if span.status == "SIMULATED":
         return ShownCell("simulated", f"sim. {text}", evidence, *numbers)
     return ShownCell(kind, text, evidence, *numbers)
+
+
+def reading_text(verdict: Verdict, criterion: str, reading: Reading) -> str:
+    measure = (
+        next((one.measure for one in verdict.criteria if one.id == criterion), None) or "value"
+    )
+    # At the meter's resolution, all that is known is the upper end.
+    below = reading.high and not reading.low
+    return f"<{show(reading.high, measure)}" if below else show(reading.value, measure)
+
+
+def size_text(lines: int | None) -> str:
+    return f"{lines:,} line{'s' * (lines != 1)}" if lines else ""
+
+
+def sizes(ruling: Ruling) -> dict[str, str]:
+    """By candidate, to stand beside the measures. Empty if there are none."""
+    if not (isinstance(ruling, Verdict) and ruling.measures):
+        return {}
+    return {one.id: size_text(one.lines) for one in ruling.candidates if one.lines}
 
 
 def problems(ruling: Ruling) -> list[tuple[str, str, ShownCell]]:

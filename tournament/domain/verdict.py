@@ -57,6 +57,9 @@ class CandidateReport(Frozen):
     round: int = 1
     brief: Brief | None = None
     parent: str | None = None
+    textbook: bool = False
+    lines: int | None = None
+    """Its lines of code, or those that its patch adds. None if it has no code of its own."""
 
 
 class Work(Frozen):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gate.table import Table
 from gate.wording import listed
 from tournament.domain.decision import EXISTING
+from tournament.domain.display import size_text
 from tournament.evidence.scorecard import Evidence
 
 _NEAR = 0.9
@@ -38,7 +39,7 @@ def preference(evidence: Evidence) -> tuple[str | None, str]:
         why = "since it needs no change"
     else:
         shortest = "the shortest" if sorted(lines.values())[1] > lines[name] else "as short as any"
-        size = f"{lines[name]:,} line{'s' * (lines[name] != 1)}"
+        size = size_text(lines[name]) or "it adds no code"
         why = f"{shortest} of {listed(best)} ({size})"
     return name, f"Take {name}, {why}. That is a preference, not a win."
 

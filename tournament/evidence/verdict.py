@@ -2,6 +2,7 @@
 
 from forge.criteria import Admission, Criterion
 from forge.results import Scored
+from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 from tournament.evidence import caveats
 from tournament.evidence.challengers import rounds_of
@@ -37,10 +38,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         amendment_sha256=lineup.amendments[-1].sha256 if lineup.amendments else None,
         criteria=[_criterion_report(one, evidence) for one in criteria],
         checks=checks,
-        candidates=[
-            CandidateReport(**one.model_dump(include=set(CandidateReport.model_fields)))
-            for one in lineup.candidates
-        ],
+        candidates=[_candidate_report(one) for one in lineup.candidates],
         measures={name: column.readings for name, column in columns.items() if column.readings},
         excluded=[motion for motion in frozen.assembly.motions if not motion.carried],
         lost_electors=list(frozen.assembly.lost),
@@ -59,6 +57,14 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
             cells_reused=log.reused,
         ),
     )
+
+
+def _candidate_report(candidate: Candidate) -> CandidateReport:
+    # The user's own code stands behind a model's adapter, whose size says nothing of it.
+    adapted = candidate.id == EXISTING and candidate.origin == "council"
+    sized = candidate.program and not (candidate.reference or adapted)
+    fields = candidate.model_dump(include=set(CandidateReport.model_fields))
+    return CandidateReport(**fields, lines=candidate.lines if sized else None)
 
 
 def _check_report(column: Scored) -> CheckReport:

@@ -9,7 +9,7 @@ from forge.admission import control_outcomes
 from forge.criteria import Criterion
 from sandbox.jobs import Outcome
 from tournament.domain.decision import Candidate
-from tournament.domain.display import RULINGS, ShownCell, folded, percent, shown_cell
+from tournament.domain.display import RULINGS, ShownCell, folded, percent, shown_cell, sizes
 from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
 from tournament.evidence.scorecard import Evidence, observes
@@ -30,10 +30,23 @@ class CandidateRow:
     standing: Standing
     cells: dict[str, ShownCell]
     """By criterion. Empty if it does not load."""
+    preferred: bool
 
     @property
     def id(self) -> str:
         return self.candidate.id
+
+    @property
+    def label(self) -> str:
+        """Its standing, and what else a reader should know at a glance."""
+        one = self.candidate
+        marks = {
+            "preferred": self.preferred,
+            "untried": one.untried,
+            "textbook entry": one.textbook,
+            f"challenger of round {one.round}": one.round > 1,
+        }
+        return ", ".join([self.standing, *filter(marks.get, marks)])
 
     @property
     def shortlisted(self) -> bool:
@@ -84,12 +97,19 @@ class ReportData:
         verdict, known = self.verdict, {one.id: one for one in self.lineup.candidates}
         order = dict.fromkeys([*verdict.shortlist, *verdict.ranking, *verdict.eliminated, *known])
         return [
-            CandidateRow(known[name], self._standing(name), self._cells(name)) for name in order
+            CandidateRow(
+                known[name], self._standing(name), self._cells(name), name == verdict.preferred
+            )
+            for name in order
         ]
 
     @property
     def scored(self) -> list[CandidateRow]:
         return [one for one in self.candidates if one.standing != "invalid"]
+
+    @cached_property
+    def sizes(self) -> dict[str, str]:
+        return sizes(self.verdict)
 
     @property
     def kinds(self) -> set[str]:

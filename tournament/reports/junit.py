@@ -30,7 +30,7 @@ def suites(data: ReportData, only: str | None) -> list[Suite]:
         "shortlist": ", ".join(verdict.shortlist),
         "constitution_sha256": verdict.constitution_sha256,
     }
-    lines = [f"{verdict.mode}: {verdict.summary}"]
+    lines = [f"{verdict.mode}: {verdict.summary}", *filter(None, [verdict.preference])]
     for one in verdict.differences:
         lines.append(f"They differ on {difference_title(one)} ({one.id})")
         lines += [f"  {', '.join(group.candidates)}: {group.outcome}" for group in one.groups]

@@ -15,7 +15,7 @@ from forge.measures import show
 from tournament.common import journal
 from tournament.common.user_files import did_you_mean
 from tournament.decision.loading import FILE_NAME
-from tournament.domain import differences, display
+from tournament.domain import differences, display, round_display
 from tournament.errors import InputError
 from tournament.record.folder import VERDICT
 from tournament.reports import bracket, charts, escaping, junit, listings, suite_tables, tradeoff
@@ -115,6 +115,7 @@ def _environment(markdown: bool) -> jinja2.Environment:
         listing=listings.listing,
         plot=tradeoff.plot,
         show=show,
+        shown_rounds=round_display.shown_rounds,
         suites=junit.suites,
         today=datetime.date.today,
     )

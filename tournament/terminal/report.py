@@ -19,6 +19,7 @@ from tournament.domain.differences import with_command
 from tournament.domain.display import figures, problems
 from tournament.domain.verdict import Replay, Verdict
 from tournament.terminal.differences import differences
+from tournament.terminal.rounds import rounds
 from tournament.terminal.scoreboard import scoreboard
 
 _COLOURS = {"SINGLE": "green", "PARETO": "yellow", "ABSTAIN": "red"}
@@ -87,6 +88,7 @@ def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
         yield from differences(verdict, width)
     yield from scoreboard(ruling, width)
     if verdict:
+        yield from rounds(verdict)
         yield from _section("What they are", _summaries(verdict, width))
     yield from _failures(ruling)
     if verdict:

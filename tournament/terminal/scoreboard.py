@@ -10,7 +10,7 @@ from rich.text import Text
 
 from gate import Ruling
 from tournament.common.safe_text import plain
-from tournament.domain.display import RULINGS, folded, percent, shown_cell
+from tournament.domain.display import RULINGS, folded, percent, shown_cell, sizes
 from tournament.domain.verdict import Verdict
 
 _GAP = 3
@@ -36,6 +36,9 @@ def scoreboard(ruling: Ruling, width: int) -> Iterator[RenderableType]:
         + [_cell(ruling, name, one) for name in order]
         for one, role in criteria.items()
     ]
+    if size := sizes(ruling):
+        heading = Text.assemble(("size", "bold"), "\n", ("not scored", "dim"))
+        columns.append([heading, *(Text(size.get(name, ""), "dim") for name in order)])
     while columns:
         room, taken = width - _width(names), [columns.pop(0)]
         while columns and sum(map(_width, [*taken, columns[0]])) <= room:
@@ -67,9 +70,13 @@ def _criteria(ruling: Ruling) -> dict[str, str]:
 
 
 def _name(ruling: Ruling, name: str) -> Text:
+    field = ruling.candidates if isinstance(ruling, Verdict) else []
+    number = next((one.round for one in field if one.id == name), 1)
+    role = f" (challenger, round {number})" if number > 1 else ""
     if name in ruling.shortlist:
-        return Text(f"{'*' if name == ruling.winner else '+'} {plain(name)}", "bold")
-    role = " (reference)" if name in ruling.references else ""
+        mark = "*" if name == ruling.winner else "+"
+        return Text.assemble((f"{mark} {plain(name)}", "bold"), role)
+    role = " (reference)" if name in ruling.references else role
     return Text(f"{'x' if name in ruling.eliminated else ' '} {plain(name)}{role}")
 
 

@@ -30,4 +30,6 @@ def hostile(request, record):
     data = ReportData.read(record(request.param))
     if request.param == "council":
         data = samples.eventful(data)
+    if request.param == "pareto":
+        data = samples.challenged(data)
     return data if request.param == "hostile" else samples.poisoned(data)

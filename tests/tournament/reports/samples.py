@@ -16,6 +16,7 @@ from tests.loopback import Loopback
 from tests.tournament.decisions import EXACTNESS, write_decision
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
 from tournament.domain.lineup import Amendment
+from tournament.domain.rounds import ChallengerReport, Round
 
 MARKUP = (
     """"'></pre></title></style></details>]]><script>window.ran=1</script><x-in x=1>"""
@@ -173,6 +174,30 @@ def eventful(data):
         "lost_electors": [3],
     }
     evidence = dataclasses.replace(data.evidence, lineup=lineup.amended(amendment))
+    return dataclasses.replace(data, evidence=evidence, verdict=verdict.model_copy(update=update))
+
+
+def challenged(data):
+    """The record `pareto`, as if `quick` had come in a second round, and with a preference."""
+    verdict = data.verdict
+    readings = {a: {"latency": verdict.measures["latency"][a]} for a in ("roomy", "quick")}
+    challengers = (
+        ChallengerReport(id="quick", brief="improve", parent="roomy", lines=9, fate="kept"),
+        ChallengerReport(
+            id="lookup", brief="rethink", lines=40, fate="overfits", reason="It knows one input."
+        ),
+    )
+    first = Round(number=1, mode="PARETO", best="roomy", lines=2, measures=readings["roomy"])
+    second = Round(number=2, mode="PARETO", best="quick", lines=9, measures=readings["quick"])
+    rounds = [first, second.model_copy(update={"gained": True, "challengers": challengers})]
+
+    def late(field):
+        return [one.model_copy(update={"round": 1 + (one.id == "quick")}) for one in field]
+
+    update = {"rounds": rounds, "candidates": late(verdict.candidates)}
+    update |= {"preferred": "quick", "preference": "Take quick."}
+    lineup = dataclasses.replace(data.lineup, first_candidates=tuple(late(data.lineup.candidates)))
+    evidence = dataclasses.replace(data.evidence, lineup=lineup)
     return dataclasses.replace(data, evidence=evidence, verdict=verdict.model_copy(update=update))
 
 
