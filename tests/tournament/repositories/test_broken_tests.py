@@ -10,6 +10,7 @@ from forge import confirmation
 from tests.loopback import Loopback
 from tests.tournament.projects import Project
 from tests.tournament.scripted import ScriptedCouncil, objection, ruled
+from tournament.evaluation.patches.endings import by_tests
 
 TASK = "label() must show cents: label(5) should be $5.00."
 PRICES = '[models."lab/m"]\ninput_price = 1\noutput_price = 1\n'
@@ -80,6 +81,10 @@ def test_the_failure_that_the_task_asks_for_is_excused_and_no_other(judged):
     assert not any(one.open for one in verdict.differences) and "But" not in verdict.summary
     assert "With cents, update test_money.py::Money::test_label," in verdict.next_steps[0]
     assert tournament.replay(verdict.record).scores == verdict.scores
+
+
+def test_the_tests_arm_of_an_evaluation_knows_no_excuse(judged):
+    assert by_tests(judged[0], FIELD).kept == ["idle"]
 
 
 def test_referees_see_the_test_and_how_each_case_fails(judged):

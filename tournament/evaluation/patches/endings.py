@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,8 @@ from tournament.common.journal import write_whole
 from tournament.common.user_files import read_json, validate
 from tournament.domain.verdict import Verdict
 from tournament.errors import InputError
+from tournament.loop.replay import recompute
+from tournament.record.folder import Record
 
 Arm = Literal["tests", "reader", "compare"]
 """Those that run. The random pick is only computed."""
@@ -82,11 +85,16 @@ def read_results(paths: Sequence[Path]) -> PatchResults:
 
 
 def by_tests(verdict: Verdict, patches: Collection[str]) -> Ending:
-    """What the project's tests alone leave, read from the runs that the comparison made."""
+    """What the project's tests alone leave, by the comparison's runs and none of its rulings."""
+    assert verdict.record is not None
+    evidence = recompute(Record.existing(verdict.record))[1]
+    unruled = replace(evidence, lineup=replace(evidence.lineup, amendments=()))
+    cells = unruled.columns[_TESTS].cells if _TESTS in unruled.columns else {}
+    failing = {name for name, cell in cells.items() if cell.score == 0}
     rejected: dict[str, str | None] = {
         name: INVALID if name in verdict.invalid else _TESTS
         for name in patches
-        if name in verdict.invalid or _executed(verdict, name).get(_TESTS) == 0
+        if name in verdict.invalid or name in failing
     }
     kept = [name for name in patches if name not in rejected]
     return Ending(kept=kept, recommended=len(kept) == 1, rejected=rejected)
