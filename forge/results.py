@@ -112,6 +112,8 @@ class Scored:
     """The inputs on which outcomes were compared."""
     unobserved: dict[str, str] = field(default_factory=dict)
     """By program, why it showed nothing."""
+    silent: dict[str, list[str]] = field(default_factory=dict)
+    """By program, those in which it showed nothing."""
     lines_run: dict[str, dict[str, list[int]]] = field(default_factory=dict)
     """By candidate, then by the path of a traced file."""
     looks: dict[str, Look] = field(default_factory=dict)

@@ -135,6 +135,7 @@ def _report(column: Scored, criterion: str, comparison: Comparison, field: Field
         reasons = [f"On {name} it {view.doubt}." for name, view in views.items()]
         if reasons := reasons + [f"On {name}: {why}" for name, why in silent.items()]:
             column.unobserved[label] = " ".join(reasons)
+            column.silent[label] = [*views, *silent]
         # Nor by another's rounding.
         if len(parts) == 1 < len(shown) and len({*map(compared, texts(index, parts[0]))}) == 1:
             column.agreements.append(difference(index, 1, parts))

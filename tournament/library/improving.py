@@ -49,17 +49,20 @@ async def improve_async(
         _finished(opened)
         begun = last_improvement(pending) if (pending := unfinished(opened)) else None
         start = revised_start(pending or opened)
-        given = {"rounds": rounds, "budget": budget, "earlier_calls": len(opened.calls.made)}
-        given |= {"sandbox": sandbox or (begun or start.options).sandbox}
         roster = _roster(start, council, config, tiers)
-        wanted = validate(Improvement, given | {"roster": roster}, "options")
+        given = {
+            "rounds": rounds,
+            "roster": roster,
+            "budget": begun.budget if begun and budget is None else budget,
+            "sandbox": sandbox or (begun or start.options).sandbox,
+            "earlier_calls": len(opened.calls.made),
+        }
+        wanted = validate(Improvement, given, "options")
         if begun and (begun.rounds, begun.roster.members) != (rounds, roster.members):
             raise InputError(
                 f"Other rounds were begun on {record}. {how_to_resume(opened.folder)}\n"
                 f"To give them up, delete {opened.pending_folder}."
             )
-        if begun and budget is None:
-            wanted = wanted.model_copy(update={"budget": begun.budget})
         return await _carry_out(opened, wanted, runtime)
 
 

@@ -15,7 +15,7 @@ from tournament.evidence.round_notes import NOTHING_TO_GAIN, round_notes, unseen
 from tournament.evidence.scorecard import Evidence
 from tournament.loop.amending import Step, amend, stored_additions
 from tournament.phases.challenging.briefing import Briefing, briefing_for
-from tournament.phases.challenging.probing import probe, programs_run
+from tournament.phases.challenging.probing import probe, programs_run, went_silent
 from tournament.phases.challenging.unseen import Unseen, try_unseen, untested
 from tournament.phases.challenging.writing import write_challengers
 from tournament.phases.examining.referees import referee
@@ -105,8 +105,11 @@ class _Round:
         for name in names:
             programs = programs_run(run, briefing, self.now, name)
             tried = unseen.passed.get(name, []), programs, searched.tried.get(name, 0)
-            differs = (judged.open_difference(self.now, name, one) for one in leader)
-            dismissal = judged.failure(self.now, name) or next(differs, None)
+            dismissal = judged.failure(self.now, name)
+            for one in leader:
+                dismissal = dismissal or judged.open_difference(self.now, name, one)
+                if not dismissal and (why := went_silent(briefing, self.now, name, one)):
+                    dismissal = Dismissal("differs", why)
             if not (dismissal or any(tried)):
                 dismissal = untested("No unseen input could be tried on it")
             self._dismiss({name: dismissal})

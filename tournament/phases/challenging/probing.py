@@ -68,6 +68,16 @@ def programs_run(run: Run, briefing: Briefing, now: Evidence, name: str) -> int:
     )
 
 
+def went_silent(briefing: Briefing, now: Evidence, name: str, leader: str) -> str | None:
+    """A program of this round that the leader gets through, and a challenger does not."""
+    for kind in (ABOUT_THE_TASK, NEARBY):
+        column = now.columns.get(_id(kind, briefing))
+        for label, silent in column.silent.items() if column else ():
+            if column and name in silent and leader not in silent:
+                return f"{leader} gets through the program {label}. {column.unobserved[label]}"
+    return None
+
+
 def _id(kind: str, briefing: Briefing) -> str:
     return f"{kind}-round-{briefing.number}"
 

@@ -1,17 +1,15 @@
 """Holds challengers to the checks' variants. The results stay out of the scorecard."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from forge.confirmation import passed
 from forge.criteria import Admission, Check, Criterion
-from forge.measuring.series import cost
 from gate.frozen import Frozen
 from sandbox.jobs import Script
 from tournament.domain.decision import Candidate
 from tournament.domain.differences import one_line
 from tournament.evidence.challengers import Dismissal
+from tournament.evidence.overfitting import NOISE, costs_of, overfitted
 from tournament.evidence.round import lineup_of, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.challenging.briefing import Briefing
@@ -19,10 +17,6 @@ from tournament.phases.challenging.variants import Variant, deciding, failed_by,
 from tournament.phases.run import Run
 
 _CONTROL = "known good"
-_NOISE = math.log(1.1)
-_MOST_LOST = math.log(3)
-"""A lead may shrink by this factor on another workload, and to its square root."""
-_CLEARLY = math.log(1.25)
 _MAX_REASON = 400
 
 
@@ -38,7 +32,9 @@ async def try_unseen(
     trial = _Trial(run, briefing, now, challengers)
     variants = await variants_for(run, briefing, now, challengers)
     for criterion in deciding(now):
-        await trial.hold_to(criterion, [one for one in variants if one.of.id == criterion.id])
+        measured = criterion.check and criterion.check.measure
+        hold = trial.hold_to_measure if measured else trial.hold_to_check
+        await hold(criterion, [one for one in variants if one.of.id == criterion.id])
     return Unseen(dismissed=trial.dismissed, passed=trial.passed)
 
 
@@ -55,49 +51,76 @@ class _Trial:
     def left(self) -> list[Candidate]:
         return [one for one in self.challengers if one.id not in self.dismissed]
 
-    async def hold_to(self, criterion: Criterion, variants: Sequence[Variant]) -> None:
-        """A variant counts only if a program that is known to pass the original passes it too."""
-        check, before = criterion.check, self.briefing.evidence
-        assert check is not None
-        losers = failed_by(before, criterion.id) if isinstance(check.test, Script) else []
-        witnesses = self._witnesses(criterion)
-        failing = [before.lineup.runnable[a] for a in self._parents() if a in losers]
-        measured, shows_the_fault = not check.measure, set[str]()
+    def _claimants(self, criterion: Criterion) -> list[Candidate]:
+        """Those still in that passed the original."""
+        cells = self.now.columns[criterion.id].cells
+        return [one for one in self.left if one.id in cells and cells[one.id].score]
+
+    async def hold_to_measure(self, criterion: Criterion, variants: Sequence[Variant]) -> None:
+        """The first variant that works is measured, if anyone gains by this measure."""
         for number, variant in enumerate(variants):
-            if not self.left or (check.measure and measured):
-                break
-            name = f"{criterion.id}, unseen {self.briefing.number}.{number}"
-            entrants = [*self.left, *witnesses, *(failing if variant.rewritten else ())]
-            plain = variant.check.model_copy(update={"measure": None})
-            cells = (await self._round(name, plain, entrants)).columns[name].cells
-            if not any(cells[one.id].score for one in witnesses or self.left):
-                continue
-            shows_the_fault |= {a.id for a in failing if a.id in cells and cells[a.id].score == 0}
-            for one in self.left:
-                if cells[one.id].score:
-                    self.passed.setdefault(one.id, []).append(criterion.id)
-                elif cells[one.id].score == 0:
-                    why = one_line(cells[one.id].evidence, _MAX_REASON)
-                    reason = f"It failed {criterion.id} on unseen inputs. {why}"
-                    self.dismissed[one.id] = Dismissal("failed", reason)
-            if check.measure and self.left:
-                await self._measure(f"{name}, measured", variant, witnesses)
-                measured = True
-        for one in self.left:
-            if not measured and self._gains_by(criterion, one.id):
+            if await self._passes(variant, number) is not None:
+                if any(self._gains_by(criterion, one.id) for one in self._claimants(criterion)):
+                    await self._measure(variant, number)
+                return
+        for one in self._claimants(criterion):
+            if self._gains_by(criterion, one.id):
                 why = f"{criterion.id} could not be measured on an unseen workload"
                 self.dismissed[one.id] = untested(why)
-            elif not check.measure and self._mends(one) in {*losers} - shows_the_fault:
+
+    async def hold_to_check(self, criterion: Criterion, variants: Sequence[Variant]) -> None:
+        """A mend is shown only by new inputs on which the one that was mended still fails."""
+        before = self.briefing.evidence
+        scripted = criterion.check and isinstance(criterion.check.test, Script)
+        mended = {self._mends(one) for one in self._claimants(criterion)} if scripted else set()
+        unshown = [a for a in failed_by(before, criterion.id) if a in mended]
+        done = set[bool]()
+        for number, variant in enumerate(variants):
+            faulty = [before.lineup.runnable[a] for a in unshown if variant.rewritten]
+            if variant.rewritten in done and not faulty:
+                continue
+            if (failing := await self._passes(variant, number, faulty)) is not None:
+                done.add(variant.rewritten)
+                unshown = [name for name in unshown if name not in failing]
+        for one in self._claimants(criterion):
+            if self._mends(one) in unshown:
                 why = f"No unseen input showed the fault of {self._mends(one)} on {criterion.id}"
                 self.dismissed[one.id] = untested(why)
+
+    async def _passes(
+        self, variant: Variant, number: int, others: Sequence[Candidate] = ()
+    ) -> list[str] | None:
+        """Dismisses whoever fails, and returns the `others` that do.
+
+        None if the variant does not count, since a program that passed the original fails it.
+        """
+        claimants, witnesses = self._claimants(variant.of), self._witnesses(variant.of)
+        if not claimants:
+            return None
+        name, plain = (
+            self._name(variant, number),
+            variant.check.model_copy(update={"measure": None}),
+        )
+        trial = await self._round(name, plain, [*claimants, *witnesses, *others])
+        cells = trial.columns[name].cells
+        if not any(cells[one.id].score for one in witnesses or claimants):
+            return None
+        for one in claimants:
+            if cells[one.id].score:
+                self.passed.setdefault(one.id, []).append(variant.of.id)
+            elif cells[one.id].score == 0:
+                why = one_line(cells[one.id].evidence, _MAX_REASON)
+                reason = f"It failed {variant.of.id} on unseen inputs. {why}"
+                self.dismissed[one.id] = Dismissal("failed", reason)
+        return [one.id for one in others if cells[one.id].score == 0]
+
+    def _name(self, variant: Variant, number: int) -> str:
+        return f"{variant.of.id[:150]}, unseen {self.briefing.number}.{number}"
 
     def _mends(self, challenger: Candidate) -> str | None:
         """Whose failures it must have overcome. With no leader, even a new method has some."""
         nearest = (one.id for one in self.briefing.losers if not self.briefing.leaders)
         return challenger.parent or next(nearest, None)
-
-    def _parents(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(self._mends, self.left))))
 
     def _witnesses(self, criterion: Criterion) -> list[Candidate]:
         """The best of the old field that passed it, or else the check's own control."""
@@ -121,71 +144,25 @@ class _Trial:
 
     def _gains_by(self, criterion: Criterion, name: str) -> bool:
         leader = next((one.id for one in self.briefing.leaders), "")
-        costs = _costs(self.now, criterion)
-        return not {name, leader} <= costs.keys() or costs[leader] - costs[name] > _NOISE
+        costs = costs_of(self.now, criterion)
+        return not {name, leader} <= costs.keys() or costs[leader] - costs[name] > NOISE
 
-    async def _measure(self, name: str, variant: Variant, witnesses: Sequence[Candidate]) -> None:
-        trial = await self._round(name, variant.check, [*self.left, *witnesses])
-        timed = bool(variant.of.check and variant.of.check.measure == "time")
-        seen, unseen = _costs(self.now, variant.of), _costs(trial, trial.lineup.criteria[0], timed)
-        standard = next((one.id for one in witnesses if one.id in seen.keys() & unseen), None)
-        for one in self.left:
-            if one.id not in unseen and self._gains_by(variant.of, one.id):
-                why = f"It gave no reading of {variant.of.id} on an unseen workload"
+    async def _measure(self, variant: Variant, number: int) -> None:
+        of, name = variant.of, f"{self._name(variant, number)}, measured"
+        claimants, witnesses = self._claimants(of), self._witnesses(of)
+        trial = await self._round(name, variant.check, [*claimants, *witnesses])
+        timed = bool(of.check and of.check.measure == "time")
+        seen, unseen = costs_of(self.now, of), costs_of(trial, trial.lineup.criteria[0], timed)
+        for one in claimants:
+            if one.id not in unseen and self._gains_by(of, one.id):
+                why = f"It gave no reading of {of.id} on an unseen workload"
                 self.dismissed[one.id] = untested(why)
-        names = [one.id for one in self.left if one.id in seen.keys() & unseen]
+        both = seen.keys() & unseen
+        standard = next((one.id for one in witnesses if one.id in both), None)
+        names = [one.id for one in claimants if one.id in both]
         for loser, reason in overfitted(seen, unseen, names, standard):
-            self.dismissed[loser] = Dismissal("overfits", f"On {variant.of.id} {reason}")
+            self.dismissed[loser] = Dismissal("overfits", f"On {of.id} {reason}")
 
 
 def untested(why: str) -> Dismissal:
     return Dismissal("untested", f"{why}, and a challenger does not win on trust.")
-
-
-def overfitted(
-    seen: Mapping[str, float],
-    unseen: Mapping[str, float],
-    challengers: Sequence[str],
-    standard: str | None,
-) -> Iterator[tuple[str, str]]:
-    """Those whose lead belongs to the check's own inputs, and why. The costs are logarithms."""
-
-    def leads(name: str, rival: str) -> tuple[float, float]:
-        return seen[rival] - seen[name], unseen[rival] - unseen[name]
-
-    def told(name: str, rival: str) -> tuple[str, str]:
-        before, after = (f"{math.exp(min(lead, 50)):,.1f}" for lead in leads(name, rival))
-        return name, (
-            f"it did {before} times as well as {rival} on the check's inputs, but {after} times "
-            "on unseen ones."
-        )
-
-    sound = []
-    for name in challengers:
-        before, after = leads(name, standard) if standard else (0, 0)
-        if standard and before > _NOISE and after < max(before / 2 - _NOISE, before - _MOST_LOST):
-            yield told(name, standard)
-        elif not standard and (worse := unseen[name] - seen[name]) > _MOST_LOST:
-            yield name, f"it did {math.exp(min(worse, 50)):,.1f} times worse on unseen inputs."
-        else:
-            sound.append(name)
-    for name in sound:
-        overtakers = (
-            a for a in sound if leads(name, a)[0] > _NOISE and leads(name, a)[1] < -_CLEARLY
-        )
-        if rival := next(overtakers, None):
-            yield told(name, rival)
-
-
-def _costs(evidence: Evidence, criterion: Criterion, timed: bool = False) -> dict[str, float]:
-    """Load only adds time, so the best sample is the one that compares between two series."""
-    check, series = criterion.check, evidence.results_of(criterion.id).series
-    assert check is not None
-    costs = {}
-    for name, reading in evidence.columns[criterion.id].readings.items():
-        value, samples = reading.value, passed(series[-1].get(name, ()) if series else ())
-        if samples and (timed or check.measure == "time"):
-            # What the link costs is all jitter, and must not look like a ratio.
-            value = min(one.value or 0 for one in samples) + min(one.overhead for one in samples)
-        costs[name] = cost(check, value)
-    return costs

@@ -83,7 +83,8 @@ def _variants(of: Criterion, rewrite: str | None, salt: str, repeats: bool) -> I
         return
     sources = [(reseeded(test.source.text, salt), False)]
     if rewrite and not same_code(rewrite, test.source.text):
-        sources.insert(0, (reseeded(rewrite, salt) or rewrite, True))
+        # A rewrite that holds its expected values as constants works only with its own seeds.
+        sources[:0] = [(reseeded(rewrite, salt), True), (rewrite, True)]
     if repeats:
         once = [(text and without_repeats(text), new) for text, new in sources]
         sources = once + [(text, new) for text, new in sources if new]
