@@ -1,82 +1,67 @@
-"""A default `decide`, as a whole process, against the least time that its work allows.
+"""The time of a default `decide`, as a whole process, against another installation's, in turns.
 
-    python -m tests.bench.critical_path [--sandbox docker] [--runs 5]
+    python -m tests.bench.critical_path PATH_TO_TOURNAMENT [--latency 1 10 30] [--runs 3]
 
-The critical path is one latency for each round of calls that must wait for the round before, plus
-the time that the sandbox alone needs to start and to run the same cells with every worker busy.
+Both ask the same scripted council, which takes `latency` seconds a call. An untimed run of each
+comes first, to build its environment. No cell comes from the cache.
 """
 
 import argparse
-import asyncio
 import json
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
-from unittest import mock
 
-import tournament
-from sandbox import open_sandbox
 from tests.loopback import Loopback
-from tests.tournament.decisions import run
-from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
-from tournament.record.cells import JournalledRunner
+from tests.tournament.scripted import QUESTION, Independent, drafted, objection
 
-LATENCY = 1
 COUNCIL = "lab/gpt-a,lab/claude-b,lab/gemini-c"
-# Electors, registrar, its validation, interface, checks, candidates, labels, examiners. The
-# estimators work beside the cells of phase 2, and the scripted examiners leave nothing to rule on.
-ROUNDS = 8
 
 
-class FiveCriteria(ScriptedCouncil):
+class FiveCriteria(Independent):
+    """The drafts differ, so the registrar and the readers are asked. Nothing needs a ruling."""
+
     criteria = (*map(drafted, ("exact", "signed", "small", "large")), drafted("readable", 2, False))
+    objections = (objection("empty", "import solution\nprint(solution.total([]))", "nearby"),)
 
 
-def cells_by_phase(folder, config, kind):
-    phases, real = {"forge": [], "candidate": [], "cell": []}, JournalledRunner.run
-
-    async def spy(bench, place, job, attempt=0):
-        phases.get(place[0], phases["cell"]).append(job)
-        return await real(bench, place, job, attempt)
-
-    with mock.patch.object(JournalledRunner, "run", spy):
-        options = {"config": config, "sandbox": kind, "cache": False, "out": folder / "spied"}
-        tournament.decide(QUESTION, council=COUNCIL, **options)
-    return phases
-
-
-async def critical_path(phases, kind):
-    started = time.perf_counter()
-    async with open_sandbox(kind) as sandbox:
-        await asyncio.gather(*map(sandbox.run, phases["forge"]))
-        await asyncio.gather(*map(sandbox.run, phases["candidate"]))
-        await asyncio.gather(asyncio.sleep(LATENCY), *map(sandbox.run, phases["cell"]))
-    return ROUNDS * LATENCY + time.perf_counter() - started
+def timed(program, flags):
+    with tempfile.TemporaryDirectory() as out:
+        command = [program, "decide", QUESTION, *flags, "--out", out, "--no-cache", "--json"]
+        started = time.perf_counter()
+        done = subprocess.run(command, capture_output=True, text=True)
+        seconds = time.perf_counter() - started
+    if not done.stdout.startswith("{") or "mode" not in (verdict := json.loads(done.stdout)):
+        sys.exit(f"{program} gave no verdict:\n{done.stdout}{done.stderr}")
+    calls, cells = verdict["manifest"]["calls"], verdict["work"]["cells_run"]
+    return seconds, f"{verdict['mode']}, {calls} calls, {cells} cells"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("other", help="the other installation's `tournament`")
+    parser.add_argument("--latency", type=float, nargs="+", default=(1, 10, 30))
     parser.add_argument("--sandbox", default="docker")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    with Loopback(FiveCriteria()) as server, tempfile.TemporaryDirectory() as name:
-        folder, ratios = Path(name), []
-        config = server.config(folder)
-        phases = cells_by_phase(folder, config, arguments.sandbox)
-        server.latency = LATENCY
+    programs = (Path(sys.executable).with_name("tournament"), arguments.other)
+    with Loopback(FiveCriteria()) as server, tempfile.TemporaryDirectory() as folder:
+        config = server.config(Path(folder))
         flags = ["--council", COUNCIL, "--config", config, "--sandbox", arguments.sandbox]
-        for _ in range(arguments.runs):
-            floor = asyncio.run(critical_path(phases, arguments.sandbox))
-            started = time.perf_counter()
-            done = run("decide", QUESTION, *flags, "--no-cache", "--json", cwd=folder)
-            seconds, report = time.perf_counter() - started, json.loads(done.stdout)
-            ratios.append(seconds / floor)
+        for program in programs:
+            print(f"{program}: {timed(program, flags)[1]}", flush=True)
+        for latency in arguments.latency:
+            server.latency = latency
+            turns = [[timed(one, flags)[0] for one in programs] for _ in range(arguments.runs)]
+            ours, theirs = map(statistics.median, zip(*turns, strict=True))
             print(
-                f"{seconds:.2f} s against {floor:.2f} s: {report['mode']}, "
-                f"{report['manifest']['calls']} calls, {report['work']['cells_run']} cells"
+                f"{latency:g} s a call: this one {ours:.1f} s, the other {theirs:.1f} s: "
+                f"{ours / theirs:.2f}x",
+                flush=True,
             )
-    print(f"median {statistics.median(ratios):.3f}x the critical path")
 
 
 if __name__ == "__main__":
