@@ -39,7 +39,7 @@ def test_every_flag_that_it_names_exists(skill):
     commands = typer.main.get_command(app).commands
     flags = {
         name: {flag for parameter in commands[name].params for flag in parameter.opts}
-        for name in ("decide", "compare", "resume", "ratify", "rule", "report", "replay")
+        for name in set(re.findall(r"(?:^|`)tournament (\w+)", skill.read_text(), re.MULTILINE))
     }
     for name, rest in re.findall(r"^tournament (\w+)(.*)", skill.read_text(), re.MULTILINE):
         assert set(re.findall(r"--[a-z-]+", rest)) <= flags[name]
