@@ -126,8 +126,6 @@ class _Reader:
         )
 
     def _variants(self, file: DecisionFile, table: BaseTable, stack: ExitStack) -> Variants:
-        if not file.candidates:
-            raise InputError("there is no candidate to hold against it. Add one.")
         pinned = re.fullmatch(r"[0-9a-f]{40,64}", table.git)
         repository = repository_with(table.git, self.home) if pinned else None
         repository = repository or Repository.around(self.home) or Repository.around(Path())

@@ -109,9 +109,7 @@ async def compare_async(
         _several(candidates), folder, base, task, test, bench, all_tests, table, options.rounds
     )
     decision = equipped(decision_of(asked), options.allow_packages, consent)
-    start = start_of(
-        decision, options, context, council, config, tiers, task is not None or rounds > 1
-    )
+    start = start_of(decision, options, context, council, config, tiers, task is not None)
     return await run_new(start, out, runtime)
 
 
@@ -140,9 +138,7 @@ def plan_comparison(
         _several(candidates), folder, base, task, test, bench, all_tests, table, options.rounds
     )
     decision = equipped(decision_of(asked), ["any"])
-    return plan_of(
-        start_of(decision, options, context, council, config, tiers, task is not None or rounds > 1)
-    )
+    return plan_of(start_of(decision, options, context, council, config, tiers, task is not None))
 
 
 def _sandbox_table(**values: object) -> SandboxTable:

@@ -26,6 +26,7 @@ from tournament.phases.examining.findings import REFEREES
 from tournament.phases.examining.material import MAX_DOCS, MAX_TEST, MOST_CANDIDATES
 from tournament.phases.examining.subject import has_task
 from tournament.phases.run import in_turn
+from tournament.phases.speed_task import may_ask_for_speed
 from tournament.phases.vote_validation import SEATS
 from tournament.phases.writers import seating
 from tournament.record.start import Start
@@ -53,7 +54,7 @@ def _waves(start: Start) -> int:
     examining = decision.frozen_probes is None
     rulings = 2 * (examining and _is_refereed(decision))  # Referees, and their readers.
     if only_examined(decision):
-        return _has_estimates(decision) + examining + rulings
+        return may_ask_for_speed(decision) + _has_estimates(decision) + examining + rulings
     checks = bool(decision.to_forge or not decision.criteria)
     writers = bool(_writers(start, ()))
     return sum(
@@ -142,6 +143,9 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
             for seat in [*range(options.electors)] * 2:
                 yield from task("constitution", "elector", seat, 1, needed=False, alone=True)
             yield from scrutiny(2 * options.electors, needed=False)
+    if may_ask_for_speed(decision):
+        yield from task("constitution", "forge", 0, 0, more=2 * MAX_SHOWN)
+        yield from task("constitution", "forge", 0, 1, needed=False, more=2 * MAX_SHOWN)
     if not only_examined(decision) and decision.frozen_probes is None:
         yield from task("constitution", "forge", 0, 1 if decision.criteria else options.electors)
     for seat in range(most):

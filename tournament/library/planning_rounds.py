@@ -32,7 +32,7 @@ def challenge_intents(
     reply = max((seat.max_tokens for seat in roster.seats.values()), default=0)
     files = render("forge", "_context", context=decision.context).text
     given = _TEMPLATE_AND_FIELD + len(f"{decision.question}{decision.interface}{files}".encode())
-    given += reply + (MAX_SHOWN + MAX_TEST) * bool(decision.base)
+    given += reply + (2 * MAX_SHOWN + MAX_TEST) * bool(decision.base)
     code = (MOST_LEADERS + WRITERS) * MAX_LISTING
 
     def call(role: str, seat: int, more: int, optional: bool = False) -> Intent:

@@ -38,6 +38,11 @@ def start_of(
     tiers: bool,
     wants_council: bool = False,
 ) -> Start:
+    if decision.base and not decision.candidates[1:] and options.rounds == 1:
+        raise InputError(
+            "base: there is no candidate to hold against it. Add one, or have models write some "
+            "with --rounds 2."
+        )
     paths = [context] if isinstance(context, str | os.PathLike) else context
     decision, roster = with_context(decision, paths), None
     if council is not None or decision.needs_council or wants_council or options.rounds > 1:

@@ -9,6 +9,7 @@ from forge.profiling.profiles import profile
 from tournament.domain.decision import Candidate
 from tournament.domain.rounds import Brief
 from tournament.evidence.scorecard import Evidence, observes
+from tournament.evidence.task import is_task
 from tournament.phases.examining.blinding import without_appeals
 from tournament.phases.run import Run
 
@@ -48,10 +49,18 @@ class Briefing:
 
     @cached_property
     def leaders(self) -> list[Candidate]:
-        """The survivors, best first. The base is among them if it survives."""
+        """The survivors, best first. The base is among them only if it is the one to beat."""
         runnable, ruling = self.evidence.lineup.runnable, self.evidence.ruling
         names = ruling.ranking or [a for a in runnable if a not in self.evidence.eliminated]
-        return [runnable[name] for name in names if name in runnable][:MOST_LEADERS]
+        found = (runnable[name] for name in names if name in runnable)
+        return [one for one in found if self._base_competes or not one.reference][:MOST_LEADERS]
+
+    @property
+    def _base_competes(self) -> bool:
+        """Not if the changes are to do something that it does not."""
+        if tasks := [one for one in self.criteria if is_task(one, True)]:
+            return bool(tasks[0].improves)
+        return all(one.reference for one in self.evidence.lineup.first_candidates)
 
     @cached_property
     def losers(self) -> list[Candidate]:
@@ -66,7 +75,10 @@ class Briefing:
 
         required = [one for one in self.criteria if one.required]
         out = (one for one in evidence.lineup.runnable.values() if one.id in evidence.eliminated)
-        return sorted(out, key=distance)
+        patches = sorted((one for one in out if not one.reference), key=distance)
+        # With nobody's work to build on, it is the base that must be put right.
+        base = [one for one in evidence.lineup.runnable.values() if one.reference]
+        return patches or ([] if self.leaders else base)
 
     @cached_property
     def assignments(self) -> list[Assignment]:
@@ -88,7 +100,7 @@ class Briefing:
         """Whether it is worth a writer: on some weighted criterion it did as well as the leader."""
         scores = self.evidence.ruling.scores
         ours, theirs = scores[loser.id], scores[self.leaders[0].id]
-        return not loser.reference and any(
+        return any(
             ours[name].status == "EXECUTED" and (ours[name].score or 0) >= (theirs[name].score or 0)
             for name in self.evidence.ruling.weights
             if name in ours and name in theirs and ours[name].value
