@@ -124,6 +124,10 @@ class Decision(Frozen, serialize_by_alias=True, validate_by_name=True):
         return self.machine.project or self.context.project
 
     @property
+    def has_only_a_base(self) -> bool:
+        return bool(self.base) and all(one.reference for one in self.candidates)
+
+    @property
     def needs_council(self) -> bool:
         return not self.criteria or not self.candidates or bool(self.to_forge)
 

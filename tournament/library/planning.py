@@ -51,7 +51,7 @@ def plan_of(start: Start) -> Plan:
 def _waves(start: Start) -> int:
     """Of the calls that the plan counts. A ballot, a witness's review or a repair may add more."""
     decision = start.decision
-    examining = decision.frozen_probes is None
+    examining = _is_examined(decision)
     rulings = 2 * (examining and _is_refereed(decision))  # Referees, and their readers.
     if only_examined(decision):
         return may_ask_for_speed(decision) + _has_estimates(decision) + examining + rulings
@@ -66,6 +66,10 @@ def _waves(start: Start) -> int:
             rulings,
         )
     )
+
+
+def _is_examined(decision: Decision) -> bool:
+    return decision.frozen_probes is None and not decision.has_only_a_base
 
 
 def _is_refereed(decision: Decision) -> bool:
@@ -166,7 +170,7 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
     for member in one_per_family(estimators) if _has_estimates(decision) else ():
         yield from task("verify", "estimator", estimators.index(member), 2 + largest, alone=True)
 
-    if decision.frozen_probes is not None:
+    if not _is_examined(decision):
         return
     code, quoted = MAX_SHOWN + MAX_TEST if decision.base else 0, 1 + min(largest, MOST_CANDIDATES)
     for seat in range(EXAMINERS):

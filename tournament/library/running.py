@@ -38,7 +38,7 @@ def start_of(
     tiers: bool,
     wants_council: bool = False,
 ) -> Start:
-    if decision.base and not decision.candidates[1:] and options.rounds == 1:
+    if decision.has_only_a_base and options.rounds == 1:
         raise InputError(
             "base: there is no candidate to hold against it. Add one, or have models write some "
             "with --rounds 2."
