@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from gate.frozen import Frozen
 from tournament.domain.decision import Candidate
@@ -23,8 +23,8 @@ class Ratio(Frozen):
         from scipy.stats import quantile_test
 
         ratios = [theirs / mine for mine, theirs in zip(seconds, against, strict=True)]
-        low, high = quantile_test(ratios).confidence_interval(0.95)
-        return cls(typical=statistics.median(ratios), low=low, high=high)
+        interval: Any = quantile_test(ratios).confidence_interval(0.95)  # Its stub says float.
+        return cls(typical=statistics.median(ratios), low=interval.low, high=interval.high)
 
     @classmethod
     def mean(cls, ratios: Sequence["Ratio | None"]) -> "Ratio | None":
