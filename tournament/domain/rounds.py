@@ -32,6 +32,7 @@ class Round(Frozen):
     best: str | None
     """At its end: the verdict's preference, or its winner, or the first of its shortlist."""
     shortlist: tuple[str, ...] = ()
+    preferred: str | None = None
     lines: int | None = None
     """The size of `best`: its lines of code, or those that its patch adds."""
     measures: dict[str, Reading] = {}

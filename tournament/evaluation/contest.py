@@ -7,6 +7,7 @@ from tournament.decision.places import known_paths
 from tournament.domain.calls import Caller
 from tournament.domain.decision import EXISTING
 from tournament.domain.options import RuntimeSettings
+from tournament.domain.rounds import Round
 from tournament.domain.verdict import Verdict
 from tournament.evaluation.recording import POLICIES, Answer, Choice, pick_under
 from tournament.loop.pipeline import run_pipeline
@@ -38,20 +39,15 @@ async def contest(folder: Path, start: Start, runtime: RuntimeSettings, caller: 
         calls=verdict.manifest.calls,
         cost=verdict.manifest.cost,
         written=len(first) + sum(len(one.challengers) for one in verdict.rounds),
-        choice=_choice(verdict.winner),
-        first_choice=_first_choice(verdict),
+        choice=_choice(verdict),
+        first_choice=_choice(verdict.rounds[0] if verdict.rounds else verdict),
     )
 
 
-def _choice(winner: str | None) -> Choice | None:
-    return Choice(name=winner, by="winner") if winner else None
-
-
-def _first_choice(verdict: Verdict) -> Choice | None:
-    if not verdict.rounds:
-        return _choice(verdict.winner)
-    first = verdict.rounds[0]
-    return _choice(first.best if first.mode == "SINGLE" else None)
+def _choice(ending: Verdict | Round) -> Choice | None:
+    if ending.mode == "SINGLE":
+        return Choice(name=ending.shortlist[0], by="winner")
+    return Choice(name=ending.preferred, by="preference") if ending.preferred else None
 
 
 def _abridged(card: Scorecard) -> Scorecard:

@@ -151,6 +151,7 @@ def round_of(evidence: Evidence, number: int, *challengers: ChallengerReport) ->
         mode=ruling.mode,
         best=best,
         shortlist=tuple(ruling.shortlist),
+        preferred=preferred(evidence),
         lines=runnable[best].lines if best in runnable else None,
         measures=readings_of(evidence, best),
         gained=any(one.fate == "kept" for one in challengers),

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.tournament import test_challengers as challengers
 from tests.tournament.evaluation.test_host import HOST, answer_all
 from tests.tournament.evaluation.test_scores import attempt, recorded
-from tests.tournament.scripted import EXACT, NAIVE, QUESTION, RATIONAL, ScriptedCouncil
+from tests.tournament.scripted import EXACT, NAIVE, QUESTION, RATIONAL, ScriptedCouncil, program
 from tournament.evaluation import recording, timing
 from tournament.evaluation.entrants import Entrant
 from tournament.evaluation.recording import Choice, OracleResult, Pick, Timing
@@ -198,3 +199,41 @@ def test_independent_answers_are_asked_early_for_every_planned_writer(command):
     assert sum("the standard library and numpy alone" in one for one in set(prompts)) == 3
     code, _, said = command(*HOST, "--rounds", 3)
     assert (code, "began with --rounds 2" in said) == (2, True)
+
+
+@local
+@pytest.mark.usefixtures("few_repeats")
+def test_challengers_count_as_written_kept_or_not_and_the_first_round_has_its_own_pick(
+    command, backend, monkeypatch
+):
+    oracle = (
+        "def expected(xs): return len(set(xs))\n"
+        "def cases(rng): yield ([1, 1],)\n"
+        "def workload(rng, share): return ([1, 2],)\n"
+    )
+    fields = {"question": challengers.QUESTION, "function": "distinct", "oracle": oracle}
+    monkeypatch.setitem(suite(), TOTAL.id, TOTAL.model_copy(update=fields | {"files": {}}))
+    council = challengers.council(on_solution=lambda *_: {"reason": "", "code": challengers.SLOW})
+    sizes = ("--tasks", TOTAL.id, "--electors", 1, "--candidates", 2, "--rounds", 2)
+    answer_all(command, council, *sizes, "--arms", "strict,independent")
+    run, independent = recording.load(Path("run")).attempts
+
+    assert (run.first_choice.name, run.choice.name) == ("scan", "fast")
+    assert run.written == len(independent.solutions) == 2 + WRITERS
+    assert run.right == {"scan", "fast"}
+
+
+@local
+def test_with_no_winner_the_pick_is_the_preference(command, backend, total):
+    class Level(ScriptedCouncil):
+        sources = iter([RATIONAL, EXACT])
+
+        def on_proposal(self, prompt):
+            return {"name": "sum", "summary": "It adds.", **program(next(self.sources))}
+
+    sizes = ("--tasks", TOTAL.id, "--electors", 1, "--candidates", 2)
+    answer_all(command, Level(), *sizes, "--arms", "strict")
+    (run,) = recording.load(Path("run")).attempts
+
+    assert (run.choice.by, run.first_choice) == ("preference", run.choice)
+    assert run.choice.name == command("replay", "run/records/total", "--json")[1]["preferred"]
