@@ -53,7 +53,7 @@ async def write_check(
     brief: Brief,
     criterion: Criterion,
     missing_fact: str | None,
-    equip: Equip | None = None,
+    equip: Equip,
 ) -> tuple[Criterion, Admission]:
     """`criterion` with an admitted check, or as it was, with the reason.
 
@@ -81,7 +81,7 @@ async def write_check(
             return kept or (criterion, Admission(admitted=False, reason=reason))
         check = _check(brief, draft, draft.check, missing_fact)
         checked = criterion.model_copy(update={"check": check})
-        machine, lacking = await equip(brief.machine, [check]) if equip else (brief.machine, [])
+        machine, lacking = await equip(brief.machine, [check])
         if lacking:
             admission = Admission(admitted=False, reason=" ".join([*lacking, "Do without it."]))
         elif (admission := await admit(runner, place, checked, machine)).admitted:

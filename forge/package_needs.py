@@ -73,7 +73,7 @@ def probe(packages: Iterable[str], modules: Iterable[str]) -> Command:
     return Command(command=f"{shlex.join(words)} | sort -u > /tmp/.report", reports=True)
 
 
-def read_probe(report: str) -> tuple[bool, set[str]]:
-    """Whether a module is missing, and the packages that the installed ones may import."""
-    optional = re.findall(r"^may-use (\S+)", report, re.MULTILINE)
-    return bool(re.search(r"^lacks ", report, re.MULTILINE)), set(map(canonical, optional))
+def read_probe(report: str) -> tuple[set[str], set[str]]:
+    """The modules that are missing, and the packages that the installed ones may import."""
+    absent, optional = (re.findall(rf"(?m)^{word} (\S+)", report) for word in ("lacks", "may-use"))
+    return set(map(canonical, absent)), set(map(canonical, optional))

@@ -18,6 +18,7 @@ from tournament.domain.lineup import Candidates
 from tournament.domain.questions import for_models
 from tournament.phases.existing import EXISTING as EXISTING
 from tournament.phases.existing import adapter_fault, behind
+from tournament.phases.packages import equipped
 from tournament.phases.run import Run
 from tournament.phases.writers import Seat, ask_writer, seats_of
 
@@ -101,7 +102,9 @@ async def _try_existing(
         candidate = await load_candidate(run, frozen, place, candidate)
     if candidate.invalid or not candidate.program:
         return candidate
-    fault = await adapter_fault(run, frozen.constitution, place, candidate.program, order)
+    machine = candidate.machine(frozen.constitution.machine)
+    constitution = frozen.constitution.model_copy(update={"machine": machine})
+    fault = await adapter_fault(run, constitution, place, candidate.program, order)
     return candidate.model_copy(update={"invalid": fault})
 
 
@@ -127,6 +130,7 @@ async def load_candidate(
 ) -> Candidate:
     constitution = frozen.constitution
     tests = [test for one in constitution.criteria if one.check for test in one.check.tests]
+    candidate = await equipped(run, constitution.machine, candidate)
     if not (program := candidate.program) or not tests:
         return candidate
     imported = any(map(imports_candidate, tests))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from forge.check_writer import Brief, write_check
 from forge.criteria import Admission, Criterion
@@ -10,6 +11,7 @@ from tournament.common.concurrency import both, wave
 from tournament.domain.constitution import Assembly
 from tournament.phases.electors import criteria_of
 from tournament.phases.grouping import Reading
+from tournament.phases.packages import equip
 from tournament.phases.run import Run
 from tournament.phases.runoff import count, validate_and_poll
 
@@ -72,7 +74,9 @@ async def _write(
         if triage and triage.kind != "checkable":
             return criterion, Admission(admitted=False, reason=triage.reason)
         ask, missing_fact = run.ask_any("forge", seat), triage.missing_fact if triage else None
-        return await write_check(ask, run.runner, brief, criterion, missing_fact)
+        return await write_check(
+            ask, run.runner, brief, criterion, missing_fact, partial(equip, run)
+        )
 
     written = await wave(write(seat, one) for seat, one in enumerate(wanted))
     return {criterion.id: (criterion, admission) for criterion, admission in written}

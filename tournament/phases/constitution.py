@@ -26,7 +26,7 @@ from tournament.phases.checks import adopted, check_drafted, check_given
 from tournament.phases.electors import hear_electors, on_the_ballot
 from tournament.phases.existing import with_project
 from tournament.phases.grouping import Reading, read_drafts
-from tournament.phases.packages import procure
+from tournament.phases.packages import for_checks, procure
 from tournament.phases.ratification import ratified
 from tournament.phases.run import Run
 from tournament.phases.speed_task import with_speed_task
@@ -59,7 +59,7 @@ async def _draft(run: Run) -> Draft:
     machine, notes = await with_project(run, machine)
     admissions = await _admit_own(run, machine)
     reading, blueprint = await _criteria_and_interface(run, machine)
-    machine, lacking = await procure(run, machine, blueprint.wished_packages if blueprint else [])
+    machine, lacking = await procure(run, machine, blueprint)
     triages = triages_of(blueprint, reading)
     criteria = adopted(reading.assembly, triages) if reading else decision.criteria
     draft = _outline(run, criteria, machine, blueprint, lacking)
@@ -81,6 +81,7 @@ async def _draft(run: Run) -> Draft:
         checked, _ = await both(checking, write_sealed(run, draft))
     else:
         checked = await checking
+    machine = await for_checks(run, machine, checked.criteria)
     settled = {"criteria": tuple(checked.criteria), "machine": machine}
     return draft.model_copy(
         update={

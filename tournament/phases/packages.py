@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from forge.criteria import Check, Criterion, Machine
+from forge.interface import Blueprint
 from forge.package_needs import Needs, canonical, needs_of, probe, read_probe
-from forge.seams import run_patiently
+from forge.seams import Place, run_patiently
 from gate.frozen import Frozen
 from sandbox.jobs import Environment, EnvironmentRefused, Program
 from tournament.common.journal import key_of
@@ -21,18 +22,21 @@ class Procured(Frozen):
 
 
 async def procure(
-    run: Run, machine: Machine, wishes: Sequence[str], certain: Sequence[str] | None = None
+    run: Run, machine: Machine, blueprint: Blueprint | None
 ) -> tuple[Machine, dict[str, str]]:
     """The machine with what is allowed, and for each other package, why not.
 
-    The `certain` ones are installed now, and the rest when a program imports them.
+    Those of the question's own options are installed now, and the rest when they are imported.
     """
+    if not blueprint:
+        return machine, {}
     present = {canonical(name) for name in machine.environment.packages}
-    wanted = [name for name in wishes if canonical(name) not in present]
+    wanted = [name for name in blueprint.wished_packages if canonical(name) not in present]
     if not wanted or not run.decision.needs_council:
         return machine, {}
+    named = [name for one in blueprint.named_options for name in one.packages]
     # A program that imports the user's project may reach any package through it.
-    now = wanted if certain is None or machine.project or run.decision.base else certain
+    now = wanted if machine.project or run.decision.base else named
     procured = await run.stage("packages", Procured, lambda: _settle(run, machine, wanted, now))
     machine = machine.model_copy(update={"offered": procured.offered})
     return _with(machine, procured.granted), procured.lacking
@@ -97,20 +101,24 @@ async def _on_demand(
 async def _meet(run: Run, machine: Machine, needs: Needs, place: str) -> Procured:
     """Where there is doubt a package is installed: to leave one out could cost a candidate."""
     guessed = await _install(run, machine, needs.packages)
-    job = _with(machine, guessed.granted).job(
-        Program(files={}), probe([*machine.environment.packages, *guessed.granted], needs.modules)
-    )
-    absent, optional = read_probe((await run_patiently(run.runner, (place,), job)).report)
-    rest = (name for name in _still_offered(machine) if name not in needs.packages)
-    more = [name for name in rest if absent or canonical(name) in optional]
-    added = await _install(run, _with(machine, guessed.granted), more)
+    machine = _with(machine, guessed.granted)
+    absent, optional = await _probe(run, machine, needs, (place, "guessed"))
+    unexplained = absent - set(map(canonical, guessed.lacking))
+    rest = (name for name in _still_offered(machine) if name not in guessed.lacking)
+    more = [name for name in rest if unexplained or canonical(name) in optional]
+    added = await _install(run, machine, more)
+    lacking = guessed.lacking | added.lacking
+    if lacking and absent and added.granted:
+        absent, _ = await _probe(run, _with(machine, added.granted), needs, (place, "added"))
     # A package that failed to install matters only if a module is still missing.
-    lacking = guessed.lacking | added.lacking if absent else {}
-    if lacking and added.granted:
-        job = job.model_copy(update={"environment": job.environment.plus(_wheels(added.granted))})
-        if not read_probe((await run_patiently(run.runner, (place, "more"), job)).report)[0]:
-            lacking = {}
-    return Procured(granted=guessed.granted + added.granted, lacking=lacking)
+    return Procured(granted=guessed.granted + added.granted, lacking=lacking if absent else {})
+
+
+async def _probe(
+    run: Run, machine: Machine, needs: Needs, place: Place
+) -> tuple[set[str], set[str]]:
+    job = machine.job(Program(files={}), probe(machine.environment.packages, needs.modules))
+    return read_probe((await run_patiently(run.runner, place, job)).report)
 
 
 async def _install(run: Run, machine: Machine, names: Sequence[str]) -> Procured:
