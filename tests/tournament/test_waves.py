@@ -20,7 +20,9 @@ from tests.tournament.scripted import (
 )
 from tournament.domain.constitution import Commission
 from tournament.phases.blueprint import most_common
+from tournament.phases.packages import Procured
 from tournament.phases.writers import seating
+from tournament.record.folder import writing
 
 pytestmark = pytest.mark.usefixtures("few_repeats")
 
@@ -155,6 +157,20 @@ def test_referees_are_asked_if_an_examiner_expects_all_to_be_wrong(hosted):
     script.objections = [objection("empty", "import solution\nprint(solution.total([]))")]
     _, waves = hosted(script, electors=1, candidates=3)
     assert titles(waves)[3:] == [{"Labels": 1, "Objections": 3}, {"Rulings": 3}]
+
+
+def test_an_interface_that_is_drawn_again_settles_its_own_packages(
+    hosted, tmp_path, auto_is_quickest
+):
+    """As when an earlier release began the run, with another prompt."""
+    with pytest.raises(tournament.WaitingForAnswers):
+        tournament.decide(QUESTION, council="host", out=tmp_path / "r", candidates=1)
+    with writing(tmp_path / "r") as record:
+        record.commit("packages", Procured(granted=(), lacking={"toolz": "Refused."}))
+    script = ScriptedCouncil()
+    script.blueprint = {"named_options": [{"name": "six", "packages": ["six"]}]}
+    verdict, _ = hosted(script, candidates=1)
+    assert "--allow-packages six" in verdict.candidates[0].untried
 
 
 def test_an_outage_in_a_shared_wave_loses_none_of_its_calls(tmp_path, decide):

@@ -142,8 +142,8 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
             yield from task("constitution", "registrar", 0, options.electors)
             yield from scrutiny(options.electors + 1, needed=True)
         if options.electors * SUPERMAJORITY > SECONDED:
-            # Validation can have the ballot held again, and a check written again.
-            most += MAX_DRAFTED * options.electors // SECONDED
+            most = MAX_DRAFTED * options.electors // SECONDED
+            # Validation can have the ballot held again.
             for seat in [*range(options.electors)] * 2:
                 yield from task("constitution", "elector", seat, 1, needed=False, alone=True)
             yield from scrutiny(2 * options.electors, needed=False)

@@ -1,6 +1,7 @@
 """Packages that a model names: only with the user's consent, only as wheels, and only if used."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from forge.criteria import Check, Criterion, Machine
 from forge.interface import Blueprint
@@ -37,7 +38,11 @@ async def procure(
     named = [name for one in blueprint.named_options for name in one.packages]
     # A program that imports the user's project may reach any package through it.
     now = wanted if machine.project or run.decision.base else named
-    procured = await run.stage("packages", Procured, lambda: _settle(run, machine, wanted, now))
+    settle = partial(_settle, run, machine, wanted, now)
+    procured = await run.stage("packages", Procured, settle)
+    if {*wanted} - {*procured.granted, *procured.lacking, *procured.offered}:
+        # A resumed run drew the interface again, and this one names other packages.
+        procured = await run.stage(f"packages-{key_of(wanted)[:16]}", Procured, settle)
     machine = machine.model_copy(update={"offered": procured.offered})
     return _with(machine, procured.granted), procured.lacking
 
