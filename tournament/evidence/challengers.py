@@ -145,14 +145,14 @@ def readings_of(evidence: Evidence, name: str | None) -> dict[str, Reading]:
 def round_of(evidence: Evidence, number: int, *challengers: ChallengerReport) -> Round:
     """How the field stands at the end of a round."""
     ruling, runnable = evidence.ruling, evidence.lineup.runnable
-    best = preferred(evidence) or next(iter(ruling.shortlist), None)
+    best = preferred(evidence) or next(iter(_standing(evidence, evidence)), None)
     return Round(
         number=number,
         mode=ruling.mode,
         best=best,
         shortlist=tuple(ruling.shortlist),
         preferred=preferred(evidence),
-        lines=runnable[best].lines if best in runnable else None,
+        lines=runnable[best].lines if best in ruling.shortlist else None,
         measures=readings_of(evidence, best),
         gained=any(one.fate == "kept" for one in challengers),
         challengers=challengers,

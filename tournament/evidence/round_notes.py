@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tournament.domain.differences import names
 from tournament.domain.rounds import ChallengerReport
 from tournament.evidence.scorecard import Evidence
+from tournament.evidence.speed_task import speed_task
 
 NOTHING_TO_GAIN = "No challenger was asked for, since no check is left on which one could gain."
 
@@ -17,6 +18,10 @@ def round_notes(
         yield "No challenger was written, so the rounds ended."
     elif not gained:
         yield "No challenger gained, so the rounds ended."
+    elif not before.ruling.shortlist and speed_task(before.criteria):
+        yield f"{names(gained)} did better than the base."
+    elif before.ruling.reason == "no_candidate":
+        yield f"{names(gained)} failed no requirement."
     elif not before.ruling.shortlist:
         yield f"{names(gained)} failed no requirement, where every earlier candidate had."
     elif old:

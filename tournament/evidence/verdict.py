@@ -5,6 +5,7 @@ from forge.results import Scored
 from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 from tournament.evidence import caveats
+from tournament.evidence.against_base import against_base
 from tournament.evidence.challengers import rounds_of
 from tournament.evidence.confirmed import confirmation
 from tournament.evidence.preference import preference
@@ -30,6 +31,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
     summary, steps = with_differences(
         evidence, words["summary"], words["next_steps"], record.folder
     )
+    summary, steps = against_base(evidence, summary, steps)
     preferred, advice = preference(evidence)
     return Verdict(
         **words | {"invalid": invalid, "summary": summary, "next_steps": steps},

@@ -13,6 +13,7 @@ from tournament.evidence.challengers import Dismissal
 from tournament.evidence.round import confirm
 from tournament.evidence.round_notes import NOTHING_TO_GAIN, round_notes, unseen_note
 from tournament.evidence.scorecard import Evidence
+from tournament.evidence.speed_task import speed_task
 from tournament.loop.amending import Step, amend, stored_additions
 from tournament.phases.challenging.briefing import Briefing, briefing_for
 from tournament.phases.challenging.probing import probe, programs_run, went_silent
@@ -93,7 +94,9 @@ class _Round:
         self._dismiss(unseen.dismissed)
         if not (names := self.left):
             return
-        leader = [one.id for one in briefing.leaders[:1]]
+        # Where only speed is asked for, the base says what is right, whoever leads.
+        base = now.ruling.references if speed_task(now.criteria) else []
+        leader = base or [one.id for one in briefing.leaders[:1]]
 
         async def search(run: Run, evidence: Evidence) -> Additions:
             found = await search_among(run, evidence, [*leader, *names])

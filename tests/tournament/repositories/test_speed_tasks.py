@@ -66,6 +66,67 @@ def test_a_lead_on_a_written_benchmark_does_the_task_if_its_results_are_kept(com
     assert tournament.plan(verdict.record).calls == 0
 
 
+class Writers(Council):
+    """Those who improve hand in `improved`, and the rest a change that is wrong on short lists."""
+
+    improved = "pass"
+
+    def on_patch(self, prompt):
+        edit = {"path": "shop/money.py", "old": "time.sleep(0.35)", "new": self.improved}
+        if "Find what dominates" in prompt:
+            return {"name": "awake", "summary": "It does not sleep.", "edits": [edit]}
+        if "belongs to a benchmark" not in prompt:
+            edit = {"path": "bench.py", "old": "1000", "new": "1"}
+        elif "Ask what the least" in prompt:
+            new = "def total(prices):\n    return sum(prices) if prices else None"
+            edit = {"path": "shop/money.py", "function": "total", "new": new}
+        return {"name": "other", "summary": "", "edits": [edit]}
+
+    def on_rewrites(self, prompt):
+        timed = BENCH.replace("total(workload)", "t = time(); total(workload); print(time() - t)")
+        return {"rewrites": [{"criterion": "bench", "source": f"from time import time\n{timed}"}]}
+
+
+def test_with_no_candidate_models_write_a_diff_to_apply(compare, project):
+    council = Writers()
+    council.on_patch = only(council.on_patch, "Find what dominates", "Ask what the least")
+    before = project.fingerprint()
+    verdict, calls = compare(council, task=None, bench="python bench.py", rounds=2)
+    assert (verdict.mode, verdict.winner) == ("SINGLE", "awake")
+    assert [one.best for one in verdict.rounds] == ["base", "awake"]
+    assert {one.id: one.fate for one in verdict.rounds[1].challengers} == {
+        "awake": "kept",
+        "other": "failed",
+    }
+    assert "On bench, awake has " in verdict.summary and project.fingerprint() == before
+    shown = next(prompt for title, prompt in calls if title == "Patch")
+    assert SLOW in shown and "time.sleep, from shop/money.py:4 total" in shown
+    assert "workload = " not in shown and "def test_" not in shown
+    assert tournament.replay(verdict.record).winner == "awake"
+    assert tournament.apply(verdict.record).files == ["shop/money.py"]
+    assert (project.root / "shop/money.py").read_text() == QUICK
+
+
+def only(answer, *marks):
+    """The other writers give nothing that can be used."""
+    return lambda prompt: answer(prompt) if any(mark in prompt for mark in marks) else {}
+
+
+def test_a_patch_that_fails_the_benchmark_leaves_the_base(compare):
+    council = Writers()
+    council.improved = "raise ValueError"
+    council.on_patch = only(council.on_patch, "Find what dominates")
+    verdict, _ = compare(council, bench="python bench.py", rounds=2, search=0)
+    assert (verdict.mode, verdict.shortlist) == ("ABSTAIN", [])
+    assert verdict.summary.startswith("No patch that models wrote was shown to beat the base")
+
+
+@pytest.mark.parametrize("options", [{}, {"task": TASK}, {"rounds": 2}])
+def test_no_candidate_needs_a_goal_and_rounds(project, options):
+    with pytest.raises(tournament.InputError, match="--task or --bench, and --rounds 2"):
+        tournament.compare(**options)
+
+
 def test_speed_does_not_do_a_task_that_asks_for_more(compare):
     council = Council()
     council.only_speed = False

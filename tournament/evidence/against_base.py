@@ -1,0 +1,30 @@
+"""What a verdict's first lines say of the base, where the changes were meant to beat it."""
+
+from forge.measures import show
+from gate.advice import READ_WHY
+from tournament.evidence.scorecard import Evidence
+from tournament.evidence.speed_task import speed_task
+
+
+def against_base(evidence: Evidence, summary: str, steps: list[str]) -> tuple[str, list[str]]:
+    """The verdict's summary and next steps."""
+    ruling, base, task = evidence.ruling, evidence.field.reference, speed_task(evidence.criteria)
+    if base and ruling.reason == "no_candidate" and evidence.lineup.rounds:
+        what = "was shown to beat the base and keep its behaviour" if task else "held"
+        again = "Keep the base, or have another round tried with `tournament improve`."
+        return f"No patch that models wrote {what}.", [again]
+    if not (base and task and task.improves in evidence.columns):
+        return summary, steps
+    measure = task.improves or ""
+    check = next(one.check for one in evidence.criteria if one.id == measure)
+    readings = evidence.columns[measure].readings
+    if check and check.measure and ruling.shortlist and {base, ruling.shortlist[0]} <= {*readings}:
+        name = ruling.shortlist[0]
+        ours, theirs = (show(readings[one].value, check.measure) for one in (name, base))
+        summary += f" On {measure}, {name} has {ours}, and the base {theirs}."
+    # An open difference has a question of its own, so what is left is noise.
+    steady = f"To show a lead over the base, give {measure} more work, or use a quiet machine."
+    asked = any(one.open for one in evidence.differences)
+    if (unknown := READ_WHY.format(task.id)) in steps and base in readings:
+        steps = [step for step in steps if step != unknown] + [steady] * (not asked)
+    return summary, steps
