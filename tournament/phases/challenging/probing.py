@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from forge.criteria import Criterion
-from forge.observing.criteria import OBSERVING, program_criterion
+from forge.observing.criteria import OBSERVING, check_of, program_criterion
 from forge.prompting import render
 from forge.seams import NoAnswer
 from gate import Cell
@@ -30,7 +30,9 @@ async def probe(run: Run, briefing: Briefing, now: Evidence, names: Sequence[str
     """The estimates of the challengers `names` are asked for in the same wave."""
     parts: list[Awaitable[Any]] = [_hear(run, briefing, now, names), _estimates(run, now, names)]
     objections, estimates = await wave(parts)
-    programs: dict[str, dict[str, str]] = {ABOUT_THE_TASK: {}, NEARBY: _earlier(run, now)}
+    reopened = _where_nobody_was_right(now, names)
+    earlier = _earlier(run, now, [one.id for one in reopened])
+    programs: dict[str, dict[str, str]] = {ABOUT_THE_TASK: {}, NEARBY: earlier}
     # A leader that meets every requirement is the standard, and then only differences matter.
     unproven = not briefing.evidence.ruling.shortlist
     for one in objections:
@@ -45,11 +47,11 @@ async def probe(run: Run, briefing: Briefing, now: Evidence, names: Sequence[str
         for kind, own in programs.items()
         if own
     )
-    if not (criteria or estimates):
+    if not (criteria or reopened or estimates):
         return Additions()
     amendment = now.lineup.sealed(
         reason="The challengers were examined.",
-        criteria=criteria,
+        criteria=(*reopened, *criteria),
         admissions={one.id: OBSERVING for one in criteria},
         estimates=estimates,
     )
@@ -82,7 +84,20 @@ def _id(kind: str, briefing: Briefing) -> str:
     return f"{kind}-round-{briefing.number}"
 
 
-def _earlier(run: Run, now: Evidence) -> dict[str, str]:
+def _where_nobody_was_right(now: Evidence, names: Sequence[str]) -> list[Criterion]:
+    """Those checks, widened to the challengers, so that their outcomes can be ruled on too."""
+    ruled = now.lineup.ruled.values()
+    sources = {one.criterion for one in ruled if one.ruling and one.ruling.finding == "none"}
+    return [
+        one.model_copy(
+            update={"check": check_of(seen.model_copy(update={"among": (*seen.among, *names)}))}
+        )
+        for one in now.lineup.criteria
+        if one.id in sources and one.check and (seen := one.check.observing) and seen.among
+    ]
+
+
+def _earlier(run: Run, now: Evidence, run_anyway: Sequence[str]) -> dict[str, str]:
     """The programs of earlier examiners, which no writer saw, but for those that are settled."""
     ruled = {(one.criterion, one.input) for one in now.lineup.ruled.values()}
     subject, found = Subject(run.decision, now), dict[str, str]()
@@ -91,7 +106,7 @@ def _earlier(run: Run, now: Evidence) -> dict[str, str]:
         return one.id.startswith((ABOUT_THE_TASK, NEARBY))
 
     every = [
-        (name, source, (one.id, name) in ruled)
+        (name, source, (one.id, name) in ruled or one.id in run_anyway)
         for one in filter(is_examiners, now.lineup.criteria)
         for name, source in subject.programs(one.id).items()
     ]

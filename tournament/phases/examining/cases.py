@@ -106,7 +106,8 @@ def _unruled(subject: Subject) -> Iterator[Difference]:
         living = sum(bool(subject.contenders.keys() & group.candidates) for group in one.groups)
         if one.breakage and not breakers(one) & subject.contenders.keys():
             continue
-        if one.ruling or not living or (living == 1 and broken(one, subject)):
+        settled = one.ruling and not _has_a_new_outcome(one, subject)
+        if settled or not living or (living == 1 and broken(one, subject)):
             continue
         departs = any(
             subject.base in group.candidates and not subject.contenders.keys() & group.candidates
@@ -114,6 +115,16 @@ def _unruled(subject: Subject) -> Iterator[Difference]:
         )
         if living > 1 or departs or one.criterion.startswith(ABOUT_THE_TASK):
             yield one
+
+
+def _has_a_new_outcome(difference: Difference, subject: Subject) -> bool:
+    """That none of the outcomes was right says nothing of one that a challenger has brought."""
+    ruled = subject.evidence.lineup.ruled.get(difference.id)
+    if not (ruled and ruled.ruling and ruled.ruling.finding == "none"):
+        return False
+    known = {group.outcome for group in ruled.groups}
+    new = (a for g in difference.groups if g.outcome not in known for a in g.candidates)
+    return any(a in subject.contenders and subject.contenders[a].round > 1 for a in new)
 
 
 def _case(difference: Difference, subject: Subject) -> Case | None:
