@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from forge.criteria import Admission, Check, Machine
-from forge.mutants import ALTERED, BLANK, emptied, mutants, wrong_results
+from forge.mutants import ALTERED, STUCK, emptied, mutants, wrong_results
 from forge.seams import CellRunner, Place, together
 from forge.survivors import real_faults
 from forge.wrong_results import MARK
@@ -48,7 +48,7 @@ async def harden(
         only = " Those only crashed or returned None." if killed else ""
         return Admission(admitted=False, reason=f"{share}{only} {_TOO_WEAK}", **counts)
     if ignores_results or (check.measure and ALTERED in survived):
-        missed = [change for change in (ALTERED, BLANK) if change in survived]
+        missed = [change for change in (ALTERED, STUCK) if change in survived]
     elif check.measure:
         # Inputs outside a measure's workload are for the other criteria to try.
         missed = []

@@ -13,7 +13,7 @@ from sandbox.jobs import File, Program
 
 MAX_MUTANTS = 8
 ALTERED = "every result is altered, as from 3 to 7 or from 'a' to 'ax'"
-BLANK = "every result is zero or empty"
+STUCK = "each function gives one wrong result, whatever it is asked"
 _HELPER = "_wrong_results"
 
 _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
@@ -73,7 +73,7 @@ def wrong_results(program: Program, check: str) -> dict[str, Program]:
     start = f"{source}\nimport {_HELPER}\n{_HELPER}.install(globals(), {names}"
     return {
         change: _with(helped, program.module, f"{start}, {how!r})\n")
-        for change, how in ((ALTERED, "altered"), (BLANK, "blank"))
+        for change, how in ((ALTERED, "altered"), (STUCK, "stuck"))
     }
 
 

@@ -42,12 +42,18 @@ def altered(value: Any) -> Any:
     return value + 1 if type(value).__module__.startswith("numpy") else value
 
 
-def blank(value: Any) -> Any:
-    if isinstance(value, Iterator):
-        return iter(())
-    if isinstance(value, _PLAIN):
-        return type(value)()
-    return None if value is None else object()
+def stuck() -> Change:
+    """Gives the first result, altered, ever after. Unlike zero, that passes `assert result`."""
+    first: list[Any] = []
+
+    def change(value: Any) -> Any:
+        if isinstance(value, Iterator):
+            return iter(())
+        if value is not None and not first:
+            first.append(altered(value) if isinstance(value, _PLAIN) else object())
+        return None if value is None else first[0]
+
+    return change
 
 
 @functools.cache
@@ -99,13 +105,16 @@ def _wrapped(function: Callable[..., Any], change: Change) -> Callable[..., Any]
 
 def install(module: dict[str, Any], names: Collection[str], how: str) -> None:
     """On those of a module's functions and methods that have one of `names`."""
-    change: Change = altered if how == "altered" else blank
+
+    def wrapped(function: Callable[..., Any]) -> Callable[..., Any]:
+        return _wrapped(function, altered if how == "altered" else stuck())
+
     for name, one in list(module.items()):
         if inspect.isclass(one) and one.__module__ == module["__name__"]:
             for key, member in list(vars(one).items()):
                 if key in names and inspect.isfunction(member):
-                    setattr(one, key, _wrapped(member, change))
+                    setattr(one, key, wrapped(member))
                 elif key in names and isinstance(member, property) and member.fget:
-                    setattr(one, key, member.getter(_wrapped(member.fget, change)))
+                    setattr(one, key, member.getter(wrapped(member.fget)))
         elif name in names and inspect.isroutine(one):
-            module[name] = _wrapped(one, change)
+            module[name] = wrapped(one)

@@ -17,6 +17,7 @@ FEE = "def fee(kilos):\n    if kilos > 20:\n        return 50 + kilos\n    retur
 FEE_TOO = "def fee(kilos):\n    return kilos + 50 if kilos >= 21 else 5\n"
 FREE = "def fee(kilos):\n    return 0\n"
 LIGHT, HEAVY = "c.fee(12) == 5", "c.fee(30) == 80"
+TOKEN = "import secrets\n\ndef token():\n    return secrets.token_hex(16)\n"
 COUNTER = """
 class Counter:
     def __init__(self):
@@ -69,6 +70,7 @@ def write(quickest_backend):
     [
         ("c.total([1.0]) is not None", EXACT, "def total(values): pass"),
         ("isinstance(c.total([1.0]), float)", RATIONAL, "def total(values): return 0"),
+        ("c.total([1.0]) > 0", EXACT, ZERO),
         ("c.fee(3) is not None", "def fee(n):\n    if n > 0:\n        return n", "fee = print"),
         ("c.Counter().value() is not None", COUNTER, COUNTER.replace("return ", "")),
     ],
@@ -121,6 +123,10 @@ def test_a_repair_that_brings_nothing_costs_one_call_and_not_the_check(write, se
             draft(LIGHT, right=[FEE, "def fee(kilos):\n    return 5"]),
             id="outcomes that the interface leaves open",
         ),
+        pytest.param(
+            draft("c.token() != c.token()", right=[TOKEN], wrong="token = lambda: 'a'"),
+            id="results that are left to chance",
+        ),
         pytest.param(draft(LIGHT, measure="time"), id="inputs outside a measure's workload"),
     ],
 )
@@ -131,6 +137,7 @@ def test_other_survivors_cost_no_repair(write, sound):
 
 
 def test_a_timed_check_that_a_wrong_answer_passes_is_repaired(write):
-    _, admission, prompts = write(*(draft(one, measure="time") for one in ("c.fee(1) > 0", LIGHT)))
+    lax = "c.fee(1) < c.fee(30)"
+    _, admission, prompts = write(*(draft(one, measure="time") for one in (lax, LIGHT)))
     assert (len(prompts), admission.missed) == (2, ())
     assert "Not noticed: every result is altered" in prompts[1]

@@ -86,8 +86,15 @@ def _change(verdict: Verdict, before: Round, now: Round) -> str:
         # Times compare only if they were taken side by side.
         times = verdict.measures.get(one.id, {})
         old, new = times.get(before.best), times.get(now.best or "")
-        if old and new and new.low and old.value >= 1.05 * new.value:
-            parts.append(f"{old.value / new.value:,.1f} times as fast on {one.id}")
+        # Below the meter's resolution, only the upper end is known.
+        if (
+            old
+            and new
+            and (time := new.value if new.low else new.high)
+            and old.value >= 1.05 * time
+        ):
+            over = "" if new.low else "over "
+            parts.append(f"{over}{old.value / time:,.1f} times as fast on {one.id}")
     if before.lines and now.lines and now.lines >= 1.5 * before.lines:
         parts.append(f"{now.lines / before.lines:,.1f} times as long")
     return f"{' and '.join(parts)}, against round {before.number}" if parts else "a gain"

@@ -26,7 +26,7 @@ def rounds(verdict: Verdict) -> Iterator[RenderableType]:
             line = f"{'+' if each.kept else 'x'} {each.id}{figures}, {each.task}: {each.fate}."
             yield _indented(line, 3, "")
             if each.reason:
-                yield _indented(shorten(each.reason, 280, placeholder="..."), 5, "dim")
+                yield _indented(shorten(each.reason, 190, placeholder="..."), 5, "dim")
 
 
 def _indented(text: str, by: int, style: str) -> Padding:
