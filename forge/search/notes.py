@@ -48,7 +48,7 @@ def never_ran(
             if missed := [str(line) for line in lines if (path, line) not in ran[name]]:
                 parts.append(f"in {name}, {path}:{_some(missed)}")
     if parts:
-        return f" Changed lines that never ran: {'; '.join(parts)}."
+        return f" Changed lines that these inputs never ran, though tests may: {'; '.join(parts)}."
     return " Every changed line of a function ran." * any(changed.get(name) for name in ran)
 
 

@@ -96,10 +96,37 @@ def test_a_method_is_searched_from_what_the_tests_pass(tmp_path, compare):
     assert verdict.differences == []
     assert (
         "No difference found in 20 generated inputs to doubled. "
-        "Changed lines that never ran: in harmless, cart.py:15, 20."
+        "Changed lines that these inputs never ran, though tests may: in harmless, cart.py:15, 20."
     ) in verdict.notes
     assert any(note.startswith("Not searched: send (no test or") for note in verdict.notes)
     assert not any("search" in note for note in compare("parses", out="off", search=0).notes)
+
+
+PARSER = {
+    "lists/__init__.py": "from lists.reading import parse\n",
+    "lists/reading.py": "from lists.words import Scanner\n\n\n"
+    "def parse(text):\n    return read_all(Scanner(iter(text.split(','))))\n\n\n"
+    "def read_all(scanner):\n    return [*iter(scanner.step, None)]\n",
+    "lists/words.py": "class Scanner:\n"
+    "    def __init__(self, words):\n        self.words = words\n\n"
+    "    def step(self):\n        return getattr(self, 'read_' + 'word')()\n\n"
+    "    def read_word(self):\n        word = next(self.words, None)\n"
+    "        return word and word.strip()\n",
+    "test_lists.py": "import unittest\nfrom lists import parse\n\n"
+    "class Tests(unittest.TestCase):\n"
+    "    def test_it(self):\n        self.assertEqual(parse('a, b'), ['a', 'b'])\n",
+}
+
+
+def test_a_helper_is_searched_through_the_function_that_the_tests_call(tmp_path, compare):
+    project = Project(tmp_path / "repository", PARSER)
+    words = PARSER["lists/words.py"].replace("strip()", "strip(' ')")
+    project.branch("spaces", {"lists/words.py": words})
+    verdict = compare("spaces", search=100)
+    assert verdict.differences and all(
+        one.input.startswith("parse(") for one in verdict.differences
+    )
+    assert any("to parse. Every changed line of a function ran." in note for note in verdict.notes)
 
 
 def test_rivals_are_compared_on_a_function_that_both_add(tmp_path, compare):

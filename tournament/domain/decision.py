@@ -118,6 +118,7 @@ class Decision(Frozen, serialize_by_alias=True, validate_by_name=True):
     rulings: tuple[Difference, ...] = omitted(())
     """Differences that were ruled on before this run."""
     search: SearchPlan | None = omitted(None)
+    """Only in a run that an earlier version began. It is now planned when the search starts."""
 
     @property
     def project(self) -> Project | None:

@@ -101,6 +101,8 @@ def _as_sent(start: Start, stored: Start) -> Start:
         )
         decision = start.decision.model_copy(update={"criteria": criteria})
         start = start.model_copy(update={"decision": decision})
+    decision = start.decision.model_copy(update={"search": stored.decision.search})
+    start = start.model_copy(update={"decision": decision})
     old, new = stored.decision.context, start.decision.context
     if old.shown is None and not old.project and old.files == new.files:
         decision = start.decision.model_copy(update={"context": old})

@@ -75,16 +75,20 @@ class Scope:
 
 def scope_of(run: Run, evidence: Evidence, among: Sequence[str] = ()) -> Scope | None:
     """`among` names whom to compare, in place of those whom the verdict turns on."""
-    plan, base = run.decision.search, evidence.field.reference
+    base = evidence.field.reference
     if not run.decision.base:
         return _of_twins(evidence, among, refereed=run.roster is not None)
     out = evidence.eliminated - evidence.disputed
     rivals = [a for a in among or evidence.lineup.runnable if a != base and a not in out]
     field = [evidence.lineup.runnable[name] for name in rivals]
+    if not (base and rivals):
+        return None
     if any(one.round > 1 for one in field):
         # Challengers may change functions that nobody before them did.
         plan = plan_search(run.decision.model_copy(update={"candidates": field}))
-    if not (plan and base and rivals):
+    else:
+        plan = run.decision.search or plan_search(run.decision)
+    if not plan:
         return None
     subjects = {name: _subject(evidence, name) for name in (base, *rivals)}
     machine, program = subjects[base]

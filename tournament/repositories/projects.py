@@ -17,7 +17,6 @@ from tournament.repositories.manifests import (
     cargo_environment,
     read_project,
 )
-from tournament.repositories.searching import plan_search
 
 Consent = Callable[[Sequence[str]], bool]
 
@@ -37,8 +36,7 @@ def equipped(
     if decision.base:
         decision = _with_project(decision, decision.base)
         assert decision.base is not None
-        decision = _with_additions(decision, decision.base, allowed, consent)
-        return decision.model_copy(update={"search": plan_search(decision)})
+        return _with_additions(decision, decision.base, allowed, consent)
     return _with_crates(with_sandbox_project(decision))
 
 

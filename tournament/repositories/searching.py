@@ -14,6 +14,7 @@ from forge.search.written import called_name, calls_in, written_calls
 from sandbox.jobs import Command
 from tournament.domain.decision import Decision
 from tournament.errors import InputError
+from tournament.repositories.entry_points import EntryPoints
 from tournament.repositories.suites.runners import Runner, find_runner
 from tournament.repositories.suites.tree import Tree
 
@@ -50,7 +51,7 @@ def plan_search(decision: Decision) -> SearchPlan | None:
 def _plan(base: Tree, trees: Mapping[str, Tree], paths: Sequence[str], tests: str) -> SearchPlan:
     functions: dict[str, Function] = {}
     lines: dict[str, dict[str, tuple[int, ...]]] = {name: {} for name in trees}
-    skipped, same_state = {}, True
+    skipped, same_state, entry_points = {}, True, EntryPoints(base)
     for path in paths:
         versions = {name: tree.text(path) for name, tree in trees.items()}
         if not _module(base, path) or _SCRIPTS.fullmatch(path):
@@ -62,7 +63,7 @@ def _plan(base: Tree, trees: Mapping[str, Tree], paths: Sequence[str], tests: st
         changes = changes_in(base.text(path), versions)
         skipped |= changes.skipped
         same_state &= changes.same_state
-        own = list(_functions(base, path, changes))
+        own = list(_functions(base, path, changes, entry_points))
         functions = {one.key: one for one in own} | functions
         if not own and not changes.skipped and any(changes.changed):
             skipped.setdefault(path, "no public function there reaches what is changed")
@@ -93,8 +94,12 @@ def _django_setup(functions: Sequence[Function]) -> str:
     return _DJANGO.format(apps)
 
 
-def _functions(base: Tree, path: str, changes: FileChanges) -> Iterator[Function]:
-    found = [(path, one) for one in changes.reached.values()]
+def _functions(
+    base: Tree, path: str, changes: FileChanges, entry_points: EntryPoints
+) -> Iterator[Function]:
+    found = entry_points.reaching(path, changes.changed)
+    found = [(p, one) for p, one in found if _module(base, p) and not _SCRIPTS.fullmatch(p)]
+    found += [(path, one) for one in changes.reached.values()]
     pure = PurePosixPath(path)
     if pure.stem.startswith("_") and pure.stem != "__init__":
         # What a private module offers is called by the modules beside it.
