@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self, get_args
 
 from forge.criteria import Admission, Check
 from forge.differences.looks import Look
+from forge.differences.observing import Observing
 from forge.differences.types import Difference
 from forge.measures import Reading
 from forge.seams import Place, Results
@@ -116,6 +117,8 @@ class Scored:
     """By program, those in which it showed nothing."""
     lines_run: dict[str, dict[str, list[int]]] = field(default_factory=dict)
     """By candidate, then by the path of a traced file."""
+    observing: Observing | None = None
+    """The check's own, if the runs have shown attributes that only some candidates have."""
     looks: dict[str, Look] = field(default_factory=dict)
     """By candidate, what the observing run that is wished for should look at."""
     notes: list[str] = field(default_factory=list)

@@ -12,6 +12,8 @@ from forge.differences.inside.comparing import LIMIT
 from sandbox.jobs import Outcome
 
 _LARGEST = 2**29
+Unshared = tuple[tuple[str, bool], ...]
+"""Each `Class.attribute` that only some candidates' objects hold, and whether it is compared."""
 
 
 class Look(NamedTuple):
@@ -24,6 +26,15 @@ class Look(NamedTuple):
     """It runs once with each hash seed."""
     texts: bool = False
     """Every outcome is reported as text."""
+    unshared: Unshared = ()
+
+
+class Public(NamedTuple):
+    """The public attributes of a class's objects."""
+
+    stored: set[str]
+    offered: set[str]
+    """By the class, as properties are."""
 
 
 class Seen(NamedTuple):
@@ -55,6 +66,11 @@ class Sighting:
     lines: list[tuple[str, int]]
     unloaded: str | None
     """How importing the function ended, if it failed."""
+    attributes: dict[str, Public]
+    """By class."""
+    unshared: Unshared
+    left_out: dict[str, int]
+    """A digest of all the values of each attribute that was not compared."""
 
     @cached_property
     def positions(self) -> dict[int, int]:
@@ -93,6 +109,11 @@ def _parsed(head: dict[str, Any], numbers: Sequence[int]) -> Sighting:
     count, indexes = int(head["count"]), head["indexes"]
     if len(numbers) != 3 * count or (indexes is not None and len(indexes) != count):
         raise ValueError("the report is cut short")
+    attributes: dict[str, Public] = {}
+    for owner, (stored, offered) in head.get("attributes", ()):
+        own = attributes.setdefault(_text(owner), Public(set(), set()))
+        own.stored.update(map(_text, stored))
+        own.offered.update(map(_text, offered))
     return Sighting(
         indexes=range(count) if indexes is None else [int(index) for index in indexes],
         whole=indexes is None,
@@ -104,6 +125,9 @@ def _parsed(head: dict[str, Any], numbers: Sequence[int]) -> Sighting:
         floats={int(at): (int(a), [*map(float, b)]) for at, (a, b) in head.get("floats", ())},
         lines=[(_text(path), int(line)) for path, line in head.get("line", ())],
         unloaded=next((_text(why) for _, why in head.get("unloaded", ())), None),
+        attributes=attributes,
+        unshared=tuple((_text(name), bool(read)) for name, read in head.get("unshared", ())),
+        left_out={_text(name): int(digest) for name, digest in head.get("left out", ())},
     )
 
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from forge.differences.inside.comparing import TOLERANCE, alike
-from gate.frozen import Frozen
+from forge.differences.looks import Unshared
+from gate.frozen import Frozen, omitted
 from sandbox.jobs import File
 
 
@@ -34,6 +35,10 @@ class Observing(Frozen):
     absolute_tolerance: float = 0
     messages: bool = False
     """The wording of an exception counts, as well as its type."""
+    unshared: Unshared = omitted(())
+    """Only the runs that treated these attributes so are read."""
+    hangs: bool = omitted(False)
+    """Not to end, where another does, is an outcome once it has shown with nothing else running."""
     same_as: str | None = None
     right: tuple[str, ...] | None = None
     """Of a ruling's check, which has one input: the outcomes that pass."""

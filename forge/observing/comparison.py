@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from forge.differences.inside.comparing import LIMIT
+from forge.differences.inside.comparing import LIMIT, TIMEOUT, raised
 from forge.differences.looks import Look, Seen
 from forge.differences.observing import Observing
 from forge.observing.disputes import equivalents
@@ -129,6 +129,8 @@ class Comparison:
         view, standard = views[name], self.observing.same_as
         if view.state in ("once", "steady", "any order"):
             return True
+        if view.state == "hangs" and self.observing.hangs:
+            return True
         if view.state == "unseen" or not standard:
             return False
         if view.state == "hangs":
@@ -165,6 +167,15 @@ class Comparison:
                 ]
                 if slow:
                     yield name, Look((min(slow, key=self.observing.size),), apart=1)
+            elif self.observing.hangs and not witness.alone:
+                # The first, since an examiner begins with the task's own example.
+                slow = [
+                    index
+                    for index, views in self.views.items()
+                    if views[name].why.startswith(TIMEOUT) and any(_ends(v) for v in views.values())
+                ]
+                if slow:
+                    yield name, Look((min(slow),), apart=1)
 
     def _again(self) -> Iterator[tuple[str, Look]]:
         for name, witness in self.witnesses.items():
@@ -222,6 +233,10 @@ class Comparison:
 def _untried(witness: Witness) -> bool:
     """A failure to load, or of the whole cell, must show twice too."""
     return not witness.wholes and len(witness.usual) < 2
+
+
+def _ends(view: View) -> bool:
+    return bool(view.seen) and not raised(view.kind)
 
 
 def _best(view: View) -> Seen:

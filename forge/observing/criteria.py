@@ -25,6 +25,7 @@ def program_criterion(
     claim: str = "",
     seconds: float = 60,
     among: Sequence[str] = (),
+    hangs: bool = False,
 ) -> Criterion:
     """Observes what each program prints or raises. `programs` has their source by name."""
     observing = Observing(
@@ -32,6 +33,7 @@ def program_criterion(
         labels=tuple(programs),
         seconds=seconds,
         among=tuple(among),
+        hangs=hangs,
         **pack(list(programs.values())),
     )
     return Criterion(id=id, claim=claim, weight=0, check=check_of(observing))
@@ -87,10 +89,19 @@ def with_inputs(criterion: Criterion, inputs: Sequence[str], prelude: str = "") 
 
 
 def outcome_criterion(
-    id: str, source: Criterion, difference: Difference, right: Sequence[str], *, claim: str = ""
+    id: str,
+    source: Criterion,
+    difference: Difference,
+    right: Sequence[str],
+    *,
+    claim: str = "",
+    seen: Observing | None = None,
 ) -> tuple[Criterion, Admission]:
-    """Demands one of the `right` outcomes on the input of a difference that `source` showed."""
-    seen = source.check.observing if source.check else None
+    """Demands one of the `right` outcomes on the input of a difference that `source` showed.
+
+    `seen` is how it observed, if that is not just as its check says.
+    """
+    seen = seen or (source.check.observing if source.check else None)
     if seen is None or difference.index is None:
         raise ValueError(f"{source.id} did not observe the difference {difference.id}")
     index = difference.index

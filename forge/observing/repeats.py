@@ -25,7 +25,9 @@ class Repeated(NamedTuple):
 
 def tag_of(observing: Observing) -> str:
     """Rulings share a cell, so its report says whose inputs each line is about."""
-    what = observing.model_dump_json(include={"form", "call", "prelude", "packed", "messages"})
+    what = observing.model_dump_json(
+        include={"form", "call", "prelude", "packed", "messages", "unshared"}
+    )
     return hashlib.sha256(what.encode()).hexdigest()[:12]
 
 

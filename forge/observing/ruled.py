@@ -28,8 +28,12 @@ def score_ruled(
     earlier, own = field.results.get(source, CheckResults()), own_names(field.programs.values())
     views: dict[str, View] = {}
     for name, program in field.programs.items():
-        witness = Witness(observing, earlier.of(0, name), (), program, own)
+        alone = earlier.of(0, name, "alone") if observing.hangs else ()
+        witness = Witness(observing, earlier.of(0, name), alone, program, own)
         view, runs = witness.view(index), results.of(0, name)
+        if view.state == "hangs":
+            column.cells[name] = _cell(view, observing, witness)
+            continue
         if runs or view.state not in ("steady", "any order") or not view.text:
             witness = Witness(observing, runs, (), program, own)
             view = witness.view(0)
@@ -105,14 +109,14 @@ def _in_doubt(view: View, observing: Observing, runs: int) -> bool:
 
 def _cell(view: View, observing: Observing, witness: Witness) -> Cell:
     name, right, text = observing.name(0)[:200], observing.right or (), view.text
-    if view.state not in ("steady", "any order") or text is None:
+    if view.state not in ("steady", "any order", "hangs") or text is None:
         why = f"{name} {view.doubt}."
         if witness.unloaded or not witness.sightings:
             why = witness.why_silent()
         elif witness.lacking:
             why += f" {remedy(witness.lacking)}"
         return Cell(status="ERROR", evidence=f"It could not be observed. {why}")
-    runs = f"The same in {len(view.seen)} runs."
+    runs = f"The same in {len(view.seen)} runs." if view.seen else "It also ran alone."
     if any(observing.alike(text, one) for one in right):
         return Cell(status="EXECUTED", score=1, evidence=f"{name} {text}\n{runs}")
     if not right and not any(observing.alike(text, one) for one in observing.wrong):

@@ -12,6 +12,7 @@ from forge.differences.observing import Observing
 from forge.differences.types import Difference, DifferenceRuling, OutcomeGroup
 from forge.field import Field
 from forge.missing import own_names
+from forge.observing.attributes import tell_of_left_out, unshared_among
 from forge.observing.comparison import Comparison, Parts
 from forge.observing.programs import program_for
 from forge.observing.ruled import score_ruled
@@ -69,11 +70,14 @@ def score_observed(
         for name, program in sorted(field.programs.items())
         if observing.count and (name in wanted or results.of(0, name))
     )
+    if unshared := unshared_among(one.usual for one in observed):
+        observing = column.observing = observing.model_copy(update={"unshared": unshared})
     comparison = _comparison(observing, observed, frozenset(own))
     way: Way = "usual"
     column.looks = comparison.next_looks
     if not column.looks:
         way, column.looks = "alone", dict(comparison.hanging())
+    column.looks = {a: look._replace(unshared=unshared) for a, look in column.looks.items()}
     column.wishes = [Wish(0, a, way, len(results.of(0, a, way)) + 1) for a in column.looks]
     if column.wishes:
         return column
@@ -81,6 +85,7 @@ def score_observed(
     if observing.same_as:
         judge_sameness(column, comparison, observing.same_as, field)
         confirm_sameness(column, comparison, observing.same_as)
+    tell_of_left_out(column, criterion, comparison.witnesses, observing.same_as)
     return column
 
 

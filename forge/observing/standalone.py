@@ -2,7 +2,7 @@
 
 import json
 
-from forge.differences.looks import Look, sightings
+from forge.differences.looks import Look
 from forge.differences.observing import Observing
 from forge.observing.disputes import disputed
 from forge.observing.jobs import FOLDER, driver_files
@@ -28,7 +28,7 @@ def standalone(
             for name in (observing.same_as, chosen)
         }
         doubtful = {*disputed(observing, witnesses.values())}
-        first = next(one for run in results.of(0, chosen) for one in sightings(run) if one.digests)
+        first = next(one for one in witnesses[chosen].sightings if one.digests)
         wanted["digests"] = [None if n in doubtful else d for n, d in enumerate(first.digests)]
     else:
         wanted["input"] = observing.name(0)[:_LONGEST_INPUT]

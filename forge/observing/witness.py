@@ -58,7 +58,10 @@ class Witness:
         repeats: Sequence[Outcome] = (),
     ) -> None:
         self._observing, self._program, self._own = observing, program, own
-        self.usual, self.alone = usual, alone
+        self.usual, self.alone = usual, alone = (
+            _as_asked(observing, usual),
+            _as_asked(observing, alone),
+        )
         self.repeated = repeated(observing, repeats)
         self._unhurried = [one for run in alone for one in sightings(run)]
         self.sightings = [one for run in usual for one in sightings(run)] + self._unhurried
@@ -129,6 +132,10 @@ class Witness:
         if repeats and len({one.digest for one in seen}) == 2:
             return View("after others", wholes)
         return View("varies", seen)
+
+
+def _as_asked(observing: Observing, runs: Sequence[Outcome]) -> list[Outcome]:
+    return [r for r in runs if all(one.unshared == observing.unshared for one in sightings(r))]
 
 
 def same(first: Seen, second: Seen, observing: Observing) -> bool:

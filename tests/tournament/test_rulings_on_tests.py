@@ -17,7 +17,9 @@ from forge import confirmation
 from tests.tournament.decisions import COMMAND, EXAMPLES, run
 from tests.tournament.projects import Project
 from tournament import InputError
+from tournament.loop.replay import recompute
 from tournament.record import revision
+from tournament.record.folder import Record
 
 CODE = "def label(n):\n    return {label}\n\n\ndef sign(n):\n    return {sign}\n"
 TESTS = """\
@@ -72,7 +74,8 @@ def record(compared, tmp_path, monkeypatch, few_repeats):
 @pytest.fixture
 def ids(compared):
     """Of the edited test, the one that some mend, and the one that `cents` brings."""
-    found = {(one.criterion, one.input.split("_")[-1]): one.id for one in compared[1].differences}
+    every = recompute(Record.existing(compared[1].record))[1].observed
+    found = {(one.criterion, one.input.split("_")[-1]): one.id for one in every}
     return found["tests", "label"], found["tests", "minus"], found["new-tests-cents", "label"]
 
 
@@ -143,7 +146,9 @@ def test_exported_rulings_pass_on_the_winner_and_fail_on_each_loser(
 
 
 def test_either_clears_an_edited_test_but_no_crash(record, ids):
-    for name in ids:
+    # The edited version of the test only mirrors the first question, and is closed with it.
+    assert [one.id for one in tournament.replay(record).differences] == [*ids[:2]]
+    for name in ids[:2]:
         verdict = tournament.rule(record, name, either=True)
     assert (out(verdict), verdict.reason) == ({"crash"}, "all_fine")
     assert not any(one.open for one in verdict.differences)

@@ -138,3 +138,44 @@ def test_inputs_are_read_as_they_were_saved(tmp_path, call, name, content, calls
 def test_what_cannot_be_read_is_refused_with_a_remedy(tmp_path, keys, name, content, complaint):
     with pytest.raises(InputError, match=complaint):
         load(decision(tmp_path, name, content, **keys))
+
+
+SPAN = """
+class Span:
+    def __init__(self, n):
+        self.days, self.unit = n, "d"
+    def __repr__(self):
+        return "Span()"
+def parse(text):
+    return Span(int(text))
+"""
+AS_PROPERTY = SPAN.replace("self.days", "self._days").replace(
+    "    def __repr__", "    days = property(lambda self: self._days)\n    def __repr__"
+)
+
+
+@pytest.mark.parametrize("repr_name", ["__repr__", "describe"])
+def test_an_attribute_that_only_some_have_is_no_difference(tmp_path, decide, repr_name):
+    field = {
+        "old": (SPAN, 1),
+        "extra": (SPAN.replace('= n, "d"', '= n, "d"; self.cache = [n]'), 1),
+        "lazy": (AS_PROPERTY, 1),
+        "hidden": (SPAN.replace("self.unit", "self._unit"), 1),
+        "lazy-wrong": (AS_PROPERTY.replace("self._days)", "self._days % 60)"), 0),
+        "other-unit": (SPAN.replace('"d"', '"h"'), None),
+    }
+    folder = tmp_path / "in"
+    write_decision(
+        folder,
+        {f"{a}.py": source.replace("__repr__", repr_name) for a, (source, _) in field.items()},
+        criteria=[SAME | {"inputs": "days.txt"}],
+        candidates=[{"id": name, "path": f"{name}.py"} for name in field],
+    )
+    (folder / "days.txt").write_text("\n".join(map(str, range(62))))
+    verdict = decide(folder)
+    cells = {name: row["compatible"] for name, row in verdict.scores.items()}
+    assert {a: cell.score for a, cell in cells.items()} == {a: one[1] for a, one in field.items()}
+    assert cells["lazy-wrong"].evidence.startswith("2 of 62 inputs differ from old")
+    assert "Span.unit differs" in cells["other-unit"].evidence
+    assert "compatible: Span.cache is not compared, since it exists only in extra." in verdict.notes
+    assert tournament.replay(verdict.record).scores == verdict.scores

@@ -100,7 +100,7 @@ def sizes(ruling: Ruling) -> dict[str, str]:
 def problems(ruling: Ruling) -> list[tuple[str, str, ShownCell]]:
     """The cells that ran and failed or gave no result, each with its candidate and criterion.
 
-    To fail a ruling is shown with its difference.
+    To fail a ruling is shown with its difference. Of one who is out, nothing is undecided.
     """
     rulings = folded(ruling)
     return [
@@ -109,6 +109,7 @@ def problems(ruling: Ruling) -> list[tuple[str, str, ShownCell]]:
         for criterion, cell in row.items()
         if cell.status != "ESTIMATED" and not cell.score
         if cell.status != "ERROR" or not is_rivals_tests(ruling, criterion)
+        if cell.status != "ERROR" or name not in ruling.eliminated
         if cell.status == "ERROR" or criterion not in rulings
     ]
 

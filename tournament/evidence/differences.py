@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from forge.differences.types import Difference
+from forge.differences.types import Difference, DifferenceRuling
 from forge.suites.breakage import PASSES, accepted
+from forge.suites.names import function_of
 from tournament.domain.differences import ruled_wrong, split_of
 
 
@@ -15,6 +16,37 @@ def with_rulings(found: Iterable[Difference], ruled: Mapping[str, Difference]) -
         now = live.get(name, old)
         live[name] = now if _outgrown(old, now) else now.model_copy(update={"ruling": old.ruling})
     return list(live.values())
+
+
+def echoes(other: Difference, first: Difference) -> bool:
+    """Whether `other` is about the same test, perhaps as edited, and tells no more apart."""
+    if (other.kind, first.kind) != ("test", "test") or other.count > first.count:
+        return False
+    sides = {name: n for n, group in enumerate(other.groups) for name in group.candidates}
+    return (
+        other.id != first.id
+        and function_of(other.input) == function_of(first.input)
+        and sides.keys() <= {name for group in first.groups for name in group.candidates}
+        and all(len({sides[a] for a in g.candidates if a in sides}) < 2 for g in first.groups)
+    )
+
+
+def settled(difference: Difference) -> DifferenceRuling | None:
+    """Its ruling, unless that only leaves it open."""
+    ruling = difference.ruling
+    return ruling if ruling and ruling.finding != "open" else None
+
+
+def without_echoes(
+    differences: Iterable[Difference], base_tests: Collection[str]
+) -> list[Difference]:
+    """An edited test shows twice: as the base has it, and as its editor does. One is enough."""
+    kept: list[Difference] = []
+    for one in differences:
+        firsts = (first for first in kept if first.criterion in base_tests)
+        if not any(settled(first) == settled(one) and echoes(one, first) for first in firsts):
+            kept.append(one)
+    return kept
 
 
 def worth_telling(

@@ -35,6 +35,7 @@ def repeats_wanted(evidence: Evidence, named: Collection[str] = ()) -> Iterator[
 async def repeat(runner: CellRunner, evidence: Evidence, wanted: Collection[Repeat]) -> Evidence:
     lineup, results = evidence.lineup, dict(evidence.results)
     checks = {c.id: c.check.observing for c in lineup.criteria if c.check and c.check.observing}
+    checks = {name: evidence.columns[name].observing or own for name, own in checks.items()}
     cells: dict[tuple[str, str], list[Repeat]] = {}
     for one in wanted:
         shared = checks[one.criterion].same_as is None

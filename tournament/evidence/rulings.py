@@ -1,13 +1,13 @@
 """From rulings on differences to the amendment that holds every candidate to them. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from forge.criteria import Admission, Criterion
 from forge.differences.types import Difference
 from forge.observing.criteria import outcome_criterion
 from tournament.common.names import fresh
 from tournament.domain.lineup import Amendment
-from tournament.evidence.differences import claim_of
+from tournament.evidence.differences import claim_of, echoes, settled
 from tournament.evidence.scorecard import Evidence
 
 
@@ -23,7 +23,7 @@ def amendment_for(
     taken |= {ruling.criterion for ruling in earlier if ruling and ruling.criterion}
     criteria: list[Criterion] = []
     admissions: dict[str, Admission] = {}
-    for one in differences:
+    for one in (*differences, *_echoed(evidence, differences)):
         assert one.ruling is not None
         name, right = None, one.ruling.right if one.ruling.finding == "required" else []
         if one.ruling.finding in ("required", "none"):
@@ -32,7 +32,12 @@ def amendment_for(
         ruled.append(one := one.model_copy(update={"ruling": ruling}))
         if name and one.kind != "test":
             criterion, admissions[name] = outcome_criterion(
-                name, sources[one.criterion], one, right, claim=claim_of(one)
+                name,
+                sources[one.criterion],
+                one,
+                right,
+                claim=claim_of(one),
+                seen=evidence.columns[one.criterion].observing,
             )
             criteria.append(criterion)
     if not ruled:
@@ -40,3 +45,15 @@ def amendment_for(
     return lineup.sealed(
         reason=reason, criteria=tuple(criteria), admissions=admissions, ruled=tuple(ruled)
     )
+
+
+def _echoed(evidence: Evidence, differences: Sequence[Difference]) -> Iterator[Difference]:
+    """A ruling on a test of the base also settles the differences that only repeat its question."""
+    taken = {one.id for one in differences}
+    for one in (one for one in differences if one.criterion in evidence.base_tests):
+        for other in evidence.observed:
+            if one.open or settled(other) or other.id in taken or not echoes(other, one):
+                continue
+            if one.ruling and (one.ruling.finding == "either" or one.groups == other.groups):
+                taken.add(other.id)
+                yield other.model_copy(update={"ruling": one.ruling})

@@ -14,7 +14,7 @@ from forge.scoring import Field, score
 from gate import Cell, Column, Row, Ruling, Scorecard, judge
 from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.lineup import Lineup
-from tournament.evidence.differences import claim_of, with_rulings, worth_telling
+from tournament.evidence.differences import claim_of, with_rulings, without_echoes, worth_telling
 from tournament.evidence.ruled_tests import RuledSuite, excuse_note
 from tournament.evidence.speed_task import speed_column, speed_task
 from tournament.evidence.task import task_column
@@ -95,7 +95,13 @@ class Evidence:
     @cached_property
     def differences(self) -> list[Difference]:
         """Those that were ruled on or still split the field, the most pressing first."""
-        return worth_telling(self.observed, self.eliminated, self.baseline, self.disputed)
+        distinct = without_echoes(self.observed, self.base_tests)
+        return worth_telling(distinct, self.eliminated, self.baseline, self.disputed)
+
+    @cached_property
+    def base_tests(self) -> set[str]:
+        """The criteria that run the base's own tests."""
+        return {one.id for one in self.lineup.criteria if one.check and one.check.against_base}
 
     @property
     def baseline(self) -> str | None:

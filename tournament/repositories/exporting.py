@@ -52,7 +52,12 @@ def export_tests(
             continue
         if check and check.observing:
             results = evidence.results_of(criterion.id)
-            plain = standalone(check.observing, module, results, chosen.id)
+            plain = standalone(
+                evidence.columns[criterion.id].observing or check.observing,
+                module,
+                results,
+                chosen.id,
+            )
             tests.add(criterion, Check(test=plain))
         elif check:
             tests.add(criterion, check)

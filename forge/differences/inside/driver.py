@@ -47,6 +47,7 @@ def encoded(order: dict[str, Any], ledger: Ledger) -> bytes:
     found: dict[str, Any] = {
         "indexes": order["indexes"],
         "count": len(ledger.kinds),
+        "unshared": order.get("unshared", ()),
         **ledger.notes(),
     }
     numbers = b"".join(map(bytes, (ledger.digests, ledger.kinds, ledger.loose)))

@@ -14,6 +14,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from typing import Any
 
+from .attributes import ATTRIBUTES
 from .comparing import without_floats
 
 PLAIN = frozenset((str, bytes, int, float, bool, complex, type(None)))
@@ -97,17 +98,19 @@ def _object(value: Any, show: Any, show_state: Any) -> str:
 def _left_out(value: Any, text: str, show: Any) -> str:
     """The public state that a `repr` may round, cut short or not mention."""
     kind: Any = type(value)
-    parts = []
-    for name, item in sorted(_state(value).items()):
+    parts, stored = [], {}
+    for name, item in _state(value).items():
         # What a class computes on first use, such as a cached property, comes and goes.
         cached = hasattr(type(getattr(kind, name, None)), "__get__") and name not in _slots(kind)
         if name[:1] != "_" and not cached:
-            with suppress(Exception):
-                part = f"{name}={show(item)}"
-                said = any(start + part + end in text for start in "( " for end in ",)>")
-                # Floats always stay, or two within the tolerance could be written differently.
-                if not said or without_floats(part)[1]:
-                    parts.append(part)
+            stored[name] = item
+    for name, item in ATTRIBUTES.to_show(value, stored, show):
+        with suppress(Exception):
+            part = f"{name}={show(item)}"
+            said = any(start + part + end in text for start in "( " for end in ",)>")
+            # Floats always stay, or two within the tolerance could be written differently.
+            if not said or without_floats(part)[1]:
+                parts.append(part)
     if "..." in text and hasattr(kind, "__len__") and not isinstance(value, _BUILT_IN):
         with suppress(Exception):
             parts.append(show(dict(value) if hasattr(kind, "keys") else list(value)))
@@ -139,8 +142,9 @@ def _state(value: Any) -> dict[str, Any]:
 def _contents(value: Any, show: Any) -> str:
     """What its users can see of an object. Private state counts only if there is nothing else."""
     kind: Any = type(value)
-    state = _state(value)
-    parts = [f"{name}={show(state[name])}" for name in sorted(state) if name[:1] != "_"]
+    state, left_out = _state(value), ATTRIBUTES.left_out(value)
+    public = {name: item for name, item in state.items() if name[:1] != "_"}
+    parts = [f"{name}={show(item)}" for name, item in ATTRIBUTES.to_show(value, public, show)]
     with suppress(Exception):
         if kind.__str__ is not object.__str__:
             parts.append(repr(str(value)))
@@ -149,11 +153,12 @@ def _contents(value: Any, show: Any) -> str:
             items = dict(value) if hasattr(kind, "keys") else list(value)
             parts.append(show(items))
     if not parts:
-        for name in dir(kind):
+        for name in (name for name in dir(kind) if name not in left_out):
             if name[0] != "_" and isinstance(getattr(kind, name, None), property):
                 with suppress(Exception):
                     parts.append(f"{name}={show(getattr(value, name))}")
-    parts = parts or sorted(show(item) for item in state.values())
+    rest = [item for name, item in state.items() if name not in left_out]
+    parts = parts or sorted(map(show, rest or state.values()))
     return " " + ", ".join(parts) if parts else ""
 
 

@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
+from .attributes import ATTRIBUTES
 from .comparing import compared, kind_of, unordered, without_floats
 from .imports import first_imports, import_shared
 from .masking import TEMP
@@ -90,6 +91,7 @@ def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -
         ledger.note("unloaded", 0, failure(error))
         return
     _limit_memory(order["memory"])
+    ATTRIBUTES.begin(order.get("unshared", ()), ledger.note)
     apart, texts = order["apart"], order["texts"]
     for at in range(start, len(inputs)):
         position[0] = at
@@ -99,6 +101,8 @@ def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -
                 return
         else:
             ledger.enter(at, call(inputs[at]), texts or at < apart)
+    for name, digest in ATTRIBUTES.digests.items():
+        ledger.note("left out", name, digest)
 
 
 def _run_programs(order: dict[str, Any], inputs: list[str], start: int, ledger: Ledger) -> None:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import tournament
+from forge.observing.criteria import program_criterion
 from tests.loopback import Loopback, error
 from tests.tournament.projects import GOOD, MONEY, TESTS
 from tests.tournament.scripted import ScriptedCouncil, objection, ruled
@@ -172,3 +173,15 @@ def test_an_unaffordable_council_still_gives_the_tests_verdict(compare):
     verdict, calls = compare(Council(), {"sound": GOOD, "partial": PARTIAL}, budget=0)
     assert (verdict.reason, verdict.eliminated, calls) == ("evidence_missing", [], [])
     assert "--budget" in verdict.losses[0]
+
+
+def test_a_base_that_hangs_on_the_example_shows_the_task(project, compare, monkeypatch):
+    monkeypatch.setitem(program_criterion.__kwdefaults__, "seconds", 2)
+    hangs = "while None in prices:\n        pass\n    return sum"
+    project.commit({"shop/money.py": MONEY.replace("return sum", hangs)})
+    script = Council()
+    script.objections = (EXAMPLE,)
+    verdict, calls = compare(script, {"sound": GOOD})
+    assert "does not end within 2 s" in dict(calls)["Rulings"]
+    assert (verdict.mode, verdict.scores["sound"]["task"].score) == ("SINGLE", 1)
+    assert tournament.replay(verdict.record).scores == verdict.scores

@@ -126,7 +126,9 @@ async def _examine(
     claim = "The examiners' programs, which only show what each candidate does."
     among = sorted({*subject.contenders, *filter(None, [subject.base])})
     criteria = tuple(
-        program_criterion(fresh(name, taken), own, claim=claim, among=among)
+        program_criterion(
+            fresh(name, taken), own, claim=claim, among=among, hangs=name == ABOUT_THE_TASK
+        )
         for name, own in programs.items()
         if own
     )

@@ -31,7 +31,13 @@ async def without_old_faults(
         return list(findings)
     controls, sources = _known_good(evidence), {one.id: one for one in evidence.lineup.criteria}
     demands = {
-        one.id: outcome_criterion(f"kept-{one.id}", sources[one.criterion], one, one.ruling.right)
+        one.id: outcome_criterion(
+            f"kept-{one.id}",
+            sources[one.criterion],
+            one,
+            one.ruling.right,
+            seen=evidence.columns[one.criterion].observing,
+        )
         for one in (finding.difference for finding in findings if finding.kept)
         if one.ruling and one.kind != "test"
     }
