@@ -27,6 +27,7 @@ Ratifier = Callable[[Draft], Ratification | None]
 
 # These change how a run is carried out, not what it decides.
 _CHANGEABLE = {"sandbox", "cache", "budget", "allow_packages"}
+_IMPROVE = " To add rounds to a finished record, use `tournament improve`."
 
 
 def start_of(
@@ -63,6 +64,7 @@ async def run_new(start: Start, out: Pathish | None, runtime: RuntimeSettings) -
         ):
             raise InputError(
                 f"{out} holds the record of another decision. Give --out a new folder."
+                + _IMPROVE * (start.options.rounds > stored.options.rounds)
             )
         record.host_paths = known_paths(start.decision)
         return await carry_out(record, start, runtime, new)
