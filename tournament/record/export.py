@@ -74,9 +74,9 @@ def _sandbox(machine: Machine, base: Base | None) -> Table:
         for key, value in machine.limits
         if base or key in ("timeout", "memory") or value != usual[key]
     }
-    table |= environment.model_dump(include={*_INSTALLS, "wheels_only", "python"})
+    table |= environment.model_dump(include={*_INSTALLS, "python"})
     # A candidate's own packages may be ones that a model named.
-    table["wheels_only"] |= bool(machine.offered)
+    table["wheels_only"] = environment.wheels_only or bool(machine.offered)
     table |= {"setup": machine.setup, "trusted": machine.trusted}
     if machine.project:
         table |= {"project": FOLDER, "project_version": machine.project.version}
