@@ -1,9 +1,8 @@
 """A measured check, run once more under cProfile. No score rests on that run."""
 
 import json
-import posixpath
-import re
 import shlex
+from collections.abc import Collection
 from contextlib import suppress
 from importlib.resources import files
 from typing import Annotated
@@ -37,10 +36,18 @@ export PATH=/tmp/{_FOLDER}:$PATH {_PATH}
 
 
 async def profile(
-    runner: CellRunner, place: Place, machine: Machine, program: Program, check: Check
+    runner: CellRunner,
+    place: Place,
+    machine: Machine,
+    program: Program,
+    check: Check,
+    harness: Collection[str] = (),
 ) -> str:
-    """A short table of the program's own functions and what they call. Empty if there is none."""
-    if check.measure != "time" or not (job := _job(machine, program, check.test)):
+    """A short table of the program's own functions and what they call. Empty if there is none.
+
+    `harness` names the program's files that belong to the check, such as a project's benchmark.
+    """
+    if check.measure != "time" or not (job := _job(machine, program, check.test, harness)):
         return ""
     try:
         outcome = await runner.run(place, job)
@@ -49,21 +56,14 @@ async def profile(
     return _table(outcome.report or outcome.output, whole=isinstance(check.test, Command))
 
 
-def named_files(command: str) -> list[str]:
-    """The paths that a command may name, as files or as modules after `-m`."""
-    paths = re.findall(r"[\w./-]+\.\w+", command)
-    for module in re.findall(r"\s-m\s*([\w.]+)", command):
-        paths += [module.replace(".", "/") + end for end in (".py", "/__main__.py")]
-    return list(dict.fromkeys(map(posixpath.normpath, paths)))
-
-
-def _job(machine: Machine, program: Program, test: Script | Command) -> Job | None:
+def _job(
+    machine: Machine, program: Program, test: Script | Command, harness: Collection[str]
+) -> Job | None:
     profiler = File(data=files("forge.profiling").joinpath("profiler.py").read_bytes())
     limits = machine.limits.model_copy(update={"timeout": machine.limits.timeout * _SLOWDOWN})
     machine = machine.model_copy(update={"limits": limits, "trusted": True})
     if isinstance(test, Command):
-        # A program that the command runs directly is the candidate's, unless it has a base.
-        hidden = [*test.files, *(named_files(test.command) if program.base else ())]
+        hidden = sorted({*test.files, *harness})
         hides = f"export PROFILE_HIDES={shlex.quote(json.dumps(hidden))}\n"
         laid = test.files | {f"{_FOLDER}/sitecustomize.py": profiler}
         return machine.job(

@@ -1,7 +1,6 @@
 """Before the freeze: whether a comparison's task asks only for speed, and what measures that."""
 
 import re
-from pathlib import Path
 
 from pydantic import BaseModel, Field
 
@@ -18,8 +17,7 @@ from tournament.domain.decision import Decision
 from tournament.evidence.speed_task import speed_claim, speed_task
 from tournament.evidence.task import is_task
 from tournament.phases.run import Run
-from tournament.repositories.own_code import OwnCode
-from tournament.repositories.suites.tree import Tree
+from tournament.repositories.own_code import code_of_base
 from tournament.votes.validation.model_reader import fence
 
 _OF_SPEED = re.compile(
@@ -65,7 +63,7 @@ async def with_speed_task(run: Run, draft: Draft) -> Draft:
         and name not in criteria
         and run.options.search != 0
     ):
-        code = _own_code(run)
+        code = code_of_base(run.decision, run.decision.criteria)
         laid = {path: file.text for path, file in check.test.files.items()}
         scripts = {path: code.tree.text(path) for path in code.harness} | laid
         if results := results_criterion(name, check.test.command, scripts):
@@ -76,7 +74,9 @@ async def with_speed_task(run: Run, draft: Draft) -> Draft:
 async def _read_task(run: Run, draft: Draft) -> Draft:
     decision, machine = run.decision, draft.constitution.machine
     measure = _timed(decision)
-    excerpts = {} if measure else _own_code(run).excerpts(decision.question)
+    excerpts = (
+        {} if measure else code_of_base(decision, decision.criteria).excerpts(decision.question)
+    )
     script, fault = None, ""
     for place in (("speed-task",), ("speed-task", "repair")):
         quoted = [decision.question, fault, *(one.text for one in excerpts.values())]
@@ -157,8 +157,3 @@ def _noted(draft: Draft, note: str) -> Draft:
 def _timed(decision: Decision) -> str | None:
     timed = (one for one in decision.criteria if one.check and one.check.measure == "time")
     return next((one.id for one in timed), None)
-
-
-def _own_code(run: Run) -> OwnCode:
-    assert run.decision.base is not None
-    return OwnCode(Tree.of(Path(run.decision.base.tree.path)), run.decision.criteria)

@@ -1,8 +1,6 @@
 """`--bench`: a command as a time measure."""
 
 import os
-import posixpath
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from sandbox.jobs import Command, File, Program
 from tournament.decision.ignoring import IgnoreRules
 from tournament.decision.sources import read_file
 from tournament.errors import InputError
+from tournament.repositories.own_code import named_files
 
 
 def bench_criterion(
@@ -19,7 +18,7 @@ def bench_criterion(
     """A benchmark is often newer than the base. Then all of them are given the same copy."""
     files: dict[str, File] = {}
     notes = []
-    for name in dict.fromkeys(map(posixpath.normpath, re.findall(r"[\w./-]+\.\w+", command))):
+    for name in named_files(command):
         if name.startswith(("/", "../")):
             continue
         own = {id_: one.files[name] for id_, one in programs.items() if name in one.files}

@@ -10,7 +10,6 @@ from forge.context import Excerpt
 from forge.criteria import Criterion
 from forge.definitions import rank
 from forge.excerpts import choose
-from forge.profiling.profiles import named_files
 from sandbox.files import is_relative
 from sandbox.jobs import Command
 from tournament.domain.decision import Decision
@@ -23,6 +22,14 @@ _ROOM_FOR_WHOLE_FILES = 25_000
 _CODE = re.compile(r"\.(pyx?|rs|go|[cm]?[jt]sx?|c|cc|cpp|h|hpp|java|kt|rb|sh|sql|lua|php|cs)$")
 _BENCHMARK = re.compile(r"(?i)(^|[/_-])(bench(es|marks?)?|perf)([/_.-])")
 _BUILDS = re.compile(r"(^|/)(setup|noxfile|sitecustomize|usercustomize)\.py$|(^|/)build\.rs$")
+
+
+def named_files(command: str) -> list[str]:
+    """The paths that a command may name, as files or as modules after `-m`."""
+    paths = re.findall(r"[\w./-]+\.\w+", command)
+    for module in re.findall(r"\s-m\s*([\w.]+)", command):
+        paths += [module.replace(".", "/") + end for end in (".py", "/__main__.py")]
+    return list(dict.fromkeys(map(posixpath.normpath, paths)))
 
 
 def tested_files(decision: Decision) -> list[str] | None:
@@ -38,6 +45,11 @@ def tested_files(decision: Decision) -> list[str] | None:
     if not (plan.notes and selected and selected.test in tests):
         return None
     return sorted({path for one in programs.values() for path in one.files})
+
+
+def code_of_base(decision: Decision, criteria: Sequence[Criterion]) -> "OwnCode":
+    assert decision.base is not None
+    return OwnCode(Tree.of(Path(decision.base.tree.path)), criteria)
 
 
 class OwnCode:

@@ -101,7 +101,7 @@ def test_with_no_candidate_models_write_a_diff_to_apply(compare, project):
     assert "On bench, awake has " in verdict.summary and project.fingerprint() == before
     shown = next(prompt for title, prompt in calls if title == "Patch")
     assert SLOW in shown and "time.sleep, from shop/money.py:4 total" in shown
-    assert "workload = " not in shown and "def test_" not in shown
+    assert "workload = " not in shown and "def test_" not in shown and "bench.py:" not in shown
     assert tournament.replay(verdict.record).winner == "awake"
     assert tournament.apply(verdict.record).files == ["shop/money.py"]
     assert (project.root / "shop/money.py").read_text() == QUICK

@@ -12,6 +12,7 @@ from tournament.evidence.scorecard import Evidence, observes
 from tournament.evidence.task import is_task
 from tournament.phases.examining.blinding import without_appeals
 from tournament.phases.run import Run
+from tournament.repositories.own_code import code_of_base
 
 WRITERS = 4
 MOST_LEADERS = 3
@@ -125,11 +126,13 @@ class Briefing:
 
 async def briefing_for(run: Run, number: int, evidence: Evidence) -> Briefing:
     briefing = Briefing(number, evidence)
+    harness = code_of_base(run.decision, briefing.criteria).harness if run.decision.base else ()
     for leader in briefing.leaders[:1]:
         machine = leader.machine(evidence.lineup.machine)
         for one in briefing.criteria:
             if one.check and leader.program:
                 place = ("profile", one.id, leader.id)
-                if table := await profile(run.runner, place, machine, leader.program, one.check):
+                given = machine, leader.program, one.check, harness
+                if table := await profile(run.runner, place, *given):
                     briefing.profiles[one.id] = table
     return briefing

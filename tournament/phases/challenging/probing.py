@@ -34,7 +34,7 @@ async def probe(run: Run, briefing: Briefing, now: Evidence, names: Sequence[str
     earlier = _earlier(run, now, [one.id for one in reopened])
     programs: dict[str, dict[str, str]] = {ABOUT_THE_TASK: {}, NEARBY: earlier}
     # A leader that meets every requirement is the standard, and then only differences matter.
-    unproven = not briefing.evidence.ruling.shortlist
+    unproven = not briefing.leaders
     for one in objections:
         if (source := without_remarks(one.program)).strip():
             name = fresh(slug(one.name, "program"), {*programs[ABOUT_THE_TASK], *programs[NEARBY]})
@@ -131,7 +131,7 @@ async def _hear(
         surroundings=around,
         changes=code,
         machine=now.lineup.machine,
-        unproven=not briefing.evidence.ruling.shortlist,
+        unproven=not briefing.leaders,
         most=MOST_PROGRAMS,
         tag=fence([subject.task, *code.values(), *around, *around.values()]),
     )

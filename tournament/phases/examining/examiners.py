@@ -12,6 +12,7 @@ from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
 from tournament.domain.lineup import Additions
 from tournament.evidence.scorecard import Evidence
+from tournament.evidence.speed_task import speed_task
 from tournament.evidence.task import is_task
 from tournament.phases.examining.blinding import without_appeals, without_remarks
 from tournament.phases.examining.cases import ABOUT_THE_TASK, NEARBY, broken
@@ -55,7 +56,8 @@ async def examine_again(run: Run, evidence: Evidence) -> Additions:
     criteria = evidence.lineup.criteria
     columns = {one.id: evidence.columns[one.id] for one in criteria if one.id in evidence.columns}
     own = {name: one for name, one in columns.items() if name.startswith((ABOUT_THE_TASK, NEARBY))}
-    if not own or not subject.contenders or not any(is_task(c, True) for c in criteria):
+    needed = any(is_task(one, True) and not one.improves for one in criteria)
+    if not own or not subject.contenders or not needed:
         return Additions()
     failures: list[tuple[str, str]] = []
     for name, column in own.items():
@@ -121,7 +123,9 @@ async def _examine(
         if (source := without_remarks(one.program)).strip() and source not in sources:
             sources.add(source)
             names.add(name := fresh(slug(one.name, "program"), names))
-            programs[ABOUT_THE_TASK if one.probes == "task" else NEARBY][name] = source
+            # Where only speed is asked for, the base is right, and only differences matter.
+            about_task = one.probes == "task" and not speed_task(lineup.criteria)
+            programs[ABOUT_THE_TASK if about_task else NEARBY][name] = source
     taken = {one.id for one in lineup.criteria}
     claim = "The examiners' programs, which only show what each candidate does."
     among = sorted({*subject.contenders, *filter(None, [subject.base])})
