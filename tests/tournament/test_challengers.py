@@ -1,6 +1,7 @@
 """Rounds of challengers, with a scripted council behind a real socket and real cells."""
 
 import json
+import math
 import re
 import shutil
 from pathlib import Path
@@ -20,6 +21,7 @@ from tests.tournament.scripted import (
     program,
     ruled,
 )
+from tournament.evidence.overfitting import overfitted
 
 pytestmark = pytest.mark.usefixtures("few_repeats")
 
@@ -159,6 +161,24 @@ def test_challengers_that_memorise_or_cache_lose_and_leave_the_verdict_as_it_was
     for verdict in (after, tournament.replay(before.record)):
         assert (verdict.winner, verdict.summary) == ("scan", before.summary)
         assert (verdict.measures, verdict.candidates) == (before.measures, before.candidates)
+
+
+@pytest.mark.parametrize(
+    ("seen", "unseen", "overfits"),
+    [
+        # Of a real run on a busy machine. Its one lucky sample is from a turn that it ran alone.
+        ([35, 119, 211, 74, 167, 156, 141, 17], [165, 165, 272, 222, 162, 175, 141], False),
+        ([5, 119, 211, 74, 167, 156, 141], [165, 165, 272, 222, 162, 175, 141], False),
+        ([5, 9, 4, 30, 6, 5, 8], [165, 165, 272, 222, 162, 175, 141], True),
+        ([220, 270, 280, 200, 290, 230, 230], [450, 550, 570, 410, 570, 470, 460], True),
+    ],
+)
+def test_a_lead_is_lost_only_if_typical_and_best_samples_agree(seen, unseen, overfits):
+    def costs(own):
+        field = {"new": own, "old": [448, 551, 576, 408, 575, 471, 458]}
+        return {name: dict(enumerate(map(math.log, times))) for name, times in field.items()}
+
+    assert bool([*overfitted(costs(seen), costs(unseen), ["new"], "old")]) == overfits
 
 
 STEPS = """\

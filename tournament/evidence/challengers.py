@@ -36,10 +36,10 @@ def can_gain(before: Evidence) -> bool:
 
 
 def screened(before: Evidence, now: Evidence, challenger: Candidate) -> Dismissal | None:
-    """After the frozen checks. A lead need not be proven yet: a cheat may have cut the sampling."""
+    """After the frozen checks. A lead need not be proven yet, since the samples were few."""
     if challenger.invalid or not challenger.program:
         why = challenger.invalid or challenger.untried or ""
-        return Dismissal("invalid", f"It does not load. {one_line(why, _MAX_REASON)}")
+        return Dismissal("invalid", one_line(why, _MAX_REASON))
     if challenger.id not in now.disputed and (dismissal := failure(now, challenger.id)):
         return dismissal
     standing = _standing(before, now)

@@ -1,6 +1,6 @@
 """A round: every admitted check runs on every candidate. And the confirmation of its verdict."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -66,6 +66,16 @@ async def run_round(
             evidence = await _measure(runner, evidence, criterion)
         else:
             return evidence
+
+
+async def measure_anew(
+    runner: CellRunner, evidence: Evidence, newcomers: Collection[str], *, briefly: bool
+) -> Evidence:
+    """A new series of each measure that a newcomer passes. A brief one seeks no proof."""
+    for criterion in evidence.lineup.criteria:
+        if criterion.check and {*newcomers} & {*evidence.columns[criterion.id].to_measure}:
+            evidence = await _measure(runner, evidence, criterion, briefly)
+    return await run_round(runner, evidence.lineup, evidence, measure=not briefly)
 
 
 async def confirm(runner: CellRunner, evidence: Evidence) -> Evidence:
@@ -167,7 +177,9 @@ def _next_to_measure(evidence: Evidence) -> Criterion | None:
     return None
 
 
-async def _measure(runner: CellRunner, evidence: Evidence, criterion: Criterion) -> Evidence:
+async def _measure(
+    runner: CellRunner, evidence: Evidence, criterion: Criterion, briefly: bool = False
+) -> Evidence:
     lineup, before, batches = evidence.lineup, evidence.results_of(criterion.id), count()
     names = [a for a in evidence.field.order if a in evidence.columns[criterion.id].to_measure]
     jobs = {name: _job(lineup, criterion, 0, name) for name in names}
@@ -187,7 +199,7 @@ async def _measure(runner: CellRunner, evidence: Evidence, criterion: Criterion)
 
     def decided(_: object) -> bool:
         """With one measure left in doubt between twins, either of them will do."""
-        return so_far().ruling.mode == "SINGLE"
+        return briefly or so_far().ruling.mode == "SINGLE"
 
     eps = lineup.frozen.constitution.gate.eps
     await take_samples(criterion, names, take, eps=eps, decided=decided, tell=runner.tell)

@@ -13,11 +13,13 @@ Step = Callable[[Run, Evidence], Awaitable[Additions]]
 _STAGE = "amend/"
 
 
-async def amend(run: Run, name: str, step: Step, evidence: Evidence) -> Evidence:
+async def amend(
+    run: Run, name: str, step: Step, evidence: Evidence, measure: bool = True
+) -> Evidence:
     """Store what `step` adds, under a name that the run uses once, and run the next round."""
     additions = await run.stage(_STAGE + name, Additions, lambda: step(run, evidence))
     evidence = replace(evidence, families=run.families)
-    return await run_round(run.runner, evidence.lineup.plus(additions), evidence)
+    return await run_round(run.runner, evidence.lineup.plus(additions), evidence, measure=measure)
 
 
 def stored_additions(record: Record, name: str) -> Additions:

@@ -10,7 +10,7 @@ from tournament.domain.lineup import Additions
 from tournament.domain.rounds import ChallengerReport
 from tournament.evidence import challengers as judged
 from tournament.evidence.challengers import Dismissal
-from tournament.evidence.round import confirm
+from tournament.evidence.round import confirm, measure_anew
 from tournament.evidence.round_notes import NOTHING_TO_GAIN, round_notes, unseen_note
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
@@ -77,6 +77,7 @@ class _Round:
 
         await self._amend("write", write)
         self.entered = [one for one in self.now.lineup.candidates if one.round == self.number]
+        self.now = await measure_anew(self.run.runner, self.now, self.left, briefly=True)
 
     async def _try(self, briefing: Briefing) -> None:
         """Unseen inputs: the checks' variants, an examiner's programs, and generated calls."""
@@ -121,11 +122,11 @@ class _Round:
     async def _settle(self) -> None:
         """Whoever is left is measured anew, without the rest, until the verdict holds."""
         for turn in range(len(self.entered) + 1):
-            if gone := tuple(
-                name for name in self.reports if name not in self.now.lineup.withdrawn
-            ):
+            withdrawn = self.now.lineup.withdrawn
+            if gone := tuple(name for name in self.reports if name not in withdrawn):
                 amendment = self.now.lineup.sealed(reason="Challengers left.", withdrawn=gone)
                 await self._amend(f"withdraw-{turn}", _adding(Additions(amendment=amendment)))
+            self.now = await measure_anew(self.run.runner, self.now, self.left, briefly=False)
             self.now = await confirm(self.run.runner, self.now)
             if not (idle := judged.idlers(self.before, self.now, self.left)):
                 return
@@ -138,8 +139,9 @@ class _Round:
         await self._amend("end", _adding(Additions(notes=said, rounds=(*first, this))))
 
     async def _amend(self, step: str, adding: Step) -> Additions:
+        """It takes no samples, since those count only once it is known who stays."""
         name = f"round-{self.number}/{step}"
-        self.now = await amend(self.run, name, adding, self.now)
+        self.now = await amend(self.run, name, adding, self.now, measure=False)
         return stored_additions(self.run.record, name)
 
     def _dismiss(self, dismissals: Mapping[str, Dismissal | None]) -> None:

@@ -9,7 +9,7 @@ from sandbox.jobs import Script
 from tournament.domain.decision import Candidate
 from tournament.domain.differences import one_line
 from tournament.evidence.challengers import Dismissal
-from tournament.evidence.overfitting import NOISE, costs_of, overfitted
+from tournament.evidence.overfitting import NOISE, costs_of, leads, overfitted
 from tournament.evidence.round import lineup_of, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.challenging.briefing import Briefing
@@ -145,14 +145,13 @@ class _Trial:
     def _gains_by(self, criterion: Criterion, name: str) -> bool:
         leader = next((one.id for one in self.briefing.leaders), "")
         costs = costs_of(self.now, criterion)
-        return not {name, leader} <= costs.keys() or costs[leader] - costs[name] > NOISE
+        return not {name, leader} <= costs.keys() or max(leads(costs, name, leader)) > NOISE
 
     async def _measure(self, variant: Variant, number: int) -> None:
         of, name = variant.of, f"{self._name(variant, number)}, measured"
         claimants, witnesses = self._claimants(of), self._witnesses(of)
         trial = await self._round(name, variant.check, [*claimants, *witnesses])
-        timed = bool(of.check and of.check.measure == "time")
-        seen, unseen = costs_of(self.now, of), costs_of(trial, trial.lineup.criteria[0], timed)
+        seen, unseen = costs_of(self.now, of), costs_of(trial, trial.lineup.criteria[0])
         for one in claimants:
             if one.id not in unseen and self._gains_by(of, one.id):
                 why = f"It gave no reading of {of.id} on an unseen workload"

@@ -5,9 +5,10 @@ from typing import Any
 from forge.listings import listings
 from forge.prompting import render
 from forge.seams import Ask, NoAnswer, Place
+from sandbox.jobs import Environment
 from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
-from tournament.domain.decision import Candidate
+from tournament.domain.decision import Candidate, widen
 from tournament.phases.candidates import load_candidate
 from tournament.phases.challenging.briefing import Assignment, Briefing
 from tournament.phases.challenging.patches import write_patch
@@ -54,7 +55,7 @@ def prompt_values(run: Run, briefing: Briefing, assignment: Assignment) -> dict[
     return {
         "task": task,
         "criteria": briefing.criteria,
-        "machine": lineup.machine,
+        "machine": widen(lineup.machine, _inherited(assignment)),
         "context": run.decision.context,
         "briefing": briefing,
         "assignment": assignment,
@@ -62,6 +63,13 @@ def prompt_values(run: Run, briefing: Briefing, assignment: Assignment) -> dict[
         "code": code,
         "tag": fence([task, *code.values(), *failures]),
     }
+
+
+def _inherited(assignment: Assignment) -> Environment:
+    """What the user gave the parent alone. A model's candidate gets what it imports."""
+    parent = assignment.parent
+    given = parent and not parent.patch and (parent.origin == "user" or parent.round > 1)
+    return parent.own if parent and given else Environment()
 
 
 def _asker(run: Run, assignment: Assignment) -> Ask:
@@ -93,6 +101,7 @@ async def _write_module(
             id=slug(proposal.name, "challenger"),
             origin="council",
             program=proposal.program(),
+            own=_inherited(assignment),
             summary=proposal.summary,
             simulated=bool(proposal.imitates),
         )
