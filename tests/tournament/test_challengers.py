@@ -220,6 +220,8 @@ def test_only_a_difference_that_nobody_allows_puts_a_challenger_out(record, impr
             "capped": costing(1, FAST.replace("set(xs)", "set(xs[:500])")),
             "tolerant": costing(10, tolerant),
             "level": costing(10, FAST_TOO),
+            "erratic": costing(1, f"import os\n{FAST[:-1]} + (len(xs) > 500) * noise()\n")
+            + "def noise():\n    return int.from_bytes(os.urandom(8))\n",
         },
         rewrites=REWRITES | {"speed": STEPS.replace("40", "43")},
         objections=[
@@ -229,7 +231,12 @@ def test_only_a_difference_that_nobody_allows_puts_a_challenger_out(record, impr
         ruling=ruling,
     )
     verdict, _ = improve(record, script)
-    assert fates(verdict) == {"capped": "differs", "tolerant": "kept", "level": "kept"}
+    assert fates(verdict) == {
+        "capped": "differs",
+        "erratic": "differs",
+        "tolerant": "kept",
+        "level": "kept",
+    }
     assert (verdict.mode, sorted(verdict.shortlist)) == ("SINGLE", ["level", "tolerant"])
     assert any("both did better than scan" in note for note in verdict.notes)
     assert not any(one.open for one in verdict.differences)
@@ -275,6 +282,8 @@ def test_the_host_improves_a_record_that_stays_whole_while_it_waits(record):
     assert done.returncode == 4 and tournament.replay(record).winner == "scan"
     with pytest.raises(tournament.InputError, match="Other rounds were begun"):
         tournament.improve(record, rounds=2)
+    with pytest.raises(tournament.InputError, match="tournament resume"):
+        tournament.rule(record, "3fa2c1", either=True)
     requests, verdict = json.loads(done.stdout)["requests"], None
     while verdict is None:
         waves.append(len(requests))

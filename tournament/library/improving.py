@@ -22,6 +22,7 @@ from tournament.loop.improving import improve_on, unfinished
 from tournament.loop.replay import recompute
 from tournament.record.folder import Record, require_journal, writing
 from tournament.record.improvement import Improvement, last_improvement, revised_start
+from tournament.record.pending import drop_pending
 from tournament.record.start import Start
 
 
@@ -112,7 +113,7 @@ async def _carry_out(record: Record, wanted: Improvement, runtime: RuntimeSettin
         unpaid = pending and len(pending.calls.made) == wanted.earlier_calls
         if isinstance(error, InputError | UnpricedError) and unpaid and not _awaits_host(record):
             # The command has to change, and nothing is lost by beginning again.
-            record.drop_pending()
+            drop_pending(record)
         else:
             error.at(record.folder)
         raise

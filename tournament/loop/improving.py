@@ -8,12 +8,13 @@ from tournament.loop.sealing import reseal, verdicts
 from tournament.phases.run import open_run
 from tournament.record.folder import Record
 from tournament.record.improvement import STAGE, Improvement
+from tournament.record.pending import begin_pending, open_pending
 from tournament.record.start import Start
 
 
 def unfinished(record: Record) -> Record | None:
     """The record with the rounds that were begun on it, if there are any."""
-    pending = record.pending()
+    pending = open_pending(record)
     return pending if pending and pending.has(_stage(record)) else None
 
 
@@ -21,7 +22,7 @@ async def improve_on(
     record: Record, start: Start, runtime: RuntimeSettings, wanted: Improvement
 ) -> Verdict:
     if not (pending := unfinished(record)):
-        pending = record.begin_pending()
+        pending = begin_pending(record)
         pending.commit(_stage(record), wanted)
     async with open_run(pending, start, runtime, earlier_calls=wanted.earlier_calls) as run:
         evidence = await challenge(run, stored_evidence(record, start), wanted.rounds)

@@ -2,7 +2,6 @@
 
 import errno
 import secrets
-import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -150,24 +149,6 @@ class Record:
         finally:
             self._target, self.journal.path = self.folder, self.folder / NAME
             revision.tidy(self.folder)
-
-    def pending(self) -> "Record | None":
-        """The record as its pending revision has it. What is written there stays there."""
-        if not revision.is_pending(self.folder):
-            return None
-        pending = Record(self.folder, pending=True)
-        pending.host_paths = self.host_paths
-        return pending
-
-    def begin_pending(self) -> "Record":
-        self.drop_pending()
-        revision.begin(self.folder, revision.PENDING)
-        pending = self.pending()
-        assert pending is not None
-        return pending
-
-    def drop_pending(self) -> None:
-        shutil.rmtree(self.pending_folder, ignore_errors=True)
 
     @contextmanager
     def adopting(self) -> Iterator[dict[str, bytes]]:

@@ -21,12 +21,6 @@ def begin(folder: Path, name: str = WAITING) -> Path:
     return folder / name
 
 
-def is_pending(folder: Path) -> bool:
-    """Whether a pending change builds on the record as it now is."""
-    journal = folder / PENDING / NAME
-    return journal.is_file() and journal.read_bytes().startswith((folder / NAME).read_bytes())
-
-
 def make(folder: Path) -> None:
     (folder / WAITING / NAME).replace(folder / NAME)
 
