@@ -274,7 +274,7 @@ def test_the_host_improves_a_record_that_stays_whole_while_it_waits(record):
     script = council(challengers={"fast": costing(1, FAST)})
     script.rewrites = REWRITES | {"speed": STEPS.replace("40", "43")}
     plan = json.loads(run("improve", record, "--council", "host", "--dry-run", "--json").stdout)
-    assert (plan["calls"], plan["waves"]) == (12, 4)
+    assert (plan["calls"], plan["waves"]) == (6, 2)
     with pytest.raises(tournament.BudgetError, match="Leave out --budget"):
         tournament.improve(record, council="host", budget=1)
 

@@ -16,7 +16,7 @@ from tournament.council.providers.roster import Roster
 from tournament.domain.constitution import Commission
 from tournament.domain.decision import Decision
 from tournament.evidence.task import is_task
-from tournament.library.planning_rounds import challenge_intents, challenge_waves
+from tournament.library.planning_rounds import challenge_intents, challenge_waves, is_refereed
 from tournament.phases.candidates import only_examined
 from tournament.phases.electors import MAX_DRAFTED, SECONDED
 from tournament.phases.estimates import one_per_family
@@ -52,7 +52,7 @@ def _waves(start: Start) -> int:
     """Of the calls that the plan counts. A ballot, a witness's review or a repair may add more."""
     decision = start.decision
     examining = _is_examined(decision)
-    rulings = 2 * (examining and _is_refereed(decision))  # Referees, and their readers.
+    rulings = 2 * (examining and is_refereed(decision))  # Referees, and their readers.
     if only_examined(decision):
         return may_ask_for_speed(decision) + _has_estimates(decision) + examining + rulings
     checks = bool(decision.to_forge or not decision.criteria)
@@ -70,11 +70,6 @@ def _waves(start: Start) -> int:
 
 def _is_examined(decision: Decision) -> bool:
     return decision.frozen_probes is None and not decision.has_only_a_base
-
-
-def _is_refereed(decision: Decision) -> bool:
-    """Whether referees are sure to be needed: only they can say that a change does its task."""
-    return bool(decision.base) and has_task(decision)
 
 
 def _writers(start: Start, orders: Sequence[Commission]) -> int:
@@ -178,7 +173,7 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
     if has_task(decision):
         if decision.base:
             yield from task("bracket", "examiner", 0, quoted, False, True, code + MAX_CASES)
-        sure = _is_refereed(decision)
+        sure = is_refereed(decision)
         for seat in range(REFEREES):
             yield from task("bracket", "referee", seat, 1, sure, True, MAX_CASES + MAX_DOCS)
         yield from scrutiny(REFEREES, needed=sure, phase="bracket", more=MAX_CASES)

@@ -21,14 +21,14 @@ _TEMPLATE_AND_FIELD = 60_000
 
 
 def challenge_waves(decision: Decision, rounds: int) -> int:
-    """The writers; the examiner with the checks' rewriter; the referees; and their readers."""
-    return rounds * (2 + 2 * _refereed(decision))
+    """The writers; the examiner with the checks' rewriter; and perhaps referees and readers."""
+    return rounds * (2 + 2 * (is_refereed(decision) and decision.frozen_probes is None))
 
 
 def challenge_intents(
     decision: Decision, roster: Roster, rounds: int, estimated: bool
 ) -> Iterator[Intent]:
-    """As if every round gained, and had differences to rule on."""
+    """As if every round gained."""
     reply = max((seat.max_tokens for seat in roster.seats.values()), default=0)
     files = render("forge", "_context", context=decision.context).text
     given = _TEMPLATE_AND_FIELD + len(f"{decision.question}{decision.interface}{files}".encode())
@@ -57,12 +57,14 @@ def challenge_intents(
     estimators = roster.for_role("estimator")
     for member in one_per_family(estimators) if estimated else ():
         yield call("estimator", estimators.index(member), code)
-    if _refereed(decision):
-        yield from (call("referee", seat, MAX_CASES + MAX_DOCS) for seat in range(REFEREES))
+    if has_task(decision) and decision.frozen_probes is None:
+        optional, cases = not is_refereed(decision), MAX_CASES + MAX_DOCS
+        yield from (call("referee", seat, cases, optional) for seat in range(REFEREES))
         ballots = MAX_CASES + (REFEREES + len(SEATS)) * reply
-        yield from (call(role, seat, ballots) for role, seat in SEATS.values())
+        yield from (call(role, seat, ballots, optional) for role, seat in SEATS.values())
         yield call(*SEATS["witness"], ballots, optional=True)
 
 
-def _refereed(decision: Decision) -> bool:
-    return has_task(decision) and decision.frozen_probes is None
+def is_refereed(decision: Decision) -> bool:
+    """Whether referees are sure to be needed: only they can say that a change does its task."""
+    return bool(decision.base) and has_task(decision)
