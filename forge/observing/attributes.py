@@ -1,6 +1,6 @@
-"""Public attributes that only some candidates' objects have, which are no difference. Pure."""
+"""Public attributes that only some candidates' objects have. To add one is no difference. Pure."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from forge.differences.looks import Sighting, Unshared, sightings
 from forge.observing.witness import Witness
@@ -10,15 +10,16 @@ from gate import Cell
 from sandbox.jobs import Outcome
 
 
-def unshared_among(runs: Iterable[Sequence[Outcome]]) -> Unshared:
-    """From each candidate's runs. One is still compared if the rest have it as a property."""
-    firsts = [first for own in runs if (first := _first_whole(own))]
+def unshared_among(runs: Mapping[str, Sequence[Outcome]], standard: str | None) -> Unshared:
+    """One is still compared if the standard has it, or else if all do, if only as a property."""
+    firsts = {name: first.attributes for name, own in runs.items() if (first := _first_whole(own))}
     found = []
-    for owner in sorted({owner for one in firsts for owner in one.attributes}):
-        having = [one.attributes[owner] for one in firsts if owner in one.attributes]
-        stored = [own.stored for own in having]
+    for owner in sorted({owner for own in firsts.values() for owner in own}):
+        having = {name: own[owner] for name, own in firsts.items() if owner in own}
+        stored = [own.stored for own in having.values()]
+        models = [having[standard]] if standard in having else having.values()
         for name in sorted(set.union(*stored) - set.intersection(*stored)):
-            found.append((f"{owner}.{name}", all(name in a.stored | a.offered for a in having)))
+            found.append((f"{owner}.{name}", all(name in a.stored | a.offered for a in models)))
     return tuple(found)
 
 
@@ -30,7 +31,7 @@ def _first_whole(runs: Sequence[Outcome]) -> Sighting | None:
 def tell_of_left_out(
     column: Scored, criterion: str, witnesses: Mapping[str, Witness], standard: str | None
 ) -> None:
-    """Those who do have such an attribute must not pass for alike if its values differ."""
+    """The standard may yet serve such an attribute, by `__getattr__`. Then its values count."""
     digests = {name: one.wholes[0].left_out for name, one in witnesses.items()}
     for attribute, having in _holders(digests):
         column.notes.append(
@@ -39,11 +40,9 @@ def tell_of_left_out(
         )
         for name in having if standard and standard in having else ():
             if having[name] != having[standard or ""] and column.cells[name].score:
-                lacking = some(digests.keys() - having.keys())
                 column.cells[name] = Cell(
                     status="ERROR",
-                    evidence=f"Its {attribute} differs from that of {standard} on some input. To "
-                    f"see which, decide again without {lacking}, whose objects lack it.",
+                    evidence=f"Its {attribute} differs from that of {standard} on some input.",
                 )
 
 

@@ -70,7 +70,8 @@ def score_observed(
         for name, program in sorted(field.programs.items())
         if observing.count and (name in wanted or results.of(0, name))
     )
-    if unshared := unshared_among(one.usual for one in observed):
+    standard = observing.same_as or field.reference
+    if unshared := unshared_among({one.name: one.usual for one in observed}, standard):
         observing = column.observing = observing.model_copy(update={"unshared": unshared})
     comparison = _comparison(observing, observed, frozenset(own))
     way: Way = "usual"

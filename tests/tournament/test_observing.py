@@ -85,12 +85,13 @@ def unique(items):
 """
 
 
-def rounds(backend, *steps):
+def candidate(name, source, path="solution.py", **more):
+    return Candidate(id=name, program=Program(files={path: File.of(source)}, module=path), **more)
+
+
+def rounds(backend, *steps, field=None):
     """Each step gives criteria and their admissions, from the evidence so far."""
-    field = tuple(
-        Candidate(id=name, program=Program(files={path: File.of(source)}, module=path))
-        for name, path, source in (("old", "solution.py", OLD), ("new", "fresh.py", NEW))
-    )
+    field = field or (candidate("old", OLD), candidate("new", NEW, "fresh.py"))
     log, runtime = CellLog(None), RuntimeSettings()
 
     async def run():
@@ -195,6 +196,20 @@ def test_programs_run_apart_and_a_ruling_reuses_their_runs(backend, tmp_path):
     )
     again, _ = rounds(backend, lambda _: [(alone, OBSERVING)])
     assert again.eliminated == {"old"}
+
+
+def test_to_drop_an_attribute_of_the_base_is_a_difference_and_to_add_one_is_not(quickest_backend):
+    span = "class Span:\n    def __init__(self, n):\n        self.days = self.size = n\n"
+    field = (
+        candidate("base", span, reference=True),
+        candidate("drops", span.replace("self.size = ", "")),
+        candidate("adds", span.replace("= n", "= self.extra = n")),
+    )
+    criterion = call_criterion("calls", None, ["Span(1)"], prelude="from solution import *")
+    evidence, _ = rounds(quickest_backend, lambda _: [(criterion, OBSERVING)], field=field)
+    (difference,) = evidence.differences
+    whole = "returns <Span days=1, size=1>"
+    assert outcomes(difference) == {"base": whole, "adds": whole, "drops": "returns <Span days=1>"}
 
 
 def test_a_stored_check_gives_the_job_that_it_gave_when_new():

@@ -155,14 +155,15 @@ AS_PROPERTY = SPAN.replace("self.days", "self._days").replace(
 
 
 @pytest.mark.parametrize("repr_name", ["__repr__", "describe"])
-def test_an_attribute_that_only_some_have_is_no_difference(tmp_path, decide, repr_name):
+def test_an_attribute_may_be_added_but_not_dropped(tmp_path, decide, repr_name):
     field = {
         "old": (SPAN, 1),
         "extra": (SPAN.replace('= n, "d"', '= n, "d"; self.cache = [n]'), 1),
         "lazy": (AS_PROPERTY, 1),
-        "hidden": (SPAN.replace("self.unit", "self._unit"), 1),
+        "slots": (SPAN.replace("Span:", "Span:\n    __slots__ = 'days', 'unit'"), 1),
+        "hidden": (SPAN.replace("self.unit", "self._unit"), 0),
         "lazy-wrong": (AS_PROPERTY.replace("self._days)", "self._days % 60)"), 0),
-        "other-unit": (SPAN.replace('"d"', '"h"'), None),
+        "other-unit": (SPAN.replace('"d"', '"h"'), 0),
     }
     folder = tmp_path / "in"
     write_decision(
@@ -176,6 +177,8 @@ def test_an_attribute_that_only_some_have_is_no_difference(tmp_path, decide, rep
     cells = {name: row["compatible"] for name, row in verdict.scores.items()}
     assert {a: cell.score for a, cell in cells.items()} == {a: one[1] for a, one in field.items()}
     assert cells["lazy-wrong"].evidence.startswith("2 of 62 inputs differ from old")
-    assert "Span.unit differs" in cells["other-unit"].evidence
+    assert "unit='h'" in cells["other-unit"].evidence
+    dropped, kept = cells["hidden"].evidence.splitlines()[:2]
+    assert ("unit=" in dropped, "unit='d'" in kept) == (False, True)
     assert "compatible: Span.cache is not compared, since it exists only in extra." in verdict.notes
     assert tournament.replay(verdict.record).scores == verdict.scores
