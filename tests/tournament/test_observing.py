@@ -198,6 +198,19 @@ def test_programs_run_apart_and_a_ruling_reuses_their_runs(backend, tmp_path):
     assert again.eliminated == {"old"}
 
 
+def test_the_driver_outlives_an_output_file_that_comes_and_goes(quickest_backend):
+    """It does between any two programs, while the driver is watching its size."""
+    program = (
+        "import os, time\nname, end = os.readlink('/proc/self/fd/1'), time.time() + 1\n"
+        "while time.time() < end:\n    os.rename(name, name + '~'); os.rename(name + '~', name)\n"
+        "print('done')"
+    )
+    source = program_criterion("programs", {"flickers": program})
+    evidence, cells = rounds(quickest_backend, lambda _: [(source, OBSERVING)])
+    (agreement,) = evidence.agreements
+    assert (outcomes(agreement), cells) == ({"old": "prints done", "new": "prints done"}, [2])
+
+
 def test_to_drop_an_attribute_of_the_base_is_a_difference_and_to_add_one_is_not(quickest_backend):
     span = "class Span:\n    def __init__(self, n):\n        self.days = self.size = n\n"
     field = (

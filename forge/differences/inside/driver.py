@@ -104,7 +104,7 @@ def _supervise(
             at, since = ledger.position[0], now
         elif now - since > allowed:
             ending = f"{TIMEOUT}{allowed:g} s"
-        elif os.path.exists(OUTPUT) and os.path.getsize(OUTPUT) > _MOST_OUTPUT:
+        elif _printed() > _MOST_OUTPUT:
             ending = LIMIT + "output"
         if now > deadline:
             ending = ending or f"{TIMEOUT}{order['budget']:g} s"
@@ -116,6 +116,14 @@ def _supervise(
         os.remove(OUTPUT)
     os.close(ended)
     return ending
+
+
+def _printed() -> int:
+    """The worker removes the file after each program, so it may go at any moment."""
+    try:
+        return os.path.getsize(OUTPUT)
+    except OSError:
+        return 0
 
 
 def _ending(status: int) -> str:
