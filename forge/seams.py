@@ -16,6 +16,10 @@ Place = tuple[str, ...]
 """Where in a run a call or a cell stands."""
 Results = Mapping[Place, Sequence[Outcome]]
 """Every outcome at each place, by attempt."""
+Planned = tuple[Place, Job, int]
+"""A cell and its attempt."""
+WARMING: Place = ("warming",)
+"""The place of cells that only start workers."""
 
 
 class CellRunner(Protocol):

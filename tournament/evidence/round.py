@@ -4,27 +4,24 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from forge.confirmation import OF_A_PASS, OF_A_TWINS_PASS
+from forge.confirmation import OF_A_TWINS_PASS
 from forge.criteria import Admission, Criterion, Machine
-from forge.differences.looks import Look
 from forge.measured_leads import for_statistics
 from forge.measuring.sampling import take_samples
 from forge.measuring.series import GLANCE
-from forge.observing.jobs import observing_job
-from forge.results import KNOWN_GOOD, CheckResults, Runs, Way, Wish, run_place, sample_place
+from forge.results import CheckResults, Runs, Way, Wish, sample_place
 from forge.seams import CellRunner, together
 from gate import Thresholds
-from sandbox.jobs import Job, Outcome, Script
+from sandbox.jobs import Outcome
 from tournament.domain.constitution import Constitution, Draft, FrozenConstitution
 from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Estimates, Lineup
+from tournament.evidence.jobs import cells_for, job_of, runs_alone, seeded
 from tournament.evidence.repeating import Repeat, repeat, repeats_wanted
 from tournament.evidence.scorecard import Evidence
 
 Wishes = Mapping[str, Iterable[Wish]]
 """By criterion."""
-
-_HASH_SEEDS = 4
 
 
 def lineup_of(
@@ -62,7 +59,7 @@ async def run_round(
         elif repeats := [one for one in repeats_wanted(evidence) if one not in asked]:
             asked.update(repeats)
             evidence = await repeat(runner, evidence, repeats)
-        elif measure and (criterion := _next_to_measure(evidence)):
+        elif measure and (criterion := next_to_measure(evidence)):
             evidence = await _measure(runner, evidence, criterion)
         else:
             return evidence
@@ -130,18 +127,13 @@ async def _grant(runner: CellRunner, evidence: Evidence, wishes: Wishes) -> Evid
             totals[key] = max(total, totals.get(key, 0))
 
     async def run(name: str, test: int, candidate: str, way: Way) -> None:
-        check, known = criteria[name].check, evidence.results_of(name).of(test, candidate, way)
-        look = evidence.columns[name].looks.get(candidate) if check and check.observing else None
-        job = _job(lineup, criteria[name], test, candidate, look)
-        place = run_place(name, test, candidate, way)
-        if way == "one-process":
-            job = job.model_copy(update={"one_process": True})
-        attempts = range(len(known), totals[name, test, candidate, way])
-        jobs = {n: _seeded(job, n, disputed=n >= OF_A_PASS.most) for n in attempts}
-        if way == "alone" or (way == "one-process" and check and check.measure == "time"):
-            new = [(await runner.run_alone([(place, jobs[n])], n))[0] for n in attempts]
+        known = evidence.results_of(name).of(test, candidate, way)
+        wish = Wish(test, candidate, way, totals[name, test, candidate, way])
+        cells = cells_for(evidence, criteria[name], wish)
+        if runs_alone(criteria[name], way):
+            new = [(await runner.run_alone([(place, job)], n))[0] for place, job, n in cells]
         else:
-            new = await together(runner.run(place, jobs[n], n) for n in attempts)
+            new = await together(runner.run(*cell) for cell in cells)
         old = results.get(name, CheckResults())
         results[name] = replace(old, runs=old.runs | {(test, candidate, way): known + new})
 
@@ -149,17 +141,7 @@ async def _grant(runner: CellRunner, evidence: Evidence, wishes: Wishes) -> Evid
     return replace(evidence, results=results)
 
 
-def _seeded(job: Job, attempt: int, disputed: bool = False) -> Job:
-    """Each seed needs workers of its own, so only a dispute comes back to the later ones.
-
-    A command gets a random seed on any worker.
-    """
-    if isinstance(job.test, Script) and (attempt < _HASH_SEEDS or disputed):
-        return job.model_copy(update={"hash_seed": attempt % _HASH_SEEDS})
-    return job
-
-
-def _next_to_measure(evidence: Evidence) -> Criterion | None:
+def next_to_measure(evidence: Evidence) -> Criterion | None:
     """Samples compare only within a series, and one stops early for the sake of its leader.
 
     So a measure is taken anew when a candidate has joined, or has left others to be compared.
@@ -182,7 +164,7 @@ async def _measure(
 ) -> Evidence:
     lineup, before, batches = evidence.lineup, evidence.results_of(criterion.id), count()
     names = [a for a in evidence.field.order if a in evidence.columns[criterion.id].to_measure]
-    jobs = {name: _job(lineup, criterion, 0, name) for name in names}
+    jobs = {name: job_of(lineup, criterion, 0, name) for name in names}
     taken: Runs = {name: [] for name in names}
 
     def so_far() -> Evidence:
@@ -191,7 +173,7 @@ async def _measure(
 
     async def take(order: Sequence[str]) -> list[Outcome]:
         series, batch = len(before.series), next(batches)
-        cells = [(sample_place(criterion.id, series, a), _seeded(jobs[a], batch)) for a in order]
+        cells = [(sample_place(criterion.id, series, a), seeded(jobs[a], batch)) for a in order]
         outcomes = await runner.run_alone(cells, batch)
         for name, outcome in zip(order, outcomes, strict=True):
             taken[name].append(outcome)
@@ -204,18 +186,3 @@ async def _measure(
     eps = lineup.frozen.constitution.gate.eps
     await take_samples(criterion, names, take, eps=eps, decided=decided, tell=runner.tell)
     return so_far()
-
-
-def _job(
-    lineup: Lineup, criterion: Criterion, test: int, name: str, look: Look | None = None
-) -> Job:
-    check = criterion.check
-    assert check is not None
-    if name == KNOWN_GOOD:
-        return lineup.machine.job(check.must_pass[0], check.tests[test], check.measure)
-    candidate = lineup.runnable[name]
-    assert candidate.program is not None
-    machine = candidate.machine(lineup.machine)
-    if check.observing:
-        return observing_job(machine, candidate.program, check.observing, look or Look())
-    return machine.job(candidate.program, check.tests[test], check.measure)

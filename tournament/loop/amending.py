@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from tournament.domain.lineup import Additions, Lineup
+from tournament.evidence.early import likely_confirmation
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.run import Run
@@ -17,7 +18,8 @@ async def amend(
     run: Run, name: str, step: Step, evidence: Evidence, measure: bool = True
 ) -> Evidence:
     """Store what `step` adds, under a name that the run uses once, and run the next round."""
-    additions = await run.stage(_STAGE + name, Additions, lambda: step(run, evidence))
+    with run.meanwhile(likely_confirmation(evidence)):
+        additions = await run.stage(_STAGE + name, Additions, lambda: step(run, evidence))
     evidence = replace(evidence, families=run.families)
     return await run_round(run.runner, evidence.lineup.plus(additions), evidence, measure=measure)
 

@@ -6,6 +6,7 @@ from functools import partial
 from tournament.common.concurrency import both
 from tournament.domain.constitution import FrozenConstitution
 from tournament.domain.lineup import Additions, Candidates, Estimates, Lineup
+from tournament.evidence.early import likely_confirmation
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.loop.amending import Step
@@ -37,7 +38,8 @@ async def first_round(run: Run, lineup: Lineup) -> tuple[Evidence, Step]:
     if not _is_labelled(run):
         return await _measured(run, Evidence(lineup, {})), examine
     screened = await run_round(run.runner, lineup, measure=False)
-    evidence, _ = await both(_measured(run, screened), _ask_examiners(run, screened))
+    with run.meanwhile(likely_confirmation(screened)):
+        evidence, _ = await both(_measured(run, screened), _ask_examiners(run, screened))
     return evidence, partial(_examined, screened)
 
 

@@ -20,6 +20,7 @@ from tournament.domain.decision import widen
 from tournament.domain.questions import for_models
 from tournament.errors import InputError
 from tournament.evidence.caveats import blocker_note
+from tournament.evidence.early import to_warm_workers
 from tournament.evidence.task import is_task
 from tournament.phases.blueprint import commissions_of, draw_blueprint, methods_of, triages_of
 from tournament.phases.checks import adopted, check_drafted, check_given
@@ -98,7 +99,7 @@ async def _criteria_and_interface(
 ) -> tuple[Reading | None, Blueprint | None]:
     if run.decision.criteria:
         return None, await draw_blueprint(run, machine)
-    async with run.runner.warming(machine):
+    with run.meanwhile(to_warm_workers(machine, run.runner.width)):
         drafts = await hear_electors(run)
         return await both(read_drafts(run, drafts), draw_blueprint(run, machine, drafts))
 

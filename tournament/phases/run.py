@@ -1,8 +1,9 @@
 """What every phase is handed: the decision, the two seams, and someone to tell."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
+    AbstractContextManager,
     AsyncExitStack,
     asynccontextmanager,
     contextmanager,
@@ -14,7 +15,7 @@ from pydantic import BaseModel
 
 import sandbox
 from forge.prompting import Prompt
-from forge.seams import Ask, NoAnswer, Place
+from forge.seams import Ask, NoAnswer, Place, Planned
 from gate.frozen import Frozen
 from tournament.council.budget import Budgeted, charge
 from tournament.council.client.network import connect
@@ -120,6 +121,10 @@ class Run:
         finally:
             _LOSSES.reset(outer)
 
+    def meanwhile(self, cells: Iterable[Planned]) -> AbstractContextManager[None]:
+        """Run `cells` while models are awaited. With the host as council, a run never waits."""
+        return self.runner.meanwhile(cells if self.roster and not self.roster.is_host else ())
+
     def _lose(self, loss: str) -> None:
         if (losses := _LOSSES.get()) is not None:
             losses.append(loss)
@@ -217,7 +222,7 @@ async def cell_runner(
 
     try:
         async with open_runner(
-            log, opener, options.cache, reporter.cell_ended, reporter.tell
+            log, opener, options.cache, reporter.cell_ended, reporter.tell, runtime.workers
         ) as runner:
             yield runner
     except sandbox.SandboxError as error:
