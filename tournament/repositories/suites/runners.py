@@ -13,6 +13,7 @@ _SETTINGS = re.compile(
     r"pyproject\.toml|setup\.(cfg|py)|tox\.ini|noxfile\.py|Makefile|[^/]*requirements[^/]*(/.*)?"
 )
 _PYTEST_FILES = {"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
+_PYTEST_FINDS = re.compile(r"test_.*\.py|.*_test\.py")
 _PYTEST_STYLE = re.compile(r"^(async )?def test|^class Test\w*(\(\))?:|\bpytest\b", re.MULTILINE)
 
 
@@ -53,7 +54,11 @@ class _Pytest(_ByFile):
         # Coverage takes time, and its threshold is not met without the candidate's own tests.
         own = settings + tree.text("pytest.ini")
         covers = re.search(r"^addopts\s*=.*(\n[ \t].*)*?--cov\b", own, re.MULTILINE)
-        super().__init__("python -m pytest" + (" --no-cov" if covers else ""))
+        flags = ["--no-cov"] if covers else []
+        names = {path.rpartition("/")[2] for path in tree.test_modules}
+        if names and "python_files" not in own and not any(map(_PYTEST_FINDS.fullmatch, names)):
+            flags += ["-o", f"python_files={' '.join(sorted(names))}"]
+        super().__init__(shlex.join(["python", "-m", "pytest", *flags]))
         self._modules = tree.test_modules
 
     def without_the_rest(self, files: Collection[str]) -> str:

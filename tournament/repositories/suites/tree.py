@@ -74,7 +74,7 @@ class Tree:
         if self._in_test_folder(path):
             return usual or (path.name.startswith("test") and self._defines_tests(path))
         # A product may well have a `tests.py`, or a `test_client.py`.
-        if usual:
+        if usual or str(path) in ("test.py", "tests.py"):
             return self._defines_tests(path)
         return path.name in ("test.py", "tests.py") and bool(
             re.search(r"TestCase\):|import pytest", self.text(str(path)))
