@@ -5,19 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from forge import format1
 from forge.criteria import Criterion, digest
 from forge.differences.types import Difference
-from forge.missing import remedy
 from forge.results import CheckResults, Runs, Scored
-from forge.scoring import Field, score
+from forge.scoring import Field
 from gate import Cell, Column, Row, Ruling, Scorecard, judge
 from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.lineup import Lineup
+from tournament.evidence.columns import columns_of, disputed_among, failing
 from tournament.evidence.differences import claim_of, with_rulings, without_echoes, worth_telling
-from tournament.evidence.ruled_tests import RuledSuite, excuse_note
-from tournament.evidence.speed_task import speed_column, speed_task
-from tournament.evidence.task import task_column
 
 
 @dataclass(frozen=True)
@@ -59,7 +55,7 @@ class Evidence:
     @cached_property
     def columns(self) -> dict[str, Scored]:
         """By criterion. Requirements come first, since a measure is scored among the survivors."""
-        return _columns(self)
+        return columns_of(self.lineup, self.field, self.results_of, old=self.format == 1)
 
     @cached_property
     def criteria(self) -> list[Criterion]:
@@ -79,13 +75,13 @@ class Evidence:
     @cached_property
     def eliminated(self) -> set[str]:
         required = (one.id for one in self.criteria if one.required and one.id in self.columns)
-        return {name for one in required for name in _failing(self.columns[one])}
+        return {name for one in required for name in failing(self.columns[one])}
 
     @cached_property
     def disputed(self) -> set[str]:
         """Those who are out only for a few tests of the base, which a ruling could yet excuse."""
         ruled = {name: self.columns[name] for name in self.ruling_checks & self.columns.keys()}
-        return _disputed(self.lineup, self.columns, ruled)
+        return disputed_among(self.lineup, self.columns, ruled)
 
     @cached_property
     def observed(self) -> list[Difference]:
@@ -127,101 +123,6 @@ class Evidence:
     @cached_property
     def ruling(self) -> Ruling:
         return judge(self.scorecard)
-
-
-def observes(criterion: Criterion) -> bool:
-    """Whether it only looks for differences."""
-    observing = criterion.check.observing if criterion.check else None
-    return bool(observing and observing.only_observes)
-
-
-def _columns(evidence: Evidence) -> dict[str, Scored]:
-    lineup, field, old = evidence.lineup, evidence.field, evidence.format == 1
-    survivors, columns = set(field.programs), dict[str, Scored]()
-    suites = _ruled_suites(evidence)
-    ruled = {name: one for suite in suites.values() for name, one in suite.columns().items()}
-    survivors -= {name for column in ruled.values() for name in _failing(column)}
-    imitations = {name for name, one in lineup.runnable.items() if one.simulated}
-
-    def order(one: Criterion) -> tuple[bool, bool]:
-        return not one.required, not old and bool(one.check and one.check.measure)
-
-    for criterion in sorted(lineup.criteria, key=order):
-        if not criterion.check:
-            continue
-        given = criterion, lineup.admissions[criterion.id], evidence.results_of(criterion.id)
-        simulated = set(field.programs) if criterion.check.simulated else imitations
-        # An imitation's figure must not lower the scores of those that really ran.
-        standard = survivors - simulated or survivors
-        if old:
-            column = format1.score(*given, list(field.programs), standard)
-        else:
-            watched = _disputed(lineup, columns, ruled) if observes(criterion) else set()
-            column = score(*given, field, survivors | watched, standard)
-        if suite := suites.get(criterion.id):
-            if excused := suite.excused():
-                before = column
-                column = score(*given[:2], suite.without(), field, survivors, standard)
-                column.differences, column.disputed = before.differences, before.disputed
-                column.excused = excused
-                column.notes += [excuse_note(name, excused[name]) for name in sorted(excused)]
-            column.wishes += suite.wishes()
-        for name, cell in column.cells.items():
-            if name in simulated and cell.status == "EXECUTED":
-                column.cells[name] = Cell(
-                    status="SIMULATED", score=cell.score, evidence=cell.evidence
-                )
-        columns[criterion.id] = column
-        survivors = survivors - _failing(column) if criterion.required else survivors
-    _spare_the_unequipped(lineup, columns, survivors)
-    columns |= ruled
-    if task := speed_task(lineup.criteria):
-        return columns | {task.id: speed_column(task, lineup, columns, field.reference)}
-    return columns | task_column(
-        lineup.criteria, [*lineup.ruled.values()], columns, field.reference
-    )
-
-
-def _ruled_suites(evidence: Evidence) -> dict[str, RuledSuite]:
-    """By criterion, those that have a test which was ruled on."""
-    field, suites = evidence.field, {}
-    rulings = evidence.lineup.ruled.values()
-    tests = [d for d in rulings if d.kind == "test" and d.ruling and d.ruling.finding != "open"]
-    for criterion in evidence.lineup.criteria:
-        if criterion.check and (ruled := [one for one in tests if one.criterion == criterion.id]):
-            results = evidence.results_of(criterion.id)
-            suites[criterion.id] = RuledSuite(
-                criterion.check, results, list(field.programs), field.reference, ruled
-            )
-    return suites
-
-
-def _disputed(
-    lineup: Lineup, columns: Mapping[str, Scored], ruled: Mapping[str, Scored]
-) -> set[str]:
-    required = [columns[one.id] for one in lineup.criteria if one.required and one.id in columns]
-    few = {name for one in required for name in _failing(one) if name in one.disputed}
-    return few.difference(
-        *(_failing(one) - {*one.disputed} for one in (*required, *ruled.values()))
-    )
-
-
-def _failing(column: Scored) -> set[str]:
-    return {a for a, cell in column.cells.items() if cell.status == "EXECUTED" and not cell.score}
-
-
-def _spare_the_unequipped(
-    lineup: Lineup, columns: Mapping[str, Scored], survivors: set[str]
-) -> None:
-    """Nobody beats a candidate that the user asked for while the sandbox lacks what it needs."""
-    deciding = [one for one in lineup.criteria if one.check and (one.required or one.weight)]
-    for name in survivors:
-        candidate = lineup.runnable[name]
-        lacking = sorted({x for one in deciding for x in columns[one.id].lacking.get(name, ())})
-        if lacking and (candidate.origin == "user" or candidate.named):
-            for column in (columns[one.id] for one in deciding if not one.required):
-                if name not in column.lacking:
-                    column.cells[name] = Cell(status="ERROR", evidence=remedy(lacking))
 
 
 def _scorecard(evidence: Evidence) -> Scorecard:

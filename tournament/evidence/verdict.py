@@ -7,10 +7,11 @@ from tournament.domain.verdict import CandidateReport, CheckReport, CriterionRep
 from tournament.evidence import caveats
 from tournament.evidence.against_base import against_base
 from tournament.evidence.challengers import rounds_of
+from tournament.evidence.columns import observes
 from tournament.evidence.confirmed import confirmation
 from tournament.evidence.preference import preference
 from tournament.evidence.questions import with_differences
-from tournament.evidence.scorecard import Evidence, observes
+from tournament.evidence.scorecard import Evidence
 from tournament.record.folder import Record
 from tournament.record.start import Start
 

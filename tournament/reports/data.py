@@ -12,7 +12,8 @@ from tournament.domain.decision import Candidate
 from tournament.domain.display import RULINGS, ShownCell, folded, percent, shown_cell, sizes
 from tournament.domain.lineup import Lineup
 from tournament.domain.verdict import Verdict
-from tournament.evidence.scorecard import Evidence, observes
+from tournament.evidence.columns import observes
+from tournament.evidence.scorecard import Evidence
 from tournament.loop.replay import recompute
 from tournament.record.folder import Record
 from tournament.record.start import Start

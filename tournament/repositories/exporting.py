@@ -19,7 +19,8 @@ from tournament.domain.base import BASE
 from tournament.domain.decision import Candidate
 from tournament.domain.differences import mark
 from tournament.errors import InputError
-from tournament.evidence.scorecard import Evidence, observes
+from tournament.evidence.columns import observes
+from tournament.evidence.scorecard import Evidence
 from tournament.repositories.writing import write_all
 
 _RUNNER = Path(__file__).with_name("exported_tests.py.txt")

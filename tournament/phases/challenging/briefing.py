@@ -8,7 +8,8 @@ from forge.measures import show
 from forge.profiling.profiles import profile
 from tournament.domain.decision import Candidate
 from tournament.domain.rounds import Brief
-from tournament.evidence.scorecard import Evidence, observes
+from tournament.evidence.columns import observes
+from tournament.evidence.scorecard import Evidence
 from tournament.evidence.task import is_task
 from tournament.phases.examining.blinding import without_appeals
 from tournament.phases.run import Run
