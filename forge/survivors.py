@@ -50,20 +50,21 @@ async def real_faults(
     first, *others = await run("right", [control, *(check.must_pass[1:] or [copy])], trials)
     trials = [one for one in trials if _settled(one, first, others, check)]
 
-    def wrong_in(name: str) -> set[str]:
-        return {one.text for one in trials if _differ(one, first, name)}
+    def wrong_in(name: str) -> set[tuple[str, bool]]:
+        return {(one.text, how) for one in trials for how in _differences(one, first, name)}
 
     claimed = [
         found for name in await run("wrong", check.must_fail, trials) if (found := wrong_in(name))
     ]
     if not claimed:
         return []
-    faults, covered = [], set[str]().union(*claimed)
+    faults, covered = [], set[tuple[str, bool]]().union(*claimed)
     mutants = await run("mutant", list(survivors.values()), trials)
     for change, name in zip(survivors, mutants, strict=True):
         # To overlap is not enough: a varied input can have two unrelated oddities at once.
         if (own := wrong_in(name)) and (own <= covered or any(one <= own for one in claimed)):
-            shown = min((t for t in trials if t.text in own & covered), key=lambda t: size(t.text))
+            texts = {text for text, _ in own & covered}
+            shown = min((t for t in trials if t.text in texts), key=lambda t: size(t.text))
             got, right = (_short(_outcome(shown, who)) for who in (name, first))
             faults.append(f"{change}: {_short(shown.text)} {got}, where the control {right}")
     return faults
@@ -99,13 +100,22 @@ def _settled(trial: Trial, first: str, others: Sequence[str], check: Check) -> b
     outcome = trial.outcomes[first]
     if raised(outcome) and outcome.split()[1].rstrip(":") not in check.test.source.text:
         return False
-    return not any(_differ(trial, first, name) for name in others)
+    return not any(_differences(trial, first, name) for name in others)
 
 
-def _differ(trial: Trial, first: str, second: str) -> bool:
-    return second in trial.outcomes and not alike(
-        _outcome(trial, first), _outcome(trial, second), _TOLERANCE, _NEAR_ZERO
-    )
+def _differences(trial: Trial, first: str, second: str) -> set[bool]:
+    """True for what becomes of the arguments, and False for the rest: a claim may be on one."""
+
+    def part(name: str, arguments: bool) -> str:
+        lines = _outcome(trial, name).split("\n")
+        return "\n".join(line for line in lines if line.startswith("and changes ") == arguments)
+
+    return {
+        how
+        for how in (True, False)
+        if second in trial.outcomes
+        and not alike(part(first, how), part(second, how), _TOLERANCE, _NEAR_ZERO)
+    }
 
 
 def _outcome(trial: Trial, name: str) -> str:

@@ -127,6 +127,14 @@ def test_a_repair_that_brings_nothing_costs_one_call_and_not_the_check(write, se
             draft("c.token() != c.token()", right=[TOKEN], wrong="token = lambda: 'a'"),
             id="results that are left to chance",
         ),
+        pytest.param(
+            draft(
+                "c.top(given := [3, 1]) == 3 and given == [3, 1]",
+                right=["def top(xs):\n    return max(xs) if max(xs) > 0 else -1"],
+                wrong="def top(xs):\n    xs += [n := max(xs)]\n    return n if n > 0 else -1",
+            ),
+            id="wrong results, where the claim is about the arguments",
+        ),
         pytest.param(draft(LIGHT, measure="time"), id="inputs outside a measure's workload"),
     ],
 )
