@@ -1,6 +1,6 @@
 """A check is trusted only after it has told its own controls apart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from forge.check_needs import crashes_candidate, imports_candidate
 from forge.criteria import Admission, Check, Criterion, Machine, digest
@@ -8,9 +8,11 @@ from forge.measures import show
 from forge.missing import missing, own_names, remedy
 from forge.results import explain
 from forge.seams import CellRunner, Place, Results, run_patiently, together
-from sandbox.jobs import Command, File, Outcome, Program, SandboxError, Script
+from sandbox.jobs import Command, File, Limits, Outcome, Program, SandboxError, Script
 
 RUNS = 3
+_ROOM = 5
+"""A candidate may take this many times as long as a positive control."""
 _QUICK = 0.5
 BLANK = Program(
     files={"solution.py": File.of("def __getattr__(name):\n    return lambda *a, **k: None\n")},
@@ -49,6 +51,16 @@ async def admit(
     return first
 
 
+def with_time_for(machine: Machine, admissions: Iterable[Admission]) -> Machine:
+    """Lengthens the default time limit, so that a slow check does not spend a candidate's time."""
+    needed = _ROOM * max((one.seconds for one in admissions if one.admitted), default=0)
+    if machine.limits.timeout != Limits().timeout or needed <= machine.limits.timeout:
+        return machine
+    return machine.model_copy(
+        update={"limits": machine.limits.model_copy(update={"timeout": needed})}
+    )
+
+
 class _ControlRuns:
     """One test against the controls."""
 
@@ -65,13 +77,15 @@ class _ControlRuns:
         self.runner, self.place, self.check, self.test = runner, place, check, test
         self.machine, self.names = machine, names
         self.bar = check.good_enough if criterion.required else None
+        self.seconds = 0
 
     async def run(self) -> Admission:
         check = self.check
         await together(self._control(*control) for control in controls(check))
         if check.must_fail:
             counts = f"{len(check.must_pass)} positive and {len(check.must_fail)} negative"
-            return Admission(admitted=True, reason=f"Its {counts} controls behaved.")
+            reason = f"Its {counts} controls behaved."
+            return Admission(admitted=True, reason=reason, seconds=self.seconds)
         if (await self._run(("blank",), BLANK, 0)).kind != "passed":
             return Admission(
                 admitted=True, weak=True, reason="Weak: only a blank has shown it fail."
@@ -97,6 +111,8 @@ class _ControlRuns:
             runs += await together(
                 self._run(place, program, again, patient=True) for again in range(1, RUNS)
             )
+        if side == "must_pass":
+            self.seconds = max(self.seconds, int(min(run.seconds for run in runs)))
         failures = [run for run in runs if run.kind != "passed"]
         if 0 < len(failures) < len(runs):
             raise _Refused(

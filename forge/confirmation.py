@@ -22,6 +22,11 @@ _BY_CHANCE = 0.002
 _WITNESSES = 3
 # In one process the check's own data and time count against these limits too.
 _SHARED_LIMITS = ("timeout", "memory", "disk", "processes", "output", "measure")
+_MOST_OF_THE_TIME = 2 / 3
+_SLOW_CHECK = (
+    "It ran out of time, but a known-good program needs most of that time too, so the result is "
+    "unknown. Raise `timeout` under [sandbox], or run again when the machine is less busy."
+)
 _ONLY_IN_ONE_PROCESS = (
     "It passes in one plain process and fails through the sandbox's proxy, so the result is "
     "unknown. If the candidates do not cheat, set `trusted = true` under [sandbox], or use "
@@ -97,6 +102,8 @@ class Confirmer:
         # One that timed out has run twice already: beside others, and alone.
         if first.cause != "timeout":
             self._wish(name, "usual", OF_A_FAILURE.total(self._of(name, "usual")))
+        elif self._check_is_slow(first):
+            return Judgement("unknown", f"{_SLOW_CHECK}\n{explain(first)}")
         if self.through_proxy:
             self._wish(name, "one-process", 1)
         if passed(plain := self._of(name, "one-process")):
@@ -104,6 +111,14 @@ class Confirmer:
             if not lost(self._counted(name, "one-process")):
                 return Judgement("unknown", f"{_ONLY_IN_ONE_PROCESS}\n{explain(first)}")
         return Judgement("fail", explain(first), cause=first.cause)
+
+    def _check_is_slow(self, timeout: Outcome) -> bool:
+        """Whether the check, or other work on this machine, leaves a candidate too little time."""
+        if KNOWN_GOOD not in self.witnesses:
+            return False
+        self._wish(KNOWN_GOOD, "alone", 1)
+        runs = self._of(KNOWN_GOOD, "alone")
+        return bool(runs) and min(run.seconds for run in runs) > _MOST_OF_THE_TIME * timeout.seconds
 
     def _pass(self, name: str) -> Judgement:
         plain = self._counted(name, "one-process")

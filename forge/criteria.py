@@ -75,6 +75,8 @@ class Admission(Frozen):
     """The changes to the positive control that the check did not notice."""
     missed: tuple[str, ...] = omitted(())
     """Those of them that were shown to give wrong results where the claim applies."""
+    seconds: int = omitted(0)
+    """The whole seconds that the slowest positive control takes."""
 
 
 class Machine(Frozen):

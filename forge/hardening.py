@@ -55,7 +55,7 @@ async def harden(
     else:
         missed = await real_faults(runner, place, check, machine, {c: faulty[c] for c in survived})
     reason = f"{admission.reason} {share}"
-    return Admission(admitted=True, reason=reason, missed=tuple(missed), **counts)
+    return admission.model_copy(update={"reason": reason, "missed": tuple(missed), **counts})
 
 
 def _by_values(killed: Mapping[str, Outcome]) -> bool:

@@ -5,11 +5,13 @@ import random
 
 import pytest
 
+from forge.admission import admit, with_time_for
 from forge.criteria import Admission, Check, Criterion, Machine
 from forge.measuring.scores import score_samples
 from forge.measuring.series import FEWEST, GLANCE
 from forge.missing import missing
 from sandbox import File, Outcome, Program, Script
+from sandbox.jobs import Limits
 from tournament.domain.decision import Candidate
 from tournament.evidence.round import confirm, lineup_of, run_round
 
@@ -39,12 +41,16 @@ def field_of(names):
     return [Candidate(id=name, program=program) for name, program in programs.items()]
 
 
-def decide(measure=None, **behaviours):
+def decide(measure=None, control=None, **behaviours):
     """Each behaviour gives an outcome for the way in which it is run."""
-    check = Check(test=TEST, measure=measure)
+    must_pass = [one.program for one in field_of(["control"] if control else [])]
+    check = Check(test=TEST, measure=measure, must_pass=must_pass)
     criterion = Criterion(id="c", claim="", required=not measure, check=check)
     checks = [(criterion, Admission(admitted=True, reason=""))]
-    runner, lineup = Runner(behaviours), lineup_of(Machine(), field_of(behaviours), checks)
+    runner, lineup = (
+        Runner({**behaviours, "control": control}),
+        lineup_of(Machine(), field_of(behaviours), checks),
+    )
 
     async def run():
         return await confirm(runner, await run_round(runner, lineup))
@@ -80,6 +86,26 @@ def test_each_doubt(behaviour, score):
     ruling = decide(a=behaviour, steady=always(PASS)).ruling
     assert ruling.scores["a"]["c"].score == score
     assert ruling.winner == ("steady" if score == 0 else None)
+
+
+@pytest.mark.parametrize(
+    ("control", "score"),
+    [(PASS, 0), (PASS.model_copy(update={"seconds": 8}), None), (TIMEOUT, None)],
+)
+def test_a_timeout_counts_only_if_the_check_leaves_time(control, score):
+    ruling = decide(control=always(control), a=always(TIMEOUT), steady=always(PASS)).ruling
+    assert ruling.scores["a"]["c"].score == score
+
+
+@pytest.mark.parametrize(("limit", "seconds", "then"), [(10, 2, 10), (10, 5, 25), (8, 5, 8)])
+def test_a_slow_check_lengthens_only_the_default_time_limit(limit, seconds, then):
+    good, bad = (one.program for one in field_of(["good", "bad"]))
+    slow = PASS.model_copy(update={"seconds": seconds})
+    runner = Runner({"good": always(slow), "bad": always(FAIL)})
+    check = Check(test=TEST, must_pass=[good], must_fail=[bad])
+    machine = Machine(limits=Limits(timeout=limit))
+    admission = asyncio.run(admit(runner, (), Criterion(id="c", claim="", check=check), machine))
+    assert with_time_for(machine, [admission]).limits.timeout == then
 
 
 def test_whoever_is_named_passes_twenty_times_or_for_ten_seconds():

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from forge.admission import admit
+from forge.admission import admit, with_time_for
 from forge.check_writer import Brief
 from forge.context import listed
 from forge.criteria import Admission, Criterion, Machine
@@ -83,6 +83,7 @@ async def _draft(run: Run) -> Draft:
     else:
         checked = await checking
     machine = await for_checks(run, machine, checked.criteria)
+    machine = with_time_for(machine, checked.admissions.values())
     settled = {"criteria": tuple(checked.criteria), "machine": machine}
     return draft.model_copy(
         update={
