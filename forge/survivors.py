@@ -13,9 +13,10 @@ from forge.seams import CellRunner, Place
 from forge.search.calls import Names
 from forge.search.definitions import parse, types_of
 from forge.search.drawing import NoInputs, draw
-from forge.search.exploring import Explorer, Subject, Trial
+from forge.search.exploring import Explorer, Subject
 from forge.search.modules import MODULE, checked_functions
 from forge.search.recording import recorded_calls, recording_files
+from forge.search.trials import Trial
 from forge.search.varying import size
 from sandbox.jobs import File, Program, Script
 

@@ -71,6 +71,8 @@ class Sighting:
     unshared: Unshared
     left_out: dict[str, int]
     """A digest of all the values of each attribute that was not compared."""
+    missing_keys: bool = False
+    """Its outcomes tell a defaultdict from a dict."""
 
     @cached_property
     def positions(self) -> dict[int, int]:
@@ -128,6 +130,7 @@ def _parsed(head: dict[str, Any], numbers: Sequence[int]) -> Sighting:
         attributes=attributes,
         unshared=tuple((_text(name), bool(read)) for name, read in head.get("unshared", ())),
         left_out={_text(name): int(digest) for name, digest in head.get("left out", ())},
+        missing_keys=bool(head.get("missing_keys")),
     )
 
 

@@ -39,6 +39,8 @@ class Observing(Frozen):
     """Only the runs that treated these attributes so are read."""
     hangs: bool = omitted(False)
     """Not to end, where another does, is an outcome once it has shown with nothing else running."""
+    missing_keys: bool = omitted(False)
+    """A defaultdict differs from a dict. With `same_as` it always does."""
     same_as: str | None = None
     right: tuple[str, ...] | None = None
     """Of a ruling's check, which has one input: the outcomes that pass."""

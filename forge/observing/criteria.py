@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from forge.criteria import Admission, Check, Criterion
-from forge.differences.inside.comparing import TOLERANCE
+from forge.differences.inside.comparing import HAS_DEFAULT, TOLERANCE
 from forge.differences.observing import Observing, pack
 from forge.differences.types import Difference
 from sandbox.jobs import Command
@@ -53,6 +53,7 @@ def call_criterion(
     budget: float = 600,
     tolerance: float = TOLERANCE,
     messages: bool = False,
+    missing_keys: bool = False,
 ) -> Criterion:
     """Each input is the source of `call`'s arguments or, with no `call`, of a whole call."""
     observing = Observing(
@@ -66,6 +67,7 @@ def call_criterion(
         budget=budget,
         tolerance=tolerance,
         messages=messages,
+        missing_keys=missing_keys,
         **pack(inputs),
     )
     return Criterion(id=id, claim=claim, weight=0, check=check_of(observing))
@@ -113,6 +115,8 @@ def outcome_criterion(
             "trace": (),
             "among": (),
             "same_as": None,
+            "missing_keys": seen.missing_keys
+            or any(HAS_DEFAULT in one for one in (*right, *wrong)),
             "right": tuple(right),
             "wrong": wrong,
             "seen_in": (source.id, index),

@@ -25,7 +25,7 @@ _REPEAT = (
 _HASH_SEEDS = 4
 _TO_SPARE = 60
 _LONGEST_CALL = 60
-_SETTINGS = {"form", "call", "unpack", "prelude", "messages", "unshared"}
+_SETTINGS = {"form", "call", "unpack", "prelude", "messages", "unshared", "missing_keys"}
 
 
 def observing_job(machine: Machine, program: Program, observing: Observing, look: Look) -> Job:
@@ -95,6 +95,8 @@ def _order(
         "apart": look.apart,
         "texts": look.texts,
     }
+    if observing.same_as:
+        order["missing_keys"] = True
     if look.unshared:
         order["unshared"] = look.unshared
     return {"order.json": File.of(json.dumps(order, sort_keys=True)), "inputs": observing.packed}

@@ -26,7 +26,7 @@ class Repeated(NamedTuple):
 def tag_of(observing: Observing) -> str:
     """Rulings share a cell, so its report says whose inputs each line is about."""
     what = observing.model_dump_json(
-        include={"form", "call", "prelude", "packed", "messages", "unshared"}
+        include={"form", "call", "prelude", "packed", "messages", "unshared", "missing_keys"}
     )
     return hashlib.sha256(what.encode()).hexdigest()[:12]
 

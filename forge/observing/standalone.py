@@ -30,10 +30,13 @@ def standalone(
         doubtful = {*disputed(observing, witnesses.values())}
         first = next(one for one in witnesses[chosen].sightings if one.digests)
         wanted["digests"] = [None if n in doubtful else d for n, d in enumerate(first.digests)]
+        # The digests must be taken again just as the record's were.
+        update = {"same_as": None, "missing_keys": first.missing_keys}
+        observing = observing.model_copy(update=update)
     else:
         wanted["input"] = observing.name(0)[:_LONGEST_INPUT]
     files = driver_files(
-        observing, Look(texts=not observing.same_as), module, Limits(timeout=60, memory=2**36)
+        observing, Look(texts="digests" not in wanted), module, Limits(timeout=60, memory=2**36)
     )
     files[f"{FOLDER}/wanted.json"] = File.of(json.dumps(wanted))
     start = f"import sys; sys.path[0] = '{FOLDER}'; from _observing.verifying import main; main()"

@@ -14,6 +14,42 @@ def restored(kind, /, **attributes):
         object.__setattr__(made, name, value)
     return made
 """
+_SECOND_OF = """\
+def second_of(first, second):
+    try:
+        first()
+    except Exception:
+        pass
+    return second()
+"""
+_AGAIN = """\
+def again_after_changing_result(call):
+    import copy
+
+    parts, saved = [call()], {}
+    for part in parts:
+        if id(part) in saved or len(parts) > 10_000 or callable(part):
+            continue
+        mutable = isinstance(part, (list, dict, set, bytearray))
+        saved[id(part)] = copy.copy(part) if mutable else None
+        if isinstance(part, (list, tuple, dict)):
+            parts += part.values() if isinstance(part, dict) else part
+        parts += [v for name, v in getattr(part, "__dict__", {}).items() if name[0] != "_"]
+    changed = {id(part): part for part in parts if saved.get(id(part)) is not None}
+
+    def fill(part, items):
+        part.clear()
+        (part.update if isinstance(part, (dict, set)) else part.extend)(items)
+
+    try:
+        for key, part in changed.items():
+            fill(part, () if saved[key] else {0: 0})
+        return copy.deepcopy(call())
+    finally:
+        for key, part in changed.items():
+            fill(part, saved[key])
+"""
+_HELPERS = {"restored": _RESTORED, "second_of": _SECOND_OF, "again_after_changing_result": _AGAIN}
 
 
 class Names:
@@ -42,7 +78,7 @@ class Names:
         """If `guarded`, a name that cannot be imported fails only the inputs that use it."""
         nodes = (node for one in inputs for node in ast.walk(ast.parse(one, mode="eval")))
         used = {node.id for node in nodes if isinstance(node, ast.Name)}
-        parts = [_RESTORED] if "restored" in used else []
+        parts = [source for name, source in _HELPERS.items() if name in used]
         for alias in sorted(used & self._imports.keys()):
             module, name = self._imports[alias]
             line = f"from {module} import {name}" if name else f"import {module}"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from forge.search.plan import Function, FunctionKind, Parameter, Types
+from forge.search.refusals import refusals_in
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -171,4 +172,4 @@ def types_of(tree: ast.Module | None) -> Types:
         declared = said and _last_name(said) == "TypeAlias"
         if value and (declared or isinstance(value, ast.Subscript | ast.BinOp | ast.Name)):
             aliases[name] = ast.unparse(value)
-    return Types(aliases=aliases, classes=classes, enums=enums)
+    return Types(aliases=aliases, classes=classes, enums=enums, refusals=refusals_in(tree))

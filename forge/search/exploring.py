@@ -6,24 +6,26 @@ What is found here is only a lead: an observing criterion then has to show it.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from forge.criteria import Machine
-from forge.differences.inside.comparing import alike, kind_of, raised
 from forge.differences.looks import Look, outcomes_of, sightings
 from forge.observing.criteria import call_criterion
 from forge.observing.jobs import observing_job
 from forge.seams import CellRunner, Place, together
+from forge.search.caches import cache_trials
 from forge.search.calls import Names, expression
 from forge.search.drawing import simpler
 from forge.search.plan import Arguments, Function
+from forge.search.trials import Trial
 from forge.search.varying import size
 from sandbox.jobs import Program
 
 SECONDS_A_CALL = 2
 _SHRINKING_STEPS = 3
 _MOST_SHRUNK = 20
+_MOST_PROBED = 80
 _SIMPLER_A_STEP = 60
 _SMALL_ENOUGH = 8
 """Characters of arguments. An input that one step has brought below this takes no second."""
@@ -32,29 +34,6 @@ _SMALL_ENOUGH = 8
 class Subject(NamedTuple):
     machine: Machine
     program: Program
-
-
-@dataclass
-class Trial:
-    function: Function
-    arguments: Arguments
-    text: str
-    outcomes: dict[str, str] = field(default_factory=dict)
-    """By subject, of those who showed one."""
-    unimported: set[str] = field(default_factory=set)
-
-    def shown_by(self, among: Sequence[str]) -> bool:
-        """By all who have the function, which the base does not if it is new."""
-        having = [name for name in among if name not in self.unimported]
-        return len(having) > 1 and all(name in self.outcomes for name in having)
-
-    def groups(self, among: Sequence[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
-        """Who shares an outcome, each with that outcome's kind."""
-        found: dict[str, list[str]] = {}
-        for name in (name for name in among if name in self.outcomes):
-            own = self.outcomes[name]
-            found.setdefault(next((one for one in found if alike(one, own)), own), []).append(name)
-        return tuple((kind_of(outcome), tuple(names)) for outcome, names in found.items())
 
 
 @dataclass
@@ -68,6 +47,7 @@ class Explorer:
     """Seconds for one cell's inputs."""
     matters: Callable[[Trial], bool]
     place: Place = ("search",)
+    missing_keys: bool = False
     lines_run: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
     _stand_ins: dict[str, str] = field(default_factory=dict)
     """Of those who agreed on every input, one runs for all while inputs are shrunk."""
@@ -89,6 +69,22 @@ class Explorer:
         # One in whom nothing runs must not keep the others from being compared.
         heard = [name for name in self.compared if any(name in one.outcomes for one in trials)]
         self.compared = heard if len(heard) > 1 else self.compared
+        return trials
+
+    async def try_caches(
+        self, each: Sequence[Sequence[Trial]], valid: Callable[[Trial], bool]
+    ) -> list[Trial]:
+        """In new processes, where nothing is cached yet."""
+
+        def agreed(one: Trial) -> bool:
+            kinds = [kind for kind, _ in one.groups(self.compared)]
+            return kinds == ["returns"] and one.shown_by(self.compared)
+
+        trials = []
+        for own in each:
+            small = sorted(filter(agreed, own), key=lambda one: size(one.text))
+            trials += cache_trials([*islice(filter(valid, small), _MOST_PROBED)], self.names)
+        await self._run("caches", trials, list(self.subjects), ())
         return trials
 
     async def shrink(self, differing: Sequence[Trial]) -> list[Trial]:
@@ -136,6 +132,7 @@ class Explorer:
             trace=trace,
             seconds=SECONDS_A_CALL / 2,
             budget=self.budget,
+            missing_keys=self.missing_keys,
         ).check
         assert check is not None
         observing = check.observing
@@ -158,7 +155,3 @@ class Explorer:
 
 def _length(trial: Trial) -> int:
     return sum(map(len, trial.arguments.values()))
-
-
-def all_raise(trial: Trial) -> bool:
-    return all(map(raised, trial.outcomes.values()))

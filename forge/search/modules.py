@@ -9,6 +9,7 @@ from itertools import zip_longest
 from forge.search.calls import Names, argument_list
 from forge.search.definitions import Definition, definitions, function_of, parse, types_of
 from forge.search.drawing import NoInputs, draw
+from forge.search.literals import from_literals, literals_of
 from forge.search.plan import Function
 from forge.search.written import calls_in, written_calls
 
@@ -18,12 +19,14 @@ _LONGEST_CONSTANT = 20
 _MOST_DISPUTED = 6
 
 
-def checked_functions(path: str, source: str, checks: str) -> list[Function]:
+def checked_functions(
+    path: str, source: str, checks: str, rivals: Sequence[str] = ()
+) -> list[Function]:
     """The public functions of a module that the checks' text names."""
     named = {one.attr for one in _nodes(checks) if isinstance(one, ast.Attribute)}
     named |= {one.id for one in _nodes(checks) if isinstance(one, ast.Name)}
     return [
-        _function(one, path, checks)
+        _function(one, path, checks, [source, *rivals])
         for name, one in definitions(parse(source)).items()
         if one.is_function and not one.private
         if named.issuperset(name.removesuffix(".__init__").split("."))
@@ -43,13 +46,15 @@ def inputs_for(
     found = known.get(name) or known.get(f"{name}.__init__")
     if not found or not found.is_function:
         raise NoInputs(f"its module has no `def {name}`")
-    function = _function(found, "", source)
+    function = _function(found, "", source, [source, *rivals])
     constants = dict.fromkeys([*_disputed_constants(source, rivals), *function.constants])
     update = {"module": module or MODULE, "constants": tuple(constants)}
     function = function.model_copy(update=update)
     if function.kind in ("method", "property"):
         raise NoInputs("it needs an object to be called on")
     drawn = draw(function, [], types_of(tree), names := Names(), count, other_types=False)
+    more = from_literals(function, drawn, count // 2)
+    drawn = drawn[: count - len(more)] + more
     inputs = [argument_list(function.parameters, one) for one in drawn]
     return inputs, names.setup(f"_({one})" for one in inputs)
 
@@ -75,10 +80,11 @@ def _nodes(source: str) -> Iterator[ast.AST]:
     return ast.walk(tree) if tree else iter(())
 
 
-def _function(definition: Definition, path: str, calling: str) -> Function:
+def _function(definition: Definition, path: str, calling: str, versions: Sequence[str]) -> Function:
     function = function_of(definition, path, MODULE)
     update = {
         "constants": tuple(dict.fromkeys(_constants(ast.walk(definition.node)))),
+        "literals": literals_of(versions, [definition.name]),
         "written": written_calls(function, calls_in(calling)),
     }
     return function.model_copy(update=update)

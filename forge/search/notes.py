@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from forge.search.exploring import Trial, all_raise
+from forge.search.trials import Trial, all_raise
 from forge.search.varying import size
 
 _MOST_NAMED = 8

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 from sandbox.jobs import Command
 
 Arguments = dict[str, str]
@@ -30,6 +30,8 @@ class Function(Frozen):
     """The literals of the changed lines that it reaches."""
     written: tuple[Arguments, ...] = ()
     """Calls with literal arguments, found in tests and docstrings."""
+    literals: tuple[str, ...] = omitted(())
+    """The words and numbers in it, and in the functions and data that it uses."""
 
     @property
     def key(self) -> str:
@@ -43,6 +45,8 @@ class Types(Frozen):
     classes: dict[str, tuple[Parameter, ...]] = {}
     """With the parameters of their constructors."""
     enums: dict[str, tuple[str, ...]] = {}
+    refusals: tuple[tuple[str, str], ...] = omitted(())
+    """The built-in exceptions that the module raises, each with a piece of its message."""
 
 
 class SearchPlan(Frozen):

@@ -46,6 +46,28 @@ def variations(
     return _changed(source, changes)
 
 
+def with_value(source: str, kind: type, value: object) -> str | None:
+    """With `value` in place of its first part of that type, if it has one."""
+
+    def changes(node: ast.expr) -> Iterator[tuple[str, str]]:
+        if type(_value(node)) is kind:
+            yield "", _source(value)
+
+    return next((one for _, one in _changed(source, changes)), None)
+
+
+def equal_values(source: str) -> list[str]:
+    """Each has one number as an equal one of another type: 1, 1.0 and True."""
+
+    def changes(node: ast.expr) -> Iterator[tuple[str, str]]:
+        if isinstance(value := _value(node), int | float) and abs(value) < 2**53:
+            for kind in (float, int, bool):
+                if kind is not type(value) and kind(value) == value:
+                    yield "", repr(kind(value))
+
+    return [one for _, one in _changed(source, changes)]
+
+
 def simplifications(source: str) -> list[str]:
     """Each makes one part of `source` simpler. The simplest come first."""
 

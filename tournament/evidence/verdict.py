@@ -11,6 +11,7 @@ from tournament.evidence.columns import observes
 from tournament.evidence.confirmed import confirmation
 from tournament.evidence.preference import preference
 from tournament.evidence.questions import with_differences
+from tournament.evidence.repeated_calls import lead_on_repeats
 from tournament.evidence.scorecard import Evidence
 from tournament.record.folder import Record
 from tournament.record.start import Start
@@ -33,6 +34,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         evidence, words["summary"], words["next_steps"], record.folder
     )
     summary, steps = against_base(evidence, summary, steps)
+    summary += lead_on_repeats(evidence)
     preferred, advice = preference(evidence)
     return Verdict(
         **words | {"invalid": invalid, "summary": summary, "next_steps": steps},

@@ -8,12 +8,15 @@ from forge.criteria import Criterion
 from forge.observing.criteria import OBSERVING, call_criterion
 from forge.search.calls import Names
 from forge.search.drawing import NoInputs, draw, get_ready
-from forge.search.exploring import SECONDS_A_CALL, Explorer, Trial
+from forge.search.exploring import SECONDS_A_CALL, Explorer
+from forge.search.literals import from_literals
 from forge.search.notes import never_ran, not_searched, set_aside, summary, why_unsearched
+from forge.search.trials import Trial
 from tournament.domain.lineup import Additions, Amendment, Lineup
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.run import Run
+from tournament.phases.search_benchmarks import notes_on_benchmarks
 from tournament.phases.search_same_as import fill_same_as
 from tournament.phases.search_scope import Scope, scope_of
 
@@ -33,6 +36,8 @@ async def search(run: Run, evidence: Evidence) -> Additions:
     if asked != 0 and (scope := scope_of(run, evidence)):
         more, notes, _ = await _search(run, evidence, scope, asked or DEFAULT_INPUTS)
         criteria, said = criteria + more, said + notes
+    if asked != 0:
+        said += await notes_on_benchmarks(run, evidence)
     return Additions(
         amendment=_amendment(lineup, criteria) if criteria else None, notes=tuple(said)
     )
@@ -69,13 +74,23 @@ async def _search(
     seen, _ = await asyncio.gather(scope.seen(run, names), asyncio.to_thread(get_ready, plan))
     skipped, drawn = dict(plan.skipped), []
     matters = partial(scope.matters, seen=seen)
+    # Between blind candidates, a dict is as good as a defaultdict. Challengers have a leader.
+    strict = bool(scope.old) or anew
     explorer = Explorer(
-        run.runner, scope.subjects, scope.compared, names, plan.setup, budget, matters
+        run.runner,
+        scope.subjects,
+        scope.compared,
+        names,
+        plan.setup,
+        budget,
+        matters,
+        missing_keys=strict,
     )
     for one in plan.functions:
         try:
             given = seen.get(one.key, []), plan.types[one.module], names, count
             every = draw(one, *given, other_types=bool(scope.old))
+            every += from_literals(one, every, count * 2)
             drawn.append([explorer.trial(one, arguments) for arguments in every])
         except NoInputs as reason:
             skipped[one.name] = str(reason)
@@ -89,8 +104,12 @@ async def _search(
             counts[own[0].function.name] = sum(one.shown_by(among) for one in own)
 
     criteria, found = [], False
-    if differing := list(filter(explorer.differs, trials)):
-        shown = [*await explorer.shrink(differing), *differing]
+    differing = list(filter(explorer.differs, trials))
+    smallest, probes = await asyncio.gather(
+        explorer.shrink(differing), explorer.try_caches(drawn, partial(scope.fits, seen=seen))
+    )
+    # The probes come last, since they fill caches that would change the others' outcomes.
+    if shown := [*smallest, *differing, *filter(explorer.differs, probes)]:
         # A record's decision.toml brings the inputs that its own search found.
         checks = (one.check for one in evidence.lineup.criteria if one.id.startswith(CRITERION))
         known = {str(text) for c in checks if c and c.observing for text in c.observing.inputs}
@@ -124,4 +143,5 @@ def _criterion(
         claim="What each gives for generated inputs.",
         seconds=SECONDS_A_CALL,
         budget=explorer.budget * 2,
+        missing_keys=explorer.missing_keys,
     )

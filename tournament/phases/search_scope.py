@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from forge.criteria import digest
-from forge.differences.inside.comparing import raised
+from forge.differences.inside.comparing import HAS_DEFAULT, raised
 from forge.seams import together
 from forge.search.calls import Names
 from forge.search.definitions import parse, types_of
-from forge.search.exploring import Subject, Trial, all_raise
+from forge.search.exploring import Subject
 from forge.search.fitting import fits
 from forge.search.modules import MODULE, checked_functions
 from forge.search.plan import Arguments, SearchPlan
 from forge.search.recording import recorded_calls, recording_files
+from forge.search.refusals import on_purpose
+from forge.search.trials import Trial, all_raise
 from sandbox.jobs import Job, Program, Script
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.existing import EXISTING
@@ -24,6 +26,7 @@ _CONTROL = "known good "
 _MOST_CONTROLS = 2
 _MOST_CHECKS = 3
 _WRONG_TYPE = ("raises TypeError", "raises AttributeError")
+Seen = Mapping[str, Sequence[Arguments]]
 
 
 @dataclass(frozen=True)
@@ -39,15 +42,43 @@ class Scope:
     def compared(self) -> list[str]:
         return [name for name in self.subjects if not name.startswith(_CONTROL)]
 
-    def matters(self, trial: Trial, seen: Mapping[str, Sequence[Arguments]]) -> bool:
-        """An input of another type counts only if some refuse it and some do not."""
-        if not self._makes_sense(trial):
+    def matters(self, trial: Trial, seen: Seen) -> bool:
+        """An input of another type counts only if a refusal is gained, lost or changed."""
+        if not self._makes_sense(trial) or self._only_containers_differ(trial):
             return False
+        old = trial.outcomes.get(self.old or "", "")
+        if on_purpose(old, self.plan.types[trial.function.module].refusals):
+            return True
+        if trial.plain:
+            return self._breaks_a_cache(trial, trial.plain, seen)
         refusals = {raised(trial.outcomes[a]) for a in self.compared if a in trial.outcomes}
-        one = trial.function
-        return len(refusals) > 1 or fits(
-            one, trial.arguments, seen.get(one.key, ()), self.plan.types[one.module]
-        )
+        return len(refusals) > 1 or self.fits(trial, seen)
+
+    def fits(self, trial: Trial, seen: Seen, arguments: Arguments | None = None) -> bool:
+        one, arguments = trial.function, arguments or trial.arguments
+        return fits(one, arguments, seen.get(one.key, ()), self.plan.types[one.module])
+
+    def _breaks_a_cache(self, trial: Trial, plain: Trial, seen: Seen) -> bool:
+        old, one = trial.outcomes.get(self.old or ""), trial.function
+        if trial.probe == "changed":
+            # Old code that hands out its own state has promised nothing.
+            return old is None or old == plain.outcomes.get(self.old or "")
+        if trial.probe == "after":
+            return self.fits(trial, seen) and bool(old or self.fits(trial, seen, trial.before))
+        if self.fits(trial, seen):
+            return True
+        refused = any("unhashable type" in text for text in trial.outcomes.values())
+        if not old or raised(old) or not refused:
+            return False
+        # The old code takes it. A list will do for a tuple, and for whatever no hint rules out.
+        for_tuple = any(v[0] == "(" and trial.arguments[k] != v for k, v in plain.arguments.items())
+        bare = one.model_copy(update={"written": ()})
+        return for_tuple or fits(bare, trial.arguments, (), self.plan.types[one.module])
+
+    def _only_containers_differ(self, trial: Trial) -> bool:
+        """In a function that the old code lacks, a dict is as good as a defaultdict."""
+        texts = {text.replace(HAS_DEFAULT, "") for text in trial.outcomes.values()}
+        return self.old in trial.unimported and len(texts) == 1
 
     def _makes_sense(self, trial: Trial) -> bool:
         """How an input that makes no sense is refused is nobody's concern."""
@@ -127,7 +158,8 @@ def _of_twins(evidence: Evidence, among: Sequence[str], refereed: bool) -> Scope
     # A module may only import what it offers, so the first that defines it speaks for all.
     for machine, leader in subjects.values():  # noqa: B007
         path, source = leader.module or "", _source(leader)
-        if functions := checked_functions(path, source, text):
+        rivals = [_source(one.program) for one in subjects.values()]
+        if functions := checked_functions(path, source, text, rivals):
             break
     else:
         return None

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from forge.search.changes import FileChanges, changes_in, public_callers
 from forge.search.definitions import definitions, function_of, parse, types_of
+from forge.search.literals import literals_of
 from forge.search.plan import Function, SearchPlan
 from forge.search.recording import recording_command
 from forge.search.written import called_name, calls_in, written_calls
@@ -63,7 +64,11 @@ def _plan(base: Tree, trees: Mapping[str, Tree], paths: Sequence[str], tests: st
         changes = changes_in(base.text(path), versions)
         skipped |= changes.skipped
         same_state &= changes.same_state
-        own = list(_functions(base, path, changes, entry_points))
+        literals = literals_of([base.text(path), *versions.values()], changes.changed)
+        own = [
+            one.model_copy(update={"literals": literals})
+            for one in _functions(base, path, changes, entry_points)
+        ]
         functions = {one.key: one for one in own} | functions
         if not own and not changes.skipped and any(changes.changed):
             skipped.setdefault(path, "no public function there reaches what is changed")

@@ -7,6 +7,7 @@ import re
 
 TOLERANCE = 1e-12
 ANY_ORDER = "\n(in an order that changes from run to run)"
+HAS_DEFAULT = " with a default for missing keys"
 LIMIT = "meets a limit: "
 """Starts an outcome that says nothing of the candidate."""
 TIMEOUT = LIMIT + "no end after "

@@ -48,6 +48,7 @@ def encoded(order: dict[str, Any], ledger: Ledger) -> bytes:
         "indexes": order["indexes"],
         "count": len(ledger.kinds),
         "unshared": order.get("unshared", ()),
+        "missing_keys": order.get("missing_keys", False),
         **ledger.notes(),
     }
     numbers = b"".join(map(bytes, (ledger.digests, ledger.kinds, ledger.loose)))

@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import Any
 
 from .attributes import ATTRIBUTES
-from .comparing import without_floats
+from .comparing import HAS_DEFAULT, without_floats
 
 PLAIN = frozenset((str, bytes, int, float, bool, complex, type(None)))
 MOST_ITEMS = 10_000
@@ -26,6 +26,8 @@ _DEEPEST_STATE = 3
 """Below an object that has a `repr`, whose attributes may lead to everything else."""
 _BUILT_IN = (list, tuple, dict, str, bytes, int, float)
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
+SETTINGS = types.SimpleNamespace(missing_keys=False)
+"""The worker sets these from its order."""
 
 
 def shown(
@@ -49,7 +51,9 @@ def shown(
         items = ", ".join(map(show, value))
         return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"
     if isinstance(value, dict) and (kind is dict or kind is collections.defaultdict):
-        return "{" + ", ".join(sorted(f"{show(k)}: {show(v)}" for k, v in value.items())) + "}"
+        items = ", ".join(sorted(f"{show(k)}: {show(v)}" for k, v in value.items()))
+        fills = SETTINGS.missing_keys and getattr(value, "default_factory", None) is not None
+        return "{" + items + "}" + HAS_DEFAULT * fills
     if kind is set or kind is frozenset:
         items = "{" + ", ".join(sorted(map(show, value))) + "}" if value else ""
         return items if items and kind is set else f"{kind.__name__}({items})"

@@ -20,7 +20,7 @@ from .comparing import compared, kind_of, unordered, without_floats
 from .imports import first_imports, import_shared
 from .masking import TEMP
 from .running import OUTPUT, Caller, enter, failure, run_program
-from .values import abridged
+from .values import SETTINGS, abridged
 
 LOADING = -1
 _MOST_FLOATS = 100_000
@@ -92,6 +92,7 @@ def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -
         return
     _limit_memory(order["memory"])
     ATTRIBUTES.begin(order.get("unshared", ()), ledger.note)
+    SETTINGS.missing_keys = order.get("missing_keys", False)
     apart, texts = order["apart"], order["texts"]
     for at in range(start, len(inputs)):
         position[0] = at
