@@ -32,6 +32,8 @@ class DifferenceRuling(Frozen):
     """The task asks for a change here, so it is not shown to be done while this is open."""
     faulted: list[str] = []
     """Of an open one: outcomes that were found wrong, where no candidate is free of such faults."""
+    allowed: list[str] = omitted([])
+    """Of an open one, in a round of challengers: outcomes that were found right all the same."""
 
 
 class Difference(Frozen):

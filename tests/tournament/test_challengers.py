@@ -244,6 +244,37 @@ def test_only_a_difference_that_nobody_allows_puts_a_challenger_out(record, impr
     assert sorted(decide(record, search=0).shortlist) == ["level", "tolerant"]
 
 
+@pytest.mark.parametrize("with_a_wrong_one", [False, True])
+def test_an_open_outcome_withdraws_only_the_challenger_that_gave_it(
+    record, improve, with_a_wrong_one
+):
+    def ruling(self, source, outcomes, before):
+        right = [x for x, text in outcomes.items() if text.split()[-1] in ("2", "2.0")]
+        wrong = [x for x, text in outcomes.items() if text.endswith("99")]
+        return ruled("stated", right, wrong, "count the distinct numbers")
+
+    def giving(answer):
+        return costing(10, f"{HEAD}    return {answer} if xs == [1, 2, 2] else len(set(xs))\n")
+
+    answers = {"plain": "2", "floating": "2.0", "worded": "'two'"}
+    answers |= {"wrong": "99"} if with_a_wrong_one else {}
+    script = council(
+        challengers={name: giving(answer) for name, answer in answers.items()},
+        rewrites=REWRITES | {"speed": STEPS.replace("40", "43")},
+        objections=[objection("small", PROBE)],
+        ruling=ruling,
+    )
+    verdict, server = improve(record, script)
+    assert [fates(verdict)[a] for a in ("plain", "floating", "worded")] == ["kept"] * 2 + [
+        "differs"
+    ]
+    assert (verdict.mode, sorted(verdict.shortlist)) == ("SINGLE", ["floating", "plain"])
+    assert not any(one.open for one in verdict.differences)
+    assert tournament.replay(record).differences == verdict.differences
+    prompts = "".join(one.prompt for one in server.requests)
+    assert "Keep public state live" in prompts and "- snapshots:" in prompts
+
+
 def test_a_challenger_does_not_win_on_trust(tmp_path, decide, improve):
     fixed = RIGHT + "    return candidate.STEPS\n"
     files = {"scan.py": costing(100, SLOW), "ok.py": costing(1, FAST)}

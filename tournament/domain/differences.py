@@ -45,6 +45,13 @@ def mark(difference: Difference, group: OutcomeGroup) -> Mark:
     return "" if group.outcome in ruling.undecided else "right"
 
 
+def allowed(difference: Difference) -> list[str]:
+    """The outcomes that were ruled right, even if others are still open."""
+    if difference.ruling and difference.ruling.finding == "open":
+        return difference.ruling.allowed
+    return [group.outcome for group in difference.groups if mark(difference, group) == "right"]
+
+
 def ruled_wrong(difference: Difference) -> set[str]:
     return {a for g in difference.groups if mark(difference, g) == "wrong" for a in g.candidates}
 

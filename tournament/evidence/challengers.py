@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from forge.measures import Reading
 from tournament.domain.decision import Candidate
-from tournament.domain.differences import names, one_line, ruled_wrong, telling
+from tournament.domain.differences import allowed, names, one_line, ruled_wrong, telling
 from tournament.domain.rounds import ChallengerReport, Fate, Round
 from tournament.evidence.preference import preferred
 from tournament.evidence.scorecard import Evidence
@@ -61,7 +61,10 @@ def failure(now: Evidence, name: str) -> Dismissal | None:
 
 
 def open_difference(now: Evidence, name: str, leader: str) -> Dismissal | None:
-    """A leader that was ruled wrong is no standard any more."""
+    """One in which its own outcome, or the leader's, is unsettled.
+
+    A leader that was ruled wrong is no standard any more.
+    """
     if any(leader in ruled_wrong(one) for one in now.observed) and leader in now.eliminated:
         return None
     for one in (one for one in now.observed if one.open):
@@ -70,6 +73,8 @@ def open_difference(now: Evidence, name: str, leader: str) -> Dismissal | None:
             for a in (name, leader)
         )
         if ours and theirs and ours is not theirs:
+            if {ours.outcome, theirs.outcome} <= {*allowed(one)}:
+                continue
             mine, other = (one_line(telling(one, group, 100), 100) for group in (ours, theirs))
             return Dismissal(
                 "differs",
@@ -108,9 +113,13 @@ def idlers(before: Evidence, now: Evidence, challengers: Collection[str]) -> dic
 
 
 def _standing(before: Evidence, now: Evidence) -> list[str]:
-    """Whom a challenger has to beat. Where the task is speed alone, that may be the base."""
+    """Whom a challenger has to beat. Where the task is speed alone, that may be the base.
+
+    To beat only a winner's twin is no gain: it would leave a tie where there was a winner.
+    """
     base = before.ruling.references if speed_task(before.criteria) else []
-    return [name for name in before.ruling.shortlist or base if name not in now.eliminated]
+    left = [name for name in before.ruling.shortlist or base if name not in now.eliminated]
+    return left[:1] if before.ruling.winner in left else left
 
 
 def _no_gain(now: Evidence, name: str, standing: list[str]) -> Dismissal:

@@ -18,6 +18,21 @@ def with_rulings(found: Iterable[Difference], ruled: Mapping[str, Difference]) -
     return list(live.values())
 
 
+def among_those_left(difference: Difference) -> Difference:
+    """It is settled once the challengers whose outcomes kept it open have been withdrawn."""
+    if not (ruling := difference.ruling) or difference.breakage:
+        return difference
+    outcomes = {group.outcome for group in difference.groups}
+    gone = {*ruling.undecided} - outcomes
+    update: dict[str, object] = {
+        "right": [one for one in ruling.right if one not in gone],
+        "undecided": [one for one in ruling.undecided if one not in gone],
+    }
+    if outcomes <= {*ruling.allowed}:
+        update |= {"finding": "either", "allowed": [], "faulted": [], "asked": False}
+    return difference.model_copy(update={"ruling": ruling.model_copy(update=update)})
+
+
 def echoes(other: Difference, first: Difference) -> bool:
     """Whether `other` is about the same test, perhaps as edited, and tells no more apart."""
     if (other.kind, first.kind) != ("test", "test") or other.count > first.count:

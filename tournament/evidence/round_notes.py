@@ -13,7 +13,8 @@ NOTHING_TO_GAIN = "No challenger was asked for, since no check is left on which 
 def round_notes(
     before: Evidence, now: Evidence, gained: Sequence[str], reports: Sequence[ChallengerReport]
 ) -> Iterator[str]:
-    old = [name for name in before.ruling.shortlist if name not in now.ruling.shortlist]
+    leaders = [before.ruling.winner] if before.ruling.winner else before.ruling.shortlist
+    old = [name for name in leaders if name not in now.ruling.shortlist]
     if not reports:
         yield "No challenger was written, so the rounds ended."
     elif not gained:

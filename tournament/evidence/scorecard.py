@@ -13,7 +13,13 @@ from gate import Cell, Column, Row, Ruling, Scorecard, judge
 from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.lineup import Lineup
 from tournament.evidence.columns import columns_of, disputed_among, failing
-from tournament.evidence.differences import claim_of, with_rulings, without_echoes, worth_telling
+from tournament.evidence.differences import (
+    among_those_left,
+    claim_of,
+    with_rulings,
+    without_echoes,
+    worth_telling,
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,8 @@ class Evidence:
     @cached_property
     def observed(self) -> list[Difference]:
         """Every difference, each with its ruling."""
-        return with_rulings(self._shown("differences"), self.lineup.ruled)
+        every = with_rulings(self._shown("differences"), self.lineup.ruled)
+        return [*map(among_those_left, every)] if self.lineup.withdrawn else every
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -178,7 +185,9 @@ def _scorecard(evidence: Evidence) -> Scorecard:
 
 def _differs_from(name: str, differences: Sequence[Difference]) -> tuple[str, ...]:
     others: set[str] = set()
-    for groups in (one.groups for one in differences if one.open):
-        if any(name in group.candidates for group in groups):
-            others.update(a for g in groups if name not in g.candidates for a in g.candidates)
+    for one in (one for one in differences if one.open):
+        right = {*one.ruling.allowed} if one.ruling else set()
+        for ours in (group for group in one.groups if name in group.candidates):
+            apart = (g for g in one.groups if not {g.outcome, ours.outcome} <= right)
+            others.update(a for g in apart if name not in g.candidates for a in g.candidates)
     return tuple(sorted(others))

@@ -10,6 +10,7 @@ from forge.criteria import Admission, Criterion
 from forge.differences.types import Difference
 from forge.results import Scored
 from gate import Cell
+from tournament.domain.differences import allowed
 from tournament.domain.lineup import Lineup
 from tournament.evidence.differences import with_rulings
 
@@ -68,5 +69,7 @@ def _departs(difference: Difference, name: str, base: str) -> bool:
         for one in (name, base)
     )
     if not ours or not theirs or ours is theirs:
+        return False
+    if {ours.outcome, theirs.outcome} <= {*allowed(difference)}:
         return False
     return difference.kind != "test" or theirs.outcome == "passes"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from forge.differences.types import Difference, DifferenceRuling
+from tournament.domain.differences import allowed
 from tournament.phases.examining.cases import Case
 from tournament.votes.counting.tally import carries
 
@@ -113,9 +114,9 @@ def count(case: Case, opinions: Sequence[Opinion]) -> Finding:
         unsure = [one for one in opinions if {*undecided} - one.right - one.wrong]
         asked = stated and case.before not in right and case.difference.kind == "program"
         if carried(unsure):
-            return finding(unsure, finding="open", asked=asked)
+            return finding(unsure, finding="open", asked=asked, allowed=right)
         reason = "No ruling had the validated votes of 2/3 of the referees."
-        return finding((), finding="open", asked=asked, reason=reason, votes="")
+        return finding((), finding="open", asked=asked, allowed=right, reason=reason, votes="")
     behind = min((against[x] for x in wrong), key=len)
     firm = [[one for one in against[x] if one.is_firm(case)] for x in wrong]
     worded = [[one for one in against[x] if one.scope == "stated" and one.quotation] for x in wrong]
@@ -144,6 +145,7 @@ def left_open(
         "undecided": [],
         "asked": asked,
         "faulted": list(faulted),
+        "allowed": allowed(difference),
         "reason": f"{difference.ruling.reason} {why}",
     }
     return difference.model_copy(update={"ruling": difference.ruling.model_copy(update=update)})

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel, Field
 
+from forge.differences.types import Difference
 from forge.prompting import render
 from forge.seams import NoAnswer
 from tournament.common.concurrency import wave
@@ -72,11 +73,18 @@ async def referee(run: Run, evidence: Evidence, about: Collection[str] = ()) -> 
         n: {seat: paper[n] for seat, paper in enumerate(papers) if n in paper}
         for n in range(len(cases))
     }
-    counted = await _validated(run, cases, cast)
+    counted = await _validated(run, cases, cast, in_part=bool(about))
     findings = [count(cases[n], opinions) for n, opinions in counted.items()]
     findings = await without_old_faults(run.runner, subject, findings)
     ruled = upheld(findings, standing(subject, findings))
+    ruled = ruled if about else [*map(_wholly_open, ruled)]
     return Additions(amendment=amendment_for(evidence, ruled, "The referees ruled."), notes=notes)
+
+
+def _wholly_open(difference: Difference) -> Difference:
+    """Only a challenger can be withdrawn from a case, so that the rest of it is settled."""
+    ruling = difference.ruling and difference.ruling.model_copy(update={"allowed": []})
+    return difference.model_copy(update={"ruling": ruling})
 
 
 async def _poll(
@@ -132,14 +140,17 @@ async def _poll(
 
 
 async def _validated(
-    run: Run, cases: Sequence[Case], cast: dict[int, dict[int, Opinion]]
+    run: Run, cases: Sequence[Case], cast: dict[int, dict[int, Opinion]], in_part: bool
 ) -> dict[int, list[Opinion]]:
-    """By case, the opinions that count. Readers are asked only where a ruling would have effect."""
+    """By case, the opinions that count. Readers are asked only where a ruling would have effect.
+
+    With `in_part`, it has effect that two outcomes are right while another stays open.
+    """
     counted, ballots = dict[int, list[Opinion]](), dict[tuple[int, int], Ballot]()
     for n, opinions in cast.items():
         ruling = count(cases[n], [*opinions.values()]).difference.ruling
         assert ruling is not None
-        if ruling.finding == "open":
+        if ruling.finding == "open" and not (in_part and ruling.allowed[1:]):
             if ruling.asked or len(cases[n].outcomes) > 1:
                 counted[n] = [*opinions.values()]
         elif ruling.finding != "either" or len(cases[n].outcomes) > 1:
