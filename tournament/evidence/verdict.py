@@ -75,7 +75,8 @@ def _candidate_report(candidate: Candidate) -> CandidateReport:
 def _check_report(column: Scored) -> CheckReport:
     failed = [cell.score == 0 for cell in column.cells.values()]
     return CheckReport(
-        **column.admission.model_dump(exclude={"provisional"}), suspect=bool(failed) and all(failed)
+        **column.admission.model_dump(exclude={"provisional", "seconds"}),
+        suspect=bool(failed) and all(failed),
     )
 
 
