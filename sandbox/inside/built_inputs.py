@@ -10,6 +10,7 @@ import os
 import pickle
 import random
 import struct
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from time import process_time
 from types import FunctionType
 from typing import Any
 
+from . import kept_arrays
 from .order import MOST_INPUTS
 from .purity import Impure, dependencies
 
@@ -89,15 +91,17 @@ class BuiltInputs:
             file.seek(place)
             result, states = pickle.load(file)
         for generator, state in zip(inputs.generators, states, strict=True):
-            generator.setstate(state)
+            if type(generator) is random.Random:
+                generator.setstate(state)
+            else:
+                generator.state = state
         return result
 
     def _keep(self, function: FunctionType, inputs: "_Inputs", result: Any) -> None:
         start = self._end + _HEADER.size
         with suppress(*_UNFIT), open(self._file, "wb", closefd=False) as file:
             file.seek(start)
-            states = [generator.getstate() for generator in inputs.generators]
-            _Pickler(_Bounded(file.write, MOST_INPUTS - start)).dump((result, states))
+            _Pickler(_Bounded(file.write, MOST_INPUTS - start)).dump((result, inputs.states()))
             # A copy would not stand in for a result that shares a list with the check's own data.
             if inputs.unchanged() and _mutables(result).isdisjoint(_mutables(inputs.values)):
                 end = file.tell()
@@ -115,13 +119,15 @@ class _Inputs:
     def __init__(self, values: list[Any]) -> None:
         self.values = values
         self._data, self.generators = self._survey()
-        states = repr([generator.getstate() for generator in self.generators])
-        self.digest = hashlib.sha256(self._data + states.encode()).digest()
+        self.digest = hashlib.sha256(self._data + repr(self.states()).encode()).digest()
+
+    def states(self) -> list[Any]:
+        return [g.getstate() if type(g) is random.Random else g.state for g in self.generators]
 
     def unchanged(self) -> bool:
         return self._survey() == (self._data, self.generators)
 
-    def _survey(self) -> tuple[bytes, list[random.Random]]:
+    def _survey(self) -> tuple[bytes, list[Any]]:
         digest = hashlib.sha256()
         pickler = _Pickler(_Bounded(digest.update, MOST_INPUTS))
         generators = pickler.generators = []
@@ -141,20 +147,22 @@ class _Bounded:
 
 
 class _Pickler(pickle.Pickler):
-    """Refuses all but the built-in data types themselves, and generators if it has a list."""
+    """Refuses all but built-in and numpy data, not subclasses, and generators if it has a list."""
 
-    generators: list[random.Random] | None = None
+    generators: list[Any] | None = None
 
     def __init__(self, file: _Bounded) -> None:
         super().__init__(file, 5)
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) is random.Random and self.generators is not None:
-            self.generators.append(value)
-            return range, (len(self.generators),)
-        if type(value) in (range, complex) or value is range or value is complex:
+        generator = value if type(value) is random.Random else kept_arrays.bit_generator(value)
+        if generator and self.generators is not None:
+            self.generators.append(generator)
+            return range, (self.generators.index(generator),)
+        makers = (range, complex, *kept_arrays.REBUILDERS)
+        if type(value) in (range, complex) or any(value is maker for maker in makers):
             return NotImplemented
-        raise Impure
+        return kept_arrays.reduce(value)
 
 
 def _label(function: FunctionType) -> bytes:
@@ -162,10 +170,13 @@ def _label(function: FunctionType) -> bytes:
 
 
 def _mutables(value: Any) -> set[int]:
-    """The identities of the containers in plain data that could be changed."""
+    """The identities of the containers, and the memory of arrays, that could be changed."""
     seen: dict[int, bool] = {}
     level = [value]
     while level:
+        if "numpy" in sys.modules:
+            array = sys.modules["numpy"].ndarray
+            seen |= {id(kept_arrays.owner(v)): True for v in level if type(v) is array}
         new = {id(v): v for v in level if type(v) in _CONTAINERS and id(v) not in seen}
         seen |= {key: type(container) is not tuple for key, container in new.items()}
         level = gc.get_referents(*new.values())
@@ -182,8 +193,15 @@ def _noting_seeds() -> Iterator[list[Any]]:
         seeds.append(a)
         original(self, a, version)
 
+    def entropy(size: int) -> bytes:
+        seeds.append(None)
+        return os.urandom(size)
+
     random.Random.seed = seed  # type: ignore[method-assign]
+    # Where numpy, by way of `secrets`, gets the seed that it was not given.
+    vars(random)["_urandom"] = entropy
     try:
         yield seeds
     finally:
         random.Random.seed = original  # type: ignore[method-assign]
+        vars(random)["_urandom"] = os.urandom

@@ -3,8 +3,8 @@
 import builtins
 import dis
 import random
+import sys
 from collections.abc import Iterator
-from itertools import pairwise
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -12,6 +12,25 @@ _PURE_MODULES = (
     *("base64", "bisect", "collections", "hashlib", "heapq", "itertools", "json", "math"),
     *("re", "string", "struct", "zlib"),
 )
+_PURE_NUMPY = {
+    "numpy": """
+        all allclose amax amin any append arange argmax argmin argpartition argsort argwhere
+        around array array_equal array_split asarray ascontiguousarray asfortranarray average
+        bincount broadcast_to clip column_stack concatenate convolve copy count_nonzero cross
+        cumprod cumsum delete diag diff digitize dot dtype einsum empty empty_like eye finfo
+        flatnonzero flip frombuffer fromiter full full_like histogram hstack iinfo indices insert
+        interp intersect1d isclose isin ix_ lexsort linspace max mean median meshgrid min
+        nan_to_num ndarray nonzero ones ones_like outer packbits pad partition percentile prod
+        quantile ravel repeat reshape roll round searchsorted select setdiff1d sort split stack
+        std sum take take_along_axis tile transpose tril triu triu_indices union1d unique
+        unpackbits unravel_index var vstack where zeros zeros_like
+    """,
+    "numpy.linalg": "det inv norm solve",
+    "numpy.random": "default_rng Generator PCG64 SeedSequence",
+}
+"""Besides ufuncs and the types of numbers. The rest of numpy has files and global state in it."""
+_IMPURE_ATTRIBUTES = ("bit_generator", "ctypes", "dump", "spawn", "tofile")
+_ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 _IMPURE_BUILTINS = (
     *("breakpoint", "compile", "delattr", "eval", "exec", "exit", "getattr", "globals", "hash"),
     *("help", "id", "input", "locals", "open", "print", "quit", "setattr", "vars", "__import__"),
@@ -48,6 +67,8 @@ def dependencies(function: Any, namespace: dict[str, Any]) -> list[Any]:
             data += [value.__self__, value.__name__]
         elif _is_pure_library(value):
             data += [value.__name__, getattr(value, "__module__", None)]
+        elif _is_pure_numpy(value):
+            data += ["numpy", value.__name__, sys.modules["numpy"].geterr()]
         else:
             data.append(value)
     return data
@@ -55,22 +76,44 @@ def dependencies(function: Any, namespace: dict[str, Any]) -> list[Any]:
 
 def _globals_used(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for step, following in pairwise(steps):
+    for index, step in enumerate(steps):
         name = step.argval
-        if step.opname in _EFFECTS:
+        if step.opname in _EFFECTS or (
+            step.opname in _ATTRIBUTE_LOADS and name in _IMPURE_ATTRIBUTES
+        ):
             raise Impure
         if step.opname != "LOAD_GLOBAL" or name in _ASSERT_HELPERS:
             continue
         if name not in namespace:
             if name in _IMPURE_BUILTINS or not hasattr(builtins, name):
                 raise Impure
-        elif namespace[name] is random and following.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-            yield getattr(random, following.argval, random)
         else:
-            yield namespace[name]
+            yield _member(namespace[name], steps[index + 1 :])
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _globals_used(constant, namespace)
+
+
+def _member(value: Any, following: list[dis.Instruction]) -> Any:
+    """Of a module that is pure only in part, the member that the next steps take from it."""
+    for step in following:
+        mixed = type(value) is ModuleType and value.__name__ in ("random", *_PURE_NUMPY)
+        if not (mixed and step.opname in _ATTRIBUTE_LOADS and hasattr(value, step.argval)):
+            break
+        value = getattr(value, step.argval)
+    return value
+
+
+def _is_pure_numpy(value: Any) -> bool:
+    if not (numpy := sys.modules.get("numpy")):
+        return False
+    if type(value) is numpy.ufunc or (type(value) is type and issubclass(value, numpy.generic)):
+        return vars(numpy).get(value.__name__) is value
+    return value is not None and any(
+        getattr(sys.modules.get(module), name, None) is value
+        for module, names in _PURE_NUMPY.items()
+        for name in names.split()
+    )
 
 
 def _is_of_a_generator(method: Any) -> bool:
