@@ -22,6 +22,8 @@ Reason = Literal[
 Advice = tuple[Reason, str, list[str]]
 """The reason, a sentence that explains it, and the next steps."""
 WHICH_IS_RIGHT = "Decide which behaviour is right"
+TAKE = "Take {}, or add a check for what else matters to you."
+TAKE_ANY = TAKE.format("any of them")
 READ_WHY = "Read why a result of {} is unknown. If the sandbox failed, run again into a new record."
 _NEAR = "no check separates them by more than noise or a near-tie."
 
@@ -130,7 +132,7 @@ def _tie(table: Table, standing: Standing, references: list[str]) -> Advice:
         why = f"{listed(shortlist)} are level: {_NEAR}"
     else:
         why = f"All are fine: {_NEAR}"
-    step = "Take any of them, or add a check for what else matters to you."
+    step = TAKE_ANY
     if reason != "all_fine":
         step = "Fix what they failed, or take any of them if that does not matter to you."
     return reason, " ".join([why, *gaps, *others]), [step]

@@ -275,6 +275,30 @@ def test_an_open_outcome_withdraws_only_the_challenger_that_gave_it(
     assert "Keep public state live" in prompts and "- snapshots:" in prompts
 
 
+def test_to_beat_only_the_winners_twin_is_no_gain(record, improve):
+    rewrites = REWRITES | {"speed": STEPS.replace("40", "43")}
+    twins = {"first": costing(10, FAST), "second": costing(10.35, FAST_TOO)}
+    before, _ = improve(record, council(challengers=twins, rewrites=rewrites))
+    assert (before.winner, before.twins) == ("first", ["second"])
+    late = {"late": costing(9.8, FAST), "broken": costing(1, WRONG)}
+    after, _ = improve(record, council(challengers=late, rewrites=rewrites))
+    assert (after.winner, fates(after, 3)) == ("first", {"late": "no-gain", "broken": "failed"})
+    reasons = {one.id: one.reason for one in after.rounds[2].challengers}
+    assert reasons["late"].startswith("It does not beat first")
+    assert reasons["broken"].startswith("It failed right.\n")
+    with pytest.raises(tournament.InputError, match=r"withdrawn in round 3.*candidates/late\."):
+        tournament.apply(record, "late", to=record.parent)
+
+
+def test_a_slow_import_is_told_in_the_first_lines(tmp_path, decide, improve):
+    before = decide(decision(tmp_path / "d", SPEED), search=0)
+    script = council(challengers={"eager": f"import time\ntime.sleep(0.6)\n{FAST}"})
+    verdict, _ = improve(before.record, script)
+    assert verdict.winner == "eager"
+    assert re.search("eager takes .* longer to import than scan, which speed", verdict.summary)
+    assert tournament.replay(before.record).summary == verdict.summary
+
+
 def test_a_challenger_does_not_win_on_trust(tmp_path, decide, improve):
     fixed = RIGHT + "    return candidate.STEPS\n"
     files = {"scan.py": costing(100, SLOW), "ok.py": costing(1, FAST)}

@@ -19,6 +19,7 @@ SENTENCE = "Take fsum, the shortest of a-wordy and fsum (3 lines). That is a pre
 def test_the_shortest_is_preferred_everywhere_and_can_be_applied(decide, tmp_path):
     verdict = decide(write_decision(tmp_path / "d", {"wordy.py": WORDY}, candidates=[*FIELD, LOOP]))
     assert (verdict.mode, verdict.winner, verdict.preferred) == ("PARETO", None, "fsum")
+    assert verdict.next_steps == ["Take fsum, or add a check for what else matters to you."]
     assert verdict.unmet(single=True)
     assert "textbook" not in verdict.summary
     assert json.loads((verdict.record / "verdict.json").read_text())["preference"] == SENTENCE

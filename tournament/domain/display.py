@@ -9,7 +9,7 @@ from gate import Ruling
 from gate.table import Span
 from tournament.domain.verdict import Verdict
 
-Kind = Literal["pass", "fail", "measured", "estimated", "simulated", "unknown"]
+Kind = Literal["pass", "fail", "measured", "estimated", "simulated", "unknown", "standard"]
 
 RULINGS = "rulings"
 """The one column in which a table shows all the rulings' criteria."""
@@ -17,6 +17,7 @@ _PROVENANCE = {
     "estimated": "Estimated, not executed",
     "simulated": "Simulated, which counts as an estimate",
     "unknown": "Undecided, which never counts against a candidate",
+    "standard": "Does not apply",
 }
 
 
@@ -63,6 +64,10 @@ def shown_cell(ruling: Ruling, name: str, criterion: str) -> ShownCell:
     span = Span.of(cell := ruling.scores[name].get(criterion))
     evidence = cell.evidence if cell else "Nothing was run or estimated."
     numbers = float(span.score), float(span.low), float(span.high)
+    criteria_reports = ruling.criteria if isinstance(ruling, Verdict) else []
+    against_base = any(one.id == criterion and one.improves for one in criteria_reports)
+    if against_base and not cell and name in ruling.references:
+        return ShownCell("standard", "n/a", "The others are held against it here.", *numbers)
     if span.unknown:
         return ShownCell("unknown", "unknown", evidence, *numbers)
     if span.status == "ESTIMATED":

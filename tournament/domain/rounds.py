@@ -3,7 +3,7 @@
 from typing import Literal
 
 from forge.measures import Reading
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 from gate.ruling import Mode
 
 Brief = Literal["improve", "mend", "rethink"]
@@ -20,7 +20,9 @@ class ChallengerReport(Frozen):
     fate: Fate
     """Only those that are `kept` join the field. The rest are known by this report alone."""
     reason: str = ""
-    """Why it was not kept."""
+    """Why it was not kept: a sentence, and on further lines what a failure showed."""
+    caveat: str = omitted("")
+    """What its measures leave out, such as a slow import."""
     measures: dict[str, Reading] = {}
     """By criterion, when it was last measured."""
 

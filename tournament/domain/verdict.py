@@ -8,7 +8,7 @@ from forge.measures import Reading
 from gate import Cell as Cell
 from gate import Ruling as Ruling
 from gate import Scorecard as Scorecard
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 from sandbox.jobs import Measure
 from tournament.domain.constitution import Motion
 from tournament.domain.decision import Origin
@@ -30,6 +30,8 @@ class CriterionReport(Frozen):
     """It holds the candidates to a ruling on a difference."""
     observes: bool = False
     """It only looks for differences, and scores nobody."""
+    improves: str | None = omitted(None)
+    """It is met by beating the base on this measure."""
 
 
 class CheckReport(Frozen):

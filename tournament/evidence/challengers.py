@@ -12,11 +12,19 @@ from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
 
 _MAX_REASON = 400
+_MOST_LINES = 8
 
 
 class Dismissal(NamedTuple):
     fate: Fate
     reason: str
+
+
+def explained(sentence: str, evidence: str) -> str:
+    """A reason. The evidence keeps its lines, since a traceback or a diff needs them."""
+    whole = "\n".join(line.rstrip() for line in evidence.splitlines() if line.strip())
+    shown = "\n".join(whole.split("\n")[:_MOST_LINES])[:_MAX_REASON]
+    return f"{sentence}\n{shown}{' ...' * (shown != whole)}".strip()
 
 
 def can_gain(before: Evidence) -> bool:
@@ -39,7 +47,7 @@ def screened(before: Evidence, now: Evidence, challenger: Candidate) -> Dismissa
     """After the frozen checks. A lead need not be proven yet, since the samples were few."""
     if challenger.invalid or not challenger.program:
         why = challenger.invalid or challenger.untried or ""
-        return Dismissal("invalid", one_line(why, _MAX_REASON))
+        return Dismissal("invalid", explained("It could not be run.", why))
     if challenger.id not in now.disputed and (dismissal := failure(now, challenger.id)):
         return dismissal
     standing = _standing(before, now)
@@ -54,9 +62,9 @@ def failure(now: Evidence, name: str) -> Dismissal | None:
     required = [(one, cells[one.id]) for one in now.criteria if one.required and one.id in cells]
     for criterion, cell in required:
         if cell.status == "EXECUTED" and not cell.score:
-            why = one_line(cell.evidence, _MAX_REASON)
+            why = cell.evidence.removeprefix(f"{criterion.id}: ")
             fate: Fate = "no-gain" if criterion.improves else "failed"
-            return Dismissal(fate, f"It failed {criterion.id}. {why}")
+            return Dismissal(fate, explained(f"It failed {criterion.id}.", why))
     return None
 
 
@@ -166,6 +174,12 @@ def round_of(evidence: Evidence, number: int, *challengers: ChallengerReport) ->
         gained=any(one.fate == "kept" for one in challengers),
         challengers=challengers,
     )
+
+
+def caveats_of(evidence: Evidence) -> str:
+    """Sentences to add to the summary, on the challengers that the verdict names."""
+    every = (one for each in evidence.lineup.rounds for one in each.challengers if one.caveat)
+    return "".join(f" {one.caveat}" for one in every if one.id in evidence.ruling.shortlist)
 
 
 def rounds_of(evidence: Evidence) -> list[Round]:

@@ -2,11 +2,12 @@
 
 from forge.criteria import Admission, Criterion
 from forge.results import Scored
+from gate.advice import TAKE, TAKE_ANY
 from tournament.domain.decision import EXISTING, Candidate
 from tournament.domain.verdict import CandidateReport, CheckReport, CriterionReport, Verdict, Work
 from tournament.evidence import caveats
 from tournament.evidence.against_base import against_base
-from tournament.evidence.challengers import rounds_of
+from tournament.evidence.challengers import caveats_of, rounds_of
 from tournament.evidence.columns import observes
 from tournament.evidence.confirmed import confirmation
 from tournament.evidence.preference import preference
@@ -34,8 +35,10 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
         evidence, words["summary"], words["next_steps"], record.folder
     )
     summary, steps = against_base(evidence, summary, steps)
-    summary += lead_on_repeats(evidence)
+    summary += lead_on_repeats(evidence) + caveats_of(evidence)
     preferred, advice = preference(evidence)
+    if preferred:
+        steps = [TAKE.format(preferred) if step == TAKE_ANY else step for step in steps]
     return Verdict(
         **words | {"invalid": invalid, "summary": summary, "next_steps": steps},
         question=frozen.constitution.question,
@@ -87,6 +90,4 @@ def _criterion_report(criterion: Criterion, evidence: Evidence) -> CriterionRepo
         details["goal"] = check.goal if check.measure else None
     kind = "checkable" if criterion.id in evidence.columns else criterion.kind
     details |= {"ruling": criterion.id in evidence.ruling_checks, "observes": observes(criterion)}
-    return CriterionReport(
-        kind=kind, **criterion.model_dump(exclude={"check", "improves"}), **details
-    )
+    return CriterionReport(kind=kind, **criterion.model_dump(exclude={"check"}), **details)

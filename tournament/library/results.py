@@ -12,6 +12,7 @@ from tournament.loop.replay import recompute
 from tournament.phases.candidates import EXISTING
 from tournament.record.folder import Record
 from tournament.record.start import Start
+from tournament.record.withdrawn import refuse_withdrawn
 from tournament.repositories.applying import Applied as Applied
 from tournament.repositories.applying import apply_files, apply_in_place, apply_patch
 from tournament.repositories.exporting import Exported as Exported
@@ -43,7 +44,7 @@ def apply(
         raise InputError(
             f"{record} has no single winner{nor}. Name the one to apply, among: {among}.{way}"
         )
-    chosen = _named(name, evidence)
+    chosen = _named(name, evidence, opened.folder)
     if chosen.reference:
         raise InputError(f"{name} is what the others were held against. Name one of those.")
     if chosen.patch and decision.base:
@@ -89,7 +90,7 @@ def export(
         or next((one for one in best if one in runnable), None)
     ):
         raise InputError(f"{record} has no candidate that held. Name one with --candidate.")
-    chosen = _named(name, evidence)
+    chosen = _named(name, evidence, opened.folder)
     if name not in runnable or not chosen.program:
         raise InputError(f"{name} never ran. Name another with --candidate.")
     adapter = {}
@@ -109,7 +110,8 @@ def _asked_for(verdict: Verdict, candidate: str | None, preferred: bool) -> str 
     return candidate or (preferred and verdict.preferred) or verdict.winner
 
 
-def _named(name: str, evidence: Evidence) -> Candidate:
+def _named(name: str, evidence: Evidence, record: Path) -> Candidate:
+    refuse_withdrawn(name, evidence.lineup.rounds, record)
     field = {one.id: one for one in evidence.lineup.candidates}
     if name not in field:
         hint = did_you_mean(name, field) or f" It has: {', '.join(field)}."

@@ -46,6 +46,7 @@ class _Round:
     """Of the challengers that are out."""
     held_on: dict[str, str] = field(default_factory=dict)
     """By challenger, the unseen inputs that it passed."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def left(self) -> list[str]:
@@ -92,6 +93,7 @@ class _Round:
             self._amend("examine", lambda run, now: probe(run, briefing, now, names)),
         ]
         unseen, _ = await wave(parts)
+        self.caveats = unseen.caveats
         self._dismiss(unseen.dismissed)
         if not (names := self.left):
             return
@@ -154,6 +156,7 @@ class _Round:
             **one.model_dump(include={"id", "brief", "parent", "summary"}),
             lines=one.lines,
             fate="kept",
+            caveat=self.caveats.get(one.id, ""),
             measures=judged.readings_of(self.now, one.id),
         )
 

@@ -18,6 +18,7 @@ from tournament.decision.loading import FILE_NAME
 from tournament.domain import differences, display, round_display
 from tournament.errors import InputError
 from tournament.record.folder import VERDICT
+from tournament.record.withdrawn import refuse_withdrawn
 from tournament.reports import bracket, charts, escaping, junit, listings, suite_tables, tradeoff
 from tournament.reports.data import ReportData
 
@@ -51,6 +52,7 @@ def report(
     data = ReportData.read(Path(record))
     known = [one.id for one in data.candidates]
     if candidate is not None and candidate not in known:
+        refuse_withdrawn(candidate, data.verdict.rounds, data.folder)
         hint = did_you_mean(candidate, known) or f" It has: {', '.join(known)}."
         raise InputError(f"{record} has no candidate {candidate!r}.{hint}")
     text = render(data, format, candidate)

@@ -62,7 +62,8 @@ def plot(data: ReportData) -> Plot | None:
 
 
 def _known(rows: list[CandidateRow], x: str, y: str) -> list[CandidateRow]:
-    return [one for one in rows if "unknown" not in (one.cells[x].kind, one.cells[y].kind)]
+    blank = {"unknown", "standard"}
+    return [one for one in rows if blank.isdisjoint((one.cells[x].kind, one.cells[y].kind))]
 
 
 def _conflict(rows: list[CandidateRow], x: str, y: str) -> float:

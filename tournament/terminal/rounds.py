@@ -25,8 +25,11 @@ def rounds(verdict: Verdict) -> Iterator[RenderableType]:
             figures = f" ({each.figures})" if each.figures else ""
             line = f"{'+' if each.kept else 'x'} {each.id}{figures}, {each.task}: {each.fate}."
             yield _indented(line, 3, "")
-            if each.reason:
-                yield _indented(shorten(each.reason, 190, placeholder="..."), 5, "dim")
+            sentence, _, detail = each.reason.partition("\n")
+            if sentence:
+                yield _indented(shorten(sentence, 190, placeholder="..."), 5, "dim")
+            if detail:
+                yield _indented(detail, 7, "dim")
 
 
 def _indented(text: str, by: int, style: str) -> Padding:

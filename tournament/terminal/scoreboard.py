@@ -83,7 +83,9 @@ def _name(ruling: Ruling, name: str) -> Text:
 def _cell(ruling: Ruling, name: str, criterion: str) -> Text:
     cell = shown_cell(ruling, name, criterion)
     text = "?" if cell.kind == "unknown" else cell.text.replace("fail", "FAIL")
-    return Text(text, _STYLES.get(cell.kind, "green" if cell.score == 1 else ""))
+    return Text(
+        text, _STYLES.get(cell.kind, "green" if cell.kind != "standard" and cell.score == 1 else "")
+    )
 
 
 def _width(column: list[Text]) -> int:

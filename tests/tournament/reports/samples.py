@@ -184,7 +184,11 @@ def challenged(data):
     challengers = (
         ChallengerReport(id="quick", brief="improve", parent="roomy", lines=9, fate="kept"),
         ChallengerReport(
-            id="lookup", brief="rethink", lines=40, fate="overfits", reason="It knows one input."
+            id="lookup",
+            brief="rethink",
+            lines=40,
+            fate="overfits",
+            reason="It knows one input.\n- was\n+ is",
         ),
     )
     first = Round(number=1, mode="PARETO", best="roomy", lines=2, measures=readings["roomy"])

@@ -27,6 +27,7 @@ def test_each_rounds_best_and_each_challengers_fate_are_shown(record, capsys, fo
         "Take quick.",
     ):
         assert words in text
+    assert re.search(r"- was *\n *\+ is", text)
     assert re.search(r"quick.*challenger(,| of) round 2", text)
 
 

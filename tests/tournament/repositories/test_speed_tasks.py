@@ -10,6 +10,7 @@ from forge.results import Scored
 from gate import Cell
 from tests.loopback import Loopback
 from tests.tournament.scripted import ScriptedCouncil, ruled
+from tournament.domain.display import shown_cell
 from tournament.evidence.round import lineup_of
 from tournament.evidence.speed_task import speed_column
 
@@ -57,6 +58,7 @@ def test_a_lead_on_a_written_benchmark_does_the_task_if_its_results_are_kept(com
     verdict, calls = compare(Council(), {"quick": QUICK, "wrong": WRONG_WHEN_LARGE})
     assert (verdict.mode, verdict.winner, verdict.eliminated) == ("SINGLE", "quick", ["wrong"])
     assert "It beats the base on bench by a factor of" in verdict.scores["quick"]["task"].evidence
+    assert shown_cell(verdict, "base", "task").text == "n/a"
     assert [one.input for one in verdict.differences] == ["the benchmark's calls"]
     assert any("workload that a model wrote" in line for line in verdict.assumptions)
     assert [title for title, _ in calls[:3]] == ["SpeedTask", "SpeedTask", "Objections"]

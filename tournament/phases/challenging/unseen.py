@@ -4,26 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forge.criteria import Admission, Check, Criterion
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 from sandbox.jobs import Script
 from tournament.domain.decision import Candidate
-from tournament.domain.differences import one_line
-from tournament.evidence.challengers import Dismissal
+from tournament.evidence.challengers import Dismissal, explained
 from tournament.evidence.overfitting import NOISE, costs_of, leads, overfitted
 from tournament.evidence.round import lineup_of, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.challenging.briefing import Briefing
+from tournament.phases.challenging.loading import slow_to_load
 from tournament.phases.challenging.variants import Variant, deciding, failed_by, variants_for
 from tournament.phases.run import Run
 
 _CONTROL = "known good"
-_MAX_REASON = 400
 
 
 class Unseen(Frozen):
     dismissed: dict[str, Dismissal] = {}
     passed: dict[str, list[str]] = {}
     """By challenger, the criteria of which it passed a variant."""
+    caveats: dict[str, str] = omitted({})
+    """By challenger, what its measures leave out."""
 
 
 async def try_unseen(
@@ -35,7 +36,8 @@ async def try_unseen(
         measured = criterion.check and criterion.check.measure
         hold = trial.hold_to_measure if measured else trial.hold_to_check
         await hold(criterion, [one for one in variants if one.of.id == criterion.id])
-    return Unseen(dismissed=trial.dismissed, passed=trial.passed)
+    caveats = await slow_to_load(run, briefing, now, trial.left)
+    return Unseen(dismissed=trial.dismissed, passed=trial.passed, caveats=caveats)
 
 
 @dataclass
@@ -109,8 +111,8 @@ class _Trial:
             if cells[one.id].score:
                 self.passed.setdefault(one.id, []).append(variant.of.id)
             elif cells[one.id].score == 0:
-                why = one_line(cells[one.id].evidence, _MAX_REASON)
-                reason = f"It failed {variant.of.id} on unseen inputs. {why}"
+                why = cells[one.id].evidence
+                reason = explained(f"It failed {variant.of.id} on unseen inputs.", why)
                 self.dismissed[one.id] = Dismissal("failed", reason)
         return [one.id for one in others if cells[one.id].score == 0]
 
