@@ -76,6 +76,14 @@ def _cause(table: Table, standing: Standing, contenders: list[str]) -> Advice:
     for reference in sorted(table.references & table.qualified):
         if standing.beaten[reference] >= set(shortlist):
             return _behind(table, standing, reference)
+    if standing.in_doubt:
+        others = listed(list(standing.in_doubt))
+        why = (
+            f"{leader} is ahead of {others}, but it changes what the code does, and nobody has "
+            "ruled that it may."
+        )
+        ask = f"{WHICH_IS_RIGHT}: that of {leader}, or that of {others}."
+        return "open_difference", why, [ask, *_gather(table, contenders, unproven)]
     differences = table.differences(contenders)
     alone = contenders == [leader, *standing.twins] and not standing.beaten[leader]
     if alone and not differences:

@@ -78,6 +78,8 @@ class Row(Frozen):
     """It can beat and be beaten, but is never the winner, a twin or on the shortlist."""
     differs_from: tuple[str, ...] = omitted(())
     """Those from which it behaves differently, with no ruling on which is right."""
+    lead_in_doubt: tuple[str, ...] = omitted(())
+    """Those over which its lead may come from a change of behaviour that nobody has allowed."""
 
 
 class Scorecard(Frozen):
@@ -100,11 +102,12 @@ class Scorecard(Frozen):
         ids = {row.id for row in self.candidates}
         for row in self.candidates:
             refuse_strangers(f"candidates[{row.id}].scores", row.scores, known)
-            if unknown := sorted({*row.differs_from} - (ids - {row.id})):
-                raise ValueError(
-                    f"candidates[{row.id}].differs_from: {unknown[0]!r} is not another candidate. "
-                    "Correct the id, or add that candidate."
-                )
+            for key in ("differs_from", "lead_in_doubt"):
+                if unknown := sorted({*getattr(row, key)} - (ids - {row.id})):
+                    raise ValueError(
+                        f"candidates[{row.id}].{key}: {unknown[0]!r} is not another candidate. "
+                        "Correct the id, or add that candidate."
+                    )
         if len({len(row.probes) for row in self.candidates if row.probes}) > 1:
             raise ValueError("candidates: 'probes' differ in length. Answer the same probes.")
         if len({len(answers) for answers in self.electors}) > 1:

@@ -29,6 +29,8 @@ class Standing:
     """Why the leader is the single winner, if it is."""
     level: frozenset[str] = frozenset()
     """Those that rank level with the leader."""
+    in_doubt: tuple[str, ...] = ()
+    """Those that the leader beats, but only if a ruling allows its behaviour."""
 
 
 def rank(

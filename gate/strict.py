@@ -23,8 +23,16 @@ def standing(table: Table) -> Standing:
     order = [leader, *(name for name in chain(level, *rest) if name != leader)]
     unbeaten = _unbeaten(table, leader, beaten, order)
     twins = [name for name in unbeaten if _is_twin(table, leader, name)]
-    shortlist, basis = _shortlist(leader, unbeaten, beaten), _basis(table, leader, beaten)
-    return Standing(order, lows, leads, beaten, shortlist, twins, basis, frozenset(level))
+    doubts = tuple(name for name in order if name in _in_doubt(table, leader, beaten))
+    rivals = [name for name in order if name in {*unbeaten, *doubts} - table.references]
+    shortlist, basis = _shortlist(leader, rivals, beaten), _basis(table, leader, beaten)
+    return Standing(order, lows, leads, beaten, shortlist, twins, basis, frozenset(level), doubts)
+
+
+def _in_doubt(table: Table, leader: str, beaten: Beaten) -> set[str]:
+    """A lead over a reference matters only where the leader has beaten nobody else."""
+    rivals = beaten[leader] - table.references
+    return (rivals or beaten[leader]) & {*table.rows[leader].lead_in_doubt}
 
 
 def _leader(table: Table, level: list[str], beaten: Beaten) -> str:
@@ -64,7 +72,7 @@ def _basis(table: Table, leader: str, beaten: Beaten) -> Basis | None:
     unbeaten = _unbeaten(table, leader, beaten)
     if not all(_is_twin(table, leader, name) for name in unbeaten):
         return None
-    if table.differences([leader, *unbeaten]):
+    if table.differences([leader, *unbeaten]) or _in_doubt(table, leader, beaten):
         return None
     return "executed" if beaten[leader] else "elimination"
 

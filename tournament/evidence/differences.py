@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from forge.differences.types import Difference, DifferenceRuling
 from forge.suites.breakage import PASSES, accepted
 from forge.suites.names import function_of
-from tournament.domain.differences import ruled_wrong, split_of
+from tournament.domain.differences import allowed, ruled_wrong, split_of
 
 
 def with_rulings(found: Iterable[Difference], ruled: Mapping[str, Difference]) -> list[Difference]:
@@ -121,6 +121,17 @@ def claim_of(difference: Difference) -> str:
     """What a ruling demands."""
     right = " or ".join(difference.ruling.right if difference.ruling else ())
     return f"{difference.input} {right or 'gives none of the outcomes that were ruled wrong'}"
+
+
+def lead_in_doubt(name: str, differences: Iterable[Difference], base: str | None) -> set[str]:
+    """Those who do not share an open departure of `name` from the base, with the base itself."""
+    found: set[str] = set()
+    for one in (one for one in differences if one.open):
+        ours = next((group for group in one.groups if name in group.candidates), None)
+        unsettled = ours and ours.outcome not in allowed(one)
+        if ours and unsettled and _departs_from_base(one, ours.candidates, base):
+            found.update(a for group in one.groups if group != ours for a in group.candidates)
+    return found
 
 
 def _departs_from_base(difference: Difference, names: list[str], reference: str | None) -> bool:

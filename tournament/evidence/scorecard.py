@@ -16,6 +16,7 @@ from tournament.evidence.columns import columns_of, disputed_among, failing
 from tournament.evidence.differences import (
     among_those_left,
     claim_of,
+    lead_in_doubt,
     with_rulings,
     without_echoes,
     worth_telling,
@@ -31,6 +32,8 @@ class Evidence:
     """The model families that answered."""
     format: int = 2
     """That of the record, which says how the results are scored."""
+    doubts_leads: bool = True
+    """Whether an open departure from the base puts a lead in doubt. Older records say no."""
 
     def results_of(self, criterion: str) -> CheckResults:
         """Samples that were taken beside a withdrawn challenger do not count.
@@ -136,6 +139,8 @@ def _scorecard(evidence: Evidence) -> Scorecard:
     lineup, columns = evidence.lineup, evidence.columns
     criteria, assembly = evidence.criteria, lineup.frozen.assembly
 
+    base = evidence.field.reference if evidence.doubts_leads else None
+
     def row(candidate: Candidate) -> Row:
         cells = {
             name: Cell(status="ESTIMATED", score=estimate, evidence="given in the decision file")
@@ -158,6 +163,7 @@ def _scorecard(evidence: Evidence) -> Scorecard:
             scores={one.id: cells[one.id] for one in criteria if one.id in cells},
             reference=candidate.reference,
             differs_from=_differs_from(candidate.id, evidence.differences),
+            lead_in_doubt=tuple(sorted(lead_in_doubt(candidate.id, evidence.differences, base))),
         )
 
     return Scorecard(

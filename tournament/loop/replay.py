@@ -49,7 +49,9 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
     results = {
         one.id: read(one.id, one.check, names, cells) for one in lineup.criteria if one.check
     }
-    return Evidence(lineup, results, record.manifest(start.roster).families, record.format)
+    families = record.manifest(start.roster).families
+    doubts_leads = record.stage("verdict", Sealed).doubts_leads
+    return Evidence(lineup, results, families, record.format, doubts_leads)
 
 
 def recompute(record: Record) -> tuple[Verdict, Evidence]:
@@ -86,7 +88,8 @@ async def rerun_record(record: Record, options: Options, runtime: RuntimeSetting
             admit(runner, ("admit", c.id), c, machine, has_reference=bool(evidence.field.reference))
             for c in criteria
         )
-        again = await run_round(runner, lineup, Evidence(lineup, {}, evidence.families))
+        blank = Evidence(lineup, {}, evidence.families, doubts_leads=evidence.doubts_leads)
+        again = await run_round(runner, lineup, blank)
         again = await confirm(runner, again)
     after = conclude(record, revised_start(record), again)
     breaks = [

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from gate.frozen import Frozen
+from gate.frozen import Frozen, omitted
 from sandbox.jobs import File
 from tournament.common.hashing import sha256
 from tournament.common.journal import write_whole
@@ -24,12 +24,15 @@ class Sealed(Frozen):
 
     decision_file: str | None = None
     """Its hash as written, by which a later ruling can tell whether it was edited."""
+    doubts_leads: bool = omitted(False)
+    """As in `Evidence`. A record replays by the rule under which it was first sealed."""
 
 
 def seal(run: Run, lineup: Lineup, verdict: Verdict) -> None:
     decision_file, files = closing_files(run.record, run.start, lineup, verdict)
     write_whole(run.record.folder / FILE_NAME, decision_file)
-    run.record.commit("verdict", Sealed(decision_file=sha256(decision_file)), files=files)
+    sealed = Sealed(decision_file=sha256(decision_file), doubts_leads=True)
+    run.record.commit("verdict", sealed, files=files)
 
 
 def verdicts(record: Record) -> list[str]:

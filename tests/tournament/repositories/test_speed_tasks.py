@@ -1,5 +1,7 @@
 """compare with a task that asks only for speed, with a scripted council and a real sandbox."""
 
+from dataclasses import replace
+
 import pytest
 
 import tournament
@@ -13,6 +15,8 @@ from tests.tournament.scripted import ScriptedCouncil, ruled
 from tournament.domain.display import shown_cell
 from tournament.evidence.round import lineup_of
 from tournament.evidence.speed_task import speed_column
+from tournament.loop.replay import recompute
+from tournament.record.folder import Record
 
 pytestmark = pytest.mark.usefixtures("few_repeats")
 TASK = "Make total() faster, and keep its behaviour."
@@ -66,6 +70,27 @@ def test_a_lead_on_a_written_benchmark_does_the_task_if_its_results_are_kept(com
     assert tournament.replay(verdict.record).scores == verdict.scores
     assert 'improves = "bench"' in (verdict.record / "decision.toml").read_text()
     assert tournament.plan(verdict.record).calls == 0
+
+
+@pytest.mark.parametrize("rivals", [{}, {"same": SLOW + "# As it was.\n"}])
+def test_a_lead_wins_only_once_its_departure_from_the_base_is_allowed(
+    project, quickest_backend, tmp_path, rivals
+):
+    typed = SLOW.replace("(prices):", "(prices: list[int]):")
+    project.commit({"shop/money.py": typed, "bench.py": BENCH})
+    quick = typed.replace("time.sleep(0.35)", "pass").replace("sum(prices)", "sum(prices) or None")
+    for name, source in (changes := {"quick": quick, **rivals}).items():
+        project.branch(name, {"shop/money.py": source})
+    options = {"search": 20, "eps": 0.3, "sandbox": quickest_backend, "out": tmp_path / "r"}
+    verdict = tournament.compare(list(changes), bench="python bench.py", **options)
+    assert (verdict.mode, verdict.reason) == ("PARETO", "open_difference")
+    assert verdict.shortlist == list(changes) and "tournament rule" in verdict.next_steps[0]
+    assert tournament.replay(verdict.record).mode == "PARETO"
+    evidence = recompute(Record.existing(verdict.record))[1]
+    assert replace(evidence, doubts_leads=False).ruling.winner == "quick"
+    for one in verdict.differences:
+        ruled_on = tournament.rule(verdict.record, one.id, either=True, sandbox=quickest_backend)
+    assert ruled_on.winner == tournament.replay(verdict.record).winner == "quick"
 
 
 class Writers(Council):
