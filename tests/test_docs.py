@@ -101,7 +101,7 @@ def test_the_files_shown_are_valid(tmp_path):
 
 
 def test_the_published_patch_results_open_and_hold_the_tasks_stated():
-    for name, count in (("public-patches", 24), ("new-patches", 8)):
+    for name, count in (("public-patches", 24), ("held-out-patches", 12), ("new-patches", 8)):
         assert (
             len(
                 tournament.replay_patch_evaluation([ROOT / f"docs/results/{name}.json"]).patch_tasks
