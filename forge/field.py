@@ -21,6 +21,8 @@ class Field:
     """By candidate, what its source names and the sandbox does not have."""
     results: Mapping[str, CheckResults] = dataclasses.field(default_factory=dict)
     """Of every criterion. A ruling's check reads those that showed its difference."""
+    bundles_tests: bool = False
+    """Whether one difference stands for several test functions, as in older records."""
 
     @property
     def order(self) -> list[str]:

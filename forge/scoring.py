@@ -90,7 +90,7 @@ def _by_test(
     """A command's runs as they stand once its tests are compared one by one."""
     usual = {name: runs[name, "usual"] for name in field.programs if (name, "usual") in runs}
     every = {name: usual[name] + runs.get((name, "alone"), []) for name in usual}
-    suite = judge_suite(check, every, field.reference)
+    suite = judge_suite(check, every, field.reference, bundled=field.bundles_tests)
     column.differences += suite.differences
     column.notes += suite.notes
     column.disputed += suite.disputed

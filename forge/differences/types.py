@@ -53,6 +53,8 @@ class Difference(Frozen):
     """For a call or a program: its place among the inputs of `criterion`."""
     breakage: bool = omitted(False)
     """For a test: it passes on the base, and a failure counts until a ruling accepts it."""
+    tests: list[str] = omitted([])
+    """For a test: every one that a ruling covers, `input` first. Older records name none."""
 
     @property
     def open(self) -> bool:

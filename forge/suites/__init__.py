@@ -14,11 +14,15 @@ __all__ = ["JudgedSuite", "judge_suite", "why_base_cannot_run"]
 
 
 def judge_suite(
-    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str | None
+    check: Check,
+    runs: Mapping[str, Sequence[Outcome]],
+    reference: str | None,
+    *,
+    bundled: bool = False,
 ) -> JudgedSuite:
     """Rewrite each candidate's raw runs of a command as passed, failed, or error for unknown."""
     if check.author is not None:
-        return judge_new_tests(check, runs, reference)
+        return judge_new_tests(check, runs, reference, bundled=bundled)
     if check.against_base and reference is not None and reference in runs:
-        return judge_against_base(check, runs, reference)
+        return judge_against_base(check, runs, reference, bundled=bundled)
     return judge_among_rivals(check, runs)

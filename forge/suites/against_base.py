@@ -9,6 +9,7 @@ from forge.suites import breakage
 from forge.suites import results as say
 from forge.suites.by_exit_code import judge_by_exit_code
 from forge.suites.diagnosis import telling_line, why_base_cannot_run
+from forge.suites.grouping import differences
 from forge.suites.names import containers, file_of, function_of, matches
 from forge.suites.results import (
     ByTest,
@@ -27,12 +28,12 @@ _LOW_COVERAGE = re.compile(r"FAIL Required test coverage|Coverage failure")
 
 
 def judge_against_base(
-    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str
+    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str, *, bundled: bool
 ) -> JudgedSuite:
     usable = [outcome for outcome in runs[reference] if not why_base_cannot_run(outcome)]
     reported = [Run(outcome) for outcome in usable if outcome.suite]
     if not reported:
-        return judge_by_exit_code(check, runs, reference)
+        return judge_by_exit_code(check, runs, reference, bundled=bundled)
     base = _Base(reported)
     judged = {reference: [base.judge_own(outcome) for outcome in runs[reference]]}
     notes = base.notes()
@@ -40,21 +41,26 @@ def judge_against_base(
     few = {name: base.few_failures(own) for name, own in others.items() if check.disputable}
     disputed = {name: failures for name, failures in few.items() if failures}
     found = base.breakages(disputed, others, reference)
+    editors = []
     for name, own in others.items():
         edited = check.edited.get(name, ())
         judged[name] = [base.judge(name, run, edited) for run in own]
         if name not in disputed and {outcome.kind for outcome in judged[name]} == {"error"}:
-            found += base.edits_that_matter(name, others, reference)
+            editors.append(name)
         if base.fails_by_turns(own):
             reason = f"{name} fails other tests in each run, so they may be unsteady"
             judged[name] = [say.unknown(each, f"{reason}: {each.detail}") for each in judged[name]]
         if own and (tests := base.new_failures(own[0])):
             notes.append(f"{name} fails {count(tests)} that the base lacks: {some(tests)}.")
+    if bundled:
+        found += [one for name in editors for one in base.bundled_edits(name, others, reference)]
+    else:
+        found += base.edits_that_matter(editors, others, reference)
     mended = base.mended(others, reference)
     for name in others:
         if tests := [test for test in mended if name in say.passers(mended[test])]:
             notes.append(f"{name} passes {count(tests)} that the base fails: {some(tests)}.")
-    found += say.differences(say.splitting(mended, reference), "failing on the base")
+    found += differences(say.splitting(mended, reference), "failing on the base", bundled=bundled)
     return JudgedSuite(
         runs={name: judged[name] for name in runs},
         differences=found,
@@ -193,19 +199,29 @@ class _Base:
         return found
 
     def edits_that_matter(
+        self, editors: Sequence[str], others: Mapping[str, Sequence[Run]], reference: str
+    ) -> list[Difference]:
+        """Each test that one of the `editors` fails is asked about once, with everyone's result."""
+        tests = {test for name in editors for test in self._always_broken(others[name])}
+        return differences(self._by_test({**others, reference: self._runs}, tests), "edited")
+
+    def _always_broken(self, runs: Sequence[Run]) -> set[str]:
+        if not all(run.outcome.suite for run in runs):
+            return set()
+        return set.intersection(*({*self.broken(run)} for run in runs))
+
+    def bundled_edits(
         self, name: str, others: Mapping[str, Sequence[Run]], reference: str
     ) -> list[Difference]:
-        if not all(run.outcome.suite for run in others[name]):
-            return []
-        tests = set.intersection(*({*self.broken(run)} for run in others[name]))
+        """As older records have them: by editor, without the rivals that pass only some."""
+        tests = self._always_broken(others[name])
         by_test = self._by_test({**others, reference: self._runs}, tests)
-        # A rival that passes only some of them must not turn one question into several.
         for rival in others.keys() - {name}:
             if len({rival in say.passers(results) for results in by_test.values()}) > 1:
                 by_test = {
                     t: {k: v for k, v in r.items() if k != rival} for t, r in by_test.items()
                 }
-        return say.differences(by_test, f"edited by {name}")
+        return differences(by_test, f"edited by {name}", bundled=True)
 
     def mended(self, others: Mapping[str, Sequence[Run]], reference: str) -> ByTest:
         """What becomes of the tests that fail on the base."""

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from forge.criteria import Check
 from forge.suites import results as say
 from forge.suites.diagnosis import why_base_cannot_run
+from forge.suites.grouping import differences
 from forge.suites.results import JudgedSuite, some
 from sandbox.jobs import Outcome
 
 
 def judge_by_exit_code(
-    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str
+    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str, *, bundled: bool
 ) -> JudgedSuite:
     reasons = [why_base_cannot_run(outcome) for outcome in runs[reference]]
     doubt = next(filter(None, reasons), None) if reasons else "The base's tests have not run."
@@ -35,6 +36,6 @@ def judge_by_exit_code(
     for name, edited in sorted(check.edited.items()):
         if edited and not doubt and (own := ended.get(name)) and own.status == "failed":
             split = {rival: result for rival, result in ended.items() if result}
-            found += say.differences({some(edited): split}, f"edited by {name}")
+            found += differences({some(edited): split}, f"edited by {name}", bundled=bundled)
     note = "The test command reports no single tests, so its exit code decides."
     return JudgedSuite(runs=judged, differences=found, notes=[doubt or note])

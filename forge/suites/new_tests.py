@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from forge.criteria import Check
 from forge.suites import results as say
+from forge.suites.grouping import differences
 from forge.suites.names import matches
 from forge.suites.results import (
     ByTest,
@@ -19,7 +20,7 @@ from sandbox.jobs import Outcome
 
 
 def judge_new_tests(
-    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str | None
+    check: Check, runs: Mapping[str, Sequence[Outcome]], reference: str | None, *, bundled: bool
 ) -> JudgedSuite:
     author = check.author or ""
     parsed = {name: [Run(outcome) for outcome in runs[name]] for name in runs}
@@ -53,7 +54,9 @@ def judge_new_tests(
             by_test.setdefault(test, {})[name] = result
     return JudgedSuite(
         runs={name: [judge(name, run) for run in own] for name, own in parsed.items()},
-        differences=say.differences(say.splitting(by_test, reference), f"added by {author}"),
+        differences=differences(
+            say.splitting(by_test, reference), f"added by {author}", bundled=bundled
+        ),
         notes=_notes(by_test, author, reference),
     )
 

@@ -1,13 +1,12 @@
 """One run's results by test, and the words in which they are told."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from forge.differences.types import Difference, OutcomeGroup
+from forge.differences.types import Difference
 from forge.suites.names import containers, function_of
 from gate.frozen import Frozen
 from sandbox.jobs import Outcome
@@ -182,24 +181,3 @@ def splitting(by_test: ByTest, reference: str | None) -> ByTest:
         for test, results in by_test.items()
         if set() < passers(results) - {reference} < results.keys() - {reference}
     }
-
-
-def differences(by_test: ByTest, source: str) -> list[Difference]:
-    """One difference for each way in which these tests split the candidates."""
-    alike: dict[tuple[tuple[str, str], ...], list[str]] = defaultdict(list)
-    for test, results in sorted(by_test.items()):
-        alike[tuple(sorted((name, each.status) for name, each in results.items()))].append(test)
-    found = []
-    for tests in alike.values():
-        groups: dict[str, list[str]] = defaultdict(list)
-        for name, result in sorted(by_test[tests[0]].items()):
-            groups[result.words].append(name)
-        found.append(
-            Difference(
-                id="test-" + hashlib.sha256(f"{source}\0{tests[0]}".encode()).hexdigest()[:6],
-                input=tests[0],
-                count=len(tests),
-                groups=[OutcomeGroup(outcome=words, candidates=n) for words, n in groups.items()],
-            )
-        )
-    return found

@@ -125,6 +125,27 @@ def test_an_edited_test_that_fails_as_the_base_has_it_is_a_difference(candidate,
     assert groups == ([[["base", "y"], ["x"]]] if kind == "error" else [])
 
 
+def test_a_difference_names_its_tests_and_holds_everyone_with_the_same_outcome():
+    runs = {
+        "base": run("a[1] a[2] a[3] b c"),
+        "x": run(failed="a[1] a[2] a[3] b c"),
+        "y": run("a[3] b c", failed="a[1] a[2]"),
+    }
+    judged = judge(runs, against_base=True, edited=dict.fromkeys("xy", ("t.py",)))
+    assert [(one.tests, one.groups[-1].candidates) for one in judged.differences] == [
+        (["t.py::a[1]", "t.py::a[2]"], ["x", "y"]),
+        (["t.py::a[3]"], ["x"]),
+        (["t.py::b"], ["x"]),
+        (["t.py::c"], ["x"]),
+    ]
+
+
+def test_a_file_that_does_not_load_is_one_difference_that_names_its_tests():
+    runs = {"base": run("a b"), "x": run(failed="t.py")}
+    (one,) = judge(runs, against_base=True, edited={"x": ("t.py",)}).differences
+    assert one.tests == ["t.py::a", "t.py::b"]
+
+
 def test_an_edit_excuses_only_its_author_also_by_exit_code():
     judged = judge({"base": PASS, "x": FAIL, "y": FAIL}, against_base=True, edited={"x": ("t",)})
     assert kinds(judged) == {"base": "passed", "x": "error", "y": "failed"}
@@ -139,8 +160,8 @@ def test_new_tests_that_split_the_field_are_a_difference_and_no_loss():
     }
     judged = judge(runs, author="x", new_tests=("t.py::fix", "t.py::mine", "t.py::also"))
     assert kinds(judged) == {"base": "error", "x": "passed", "y": "error"}
-    (difference,) = judged.differences
-    assert (difference.input, difference.count) == ("t.py::also", 2)
+    difference, _ = judged.differences
+    assert [one.tests for one in judged.differences] == [["t.py::also"], ["t.py::mine"]]
     assert [(group.outcome, group.candidates) for group in difference.groups] == [
         ("fails: assert 1 == 2", ["base", "y"]),
         ("passes", ["x"]),

@@ -8,12 +8,23 @@ from pathlib import Path
 from typing import Literal
 
 from forge.differences.types import Difference, OutcomeGroup
+from forge.suites.names import function_of
 
 Mark = Literal["right", "wrong", ""]
 
 _LEADING = 3
 _MOST_OPEN = 5
 _RULERS = {"person": "a person", "referees": "the referees", "decision": "the decision file"}
+
+
+def other_tests(difference: Difference) -> str:
+    """Names every further test that a ruling on it covers."""
+    function = function_of(difference.input)
+    others = [
+        one.removeprefix(function) or one if function_of(one) == function else one
+        for one in difference.tests[1:]
+    ]
+    return f"A ruling on it also covers {names(others)}." if others else ""
 
 
 def difference_title(difference: Difference) -> str:

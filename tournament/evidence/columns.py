@@ -56,6 +56,7 @@ def columns_of(
                 column.excused = excused
                 column.notes += [excuse_note(name, excused[name]) for name in sorted(excused)]
             column.wishes += suite.wishes()
+            column.cells.update(suite.losses(column))
         for name, cell in column.cells.items():
             if name in simulated and cell.status == "EXECUTED":
                 column.cells[name] = Cell(
@@ -80,9 +81,7 @@ def _ruled_suites(lineup: Lineup, field: Field, results_of: ResultsOf) -> dict[s
     for criterion in lineup.criteria:
         if criterion.check and (ruled := [one for one in tests if one.criterion == criterion.id]):
             results = results_of(criterion.id)
-            suites[criterion.id] = RuledSuite(
-                criterion.check, results, list(field.programs), field.reference, ruled
-            )
+            suites[criterion.id] = RuledSuite(criterion.check, results, field, ruled)
     return suites
 
 

@@ -13,9 +13,16 @@ def with_rulings(found: Iterable[Difference], ruled: Mapping[str, Difference]) -
     """What the checks show now, and what was ruled on but shows no longer."""
     live = {one.id: one for one in found}
     for name, old in ruled.items():
+        if name not in live and not old.breakage and old.count == 1:
+            # An older record knew this test by another id.
+            live = {k: one for k, one in live.items() if k in ruled or not _renames(one, old)}
         now = live.get(name, old)
         live[name] = now if _outgrown(old, now) else now.model_copy(update={"ruling": old.ruling})
     return list(live.values())
+
+
+def _renames(one: Difference, old: Difference) -> bool:
+    return (one.criterion, one.tests, one.groups) == (old.criterion, [old.input], old.groups)
 
 
 def among_those_left(difference: Difference) -> Difference:
@@ -36,6 +43,10 @@ def among_those_left(difference: Difference) -> Difference:
 def echoes(other: Difference, first: Difference) -> bool:
     """Whether `other` is about the same test, perhaps as edited, and tells no more apart."""
     if (other.kind, first.kind) != ("test", "test") or other.count > first.count:
+        return False
+    # In one suite, another case of the same function is another question.
+    named = set() < {*other.tests} <= {first.input, *first.tests}
+    if other.criterion == first.criterion and (other.tests or first.tests) and not named:
         return False
     sides = {name: n for n, group in enumerate(other.groups) for name in group.candidates}
     return (

@@ -188,6 +188,8 @@ def _question(evidence: Evidence, difference: Difference, record: Path) -> str:
         if (living := [name for name in group.candidates if name not in out])
     ]
     subject = one_line(difference.input)
+    if others := difference.tests[1:]:
+        subject += f" and the {len(others):,} more that {difference.id} names"
     question = f"Who is right on {subject}: {', or '.join(sides)}? Give that ID, or --either"
     if len(sides) == 1:
         question = f"On {subject}, is this right: {sides[0]}? Give an ID if so, or else --none"

@@ -10,6 +10,7 @@ from dataclasses import replace
 from forge.criteria import Admission, Check
 from forge.differences.types import Difference
 from forge.results import CheckResults, Scored, Wish
+from forge.scoring import Field
 from forge.suites import judge_suite
 from forge.suites.names import containers, matches
 from forge.suites.results import (
@@ -37,10 +38,10 @@ class RuledSuite:
         self,
         check: Check,
         results: CheckResults,
-        names: Sequence[str],
-        reference: str | None,
+        field: Field,
         ruled: Sequence[Difference],
     ) -> None:
+        names, reference, self._bundled = [*field.programs], field.reference, field.bundles_tests
         self._check, self._results, self._reference = check, results, reference
         self._ruled = [one for one in ruled if not one.breakage]
         every = {name: results.of(0, name) + results.of(0, name, "alone") for name in names}
@@ -48,8 +49,9 @@ class RuledSuite:
         self._runs = {name: [*map(Run, runs)] for name, runs in self._outcomes.items()}
         owner = self._runs.get(check.author or reference or "", ())
         self._known = next((run.statuses for run in owner if run.statuses), {})
-        self._live = {d.id: d for d in judge_suite(check, self._outcomes, reference).differences}
-        breakages = [one for one in ruled if one.breakage]
+        judged = judge_suite(check, self._outcomes, reference, bundled=self._bundled)
+        self._live = {one.id: one for one in judged.differences}
+        self._breakages = breakages = [one for one in ruled if one.breakage]
         self._broken = BrokenTests(results, names, reference, breakages, self._live)
 
     def columns(self) -> dict[str, Scored]:
@@ -59,6 +61,23 @@ class RuledSuite:
             for one in self._ruled
             if one.ruling and one.ruling.criterion
         }
+
+    def losses(self, column: Scored) -> dict[str, Cell]:
+        """To fail an edited test of the base is unknown, until that failure is ruled wrong."""
+        if self._bundled or not self._check.against_base:
+            return {}
+        ruled, found = self.columns(), {}
+        unknown = [name for name, cell in column.cells.items() if cell.status == "ERROR"]
+        for one in (*self._ruled, *self._breakages):
+            if one.ruling and one.ruling.criterion and self._known.get(one.input) == "passed":
+                cells = ruled[one.ruling.criterion].cells
+                failing = {a for g in one.groups if g.outcome != "passes" for a in g.candidates}
+                found |= {
+                    a: cells[a]
+                    for a in unknown
+                    if a in failing & cells.keys() and cells[a].score == 0
+                }
+        return found
 
     def wishes(self) -> list[Wish]:
         """A ruling puts out only those who show the same twice."""
@@ -143,7 +162,9 @@ class RuledSuite:
         )
 
     def _alike(self, difference: Difference) -> list[str]:
-        """The tests that split those observed as the difference's own does."""
+        """The tests that it names. In an older record, all that split those observed alike."""
+        if not self._bundled:
+            return difference.tests or [difference.input]
         tests, first = {*self._known, difference.input}, difference.input
         for name in (a for group in difference.groups for a in group.candidates if a in self._runs):
             statuses = {test: one.status for test, one in self._steady(name, tests).items()}

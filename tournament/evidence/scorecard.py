@@ -34,6 +34,8 @@ class Evidence:
     """That of the record, which says how the results are scored."""
     doubts_leads: bool = True
     """Whether an open departure from the base puts a lead in doubt. Older records say no."""
+    bundles_tests: bool = False
+    """As in `Field`."""
 
     def results_of(self, criterion: str) -> CheckResults:
         """Samples that were taken beside a withdrawn challenger do not count.
@@ -59,6 +61,7 @@ class Evidence:
             self.lineup.machine.trusted,
             {one.id: one.lacks for one in runnable},
             self.results,
+            bundles_tests=self.bundles_tests,
         )
 
     @cached_property

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from forge.differences.types import Difference, DifferenceRuling
+from forge.suites.breakage import PASSES
 from tournament.common.concurrency import blocking
 from tournament.common.user_files import Pathish, did_you_mean, encodable
 from tournament.decision.places import host_paths
@@ -62,6 +63,12 @@ async def rule_async(
         )
         if found.ruling and found.ruling.model_copy(update={"criterion": None}) == ruling:
             return verdict
+        if evidence.bundles_tests and _excuses_unnamed_tests(found, ruling, evidence):
+            raise InputError(
+                f"{found.id} stands for {found.count:,} tests, but this older record names only "
+                "one, so that answer could excuse a regression. Decide again from its "
+                "decision.toml, and rule on each."
+            )
         opened.host_paths = host_paths(opened.stage("start", Start).decision, opened.folder)
         start = revised_start(opened)
         options = options_of(**dict(start.options) | ({"sandbox": sandbox} if sandbox else {}))
@@ -112,6 +119,13 @@ def _find(evidence: Evidence, name: str) -> Difference:
             "record that has it."
         )
     return found
+
+
+def _excuses_unnamed_tests(found: Difference, ruling: DifferenceRuling, evidence: Evidence) -> bool:
+    base = evidence.field.reference
+    passed = any(base in one.candidates and one.outcome == PASSES for one in found.groups)
+    excuses = ruling.finding == "either" or bool({*ruling.right} - {PASSES})
+    return found.criterion in evidence.base_tests and found.count > 1 and passed and excuses
 
 
 def _outcome_of(name: str, difference: Difference) -> str:

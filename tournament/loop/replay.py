@@ -50,8 +50,10 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
         one.id: read(one.id, one.check, names, cells) for one in lineup.criteria if one.check
     }
     families = record.manifest(start.roster).families
-    doubts_leads = record.stage("verdict", Sealed).doubts_leads
-    return Evidence(lineup, results, families, record.format, doubts_leads)
+    sealed = record.stage("verdict", Sealed)
+    return Evidence(
+        lineup, results, families, record.format, sealed.doubts_leads, not sealed.names_tests
+    )
 
 
 def recompute(record: Record) -> tuple[Verdict, Evidence]:
@@ -88,7 +90,13 @@ async def rerun_record(record: Record, options: Options, runtime: RuntimeSetting
             admit(runner, ("admit", c.id), c, machine, has_reference=bool(evidence.field.reference))
             for c in criteria
         )
-        blank = Evidence(lineup, {}, evidence.families, doubts_leads=evidence.doubts_leads)
+        blank = Evidence(
+            lineup,
+            {},
+            evidence.families,
+            doubts_leads=evidence.doubts_leads,
+            bundles_tests=evidence.bundles_tests,
+        )
         again = await run_round(runner, lineup, blank)
         again = await confirm(runner, again)
     after = conclude(record, revised_start(record), again)

@@ -26,12 +26,14 @@ class Sealed(Frozen):
     """Its hash as written, by which a later ruling can tell whether it was edited."""
     doubts_leads: bool = omitted(False)
     """As in `Evidence`. A record replays by the rule under which it was first sealed."""
+    names_tests: bool = omitted(False)
+    """The opposite of `Evidence.bundles_tests`."""
 
 
 def seal(run: Run, lineup: Lineup, verdict: Verdict) -> None:
     decision_file, files = closing_files(run.record, run.start, lineup, verdict)
     write_whole(run.record.folder / FILE_NAME, decision_file)
-    sealed = Sealed(decision_file=sha256(decision_file), doubts_leads=True)
+    sealed = Sealed(decision_file=sha256(decision_file), doubts_leads=True, names_tests=True)
     run.record.commit("verdict", sealed, files=files)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tournament.domain.differences import difference_title, ruling_words
+from tournament.domain.differences import difference_title, other_tests, ruling_words
 from tournament.domain.display import ShownCell, is_rivals_tests
 from tournament.reports.data import CandidateRow, ReportData
 
@@ -34,6 +34,7 @@ def suites(data: ReportData, only: str | None) -> list[Suite]:
     for one in verdict.differences:
         lines.append(f"They differ on {difference_title(one)} ({one.id})")
         lines += [f"  {', '.join(group.candidates)}: {group.outcome}" for group in one.groups]
+        lines += [f"  {other_tests(one)}"] if one.tests[1:] else []
         lines.append(f"  {ruling_words(one)}")
         lines += [f'  "{one.ruling.quotation}"'] if one.ruling and one.ruling.quotation else []
     lines += [f"Confirmed: {line}" for line in verdict.confirmation]

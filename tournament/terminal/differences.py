@@ -14,6 +14,7 @@ from tournament.domain.differences import (
     leading,
     mark,
     one_line,
+    other_tests,
     ruling_words,
     split_words,
     telling,
@@ -56,6 +57,8 @@ def in_full(difference: Difference) -> Iterator[RenderableType]:
         outcome = telling(difference, group, _LONGEST, _OUTCOME_LINES)
         table.add_row(who, Text(_clipped(outcome, _OUTCOME_LINES)))
     yield Padding(table, (0, 0, 0, 4))
+    if others := other_tests(difference):
+        yield Padding(Text(plain(others), overflow="fold"), (0, 0, 0, 4))
     words = _clipped(ruling_words(difference), _OUTCOME_LINES)
     if difference.ruling and difference.ruling.quotation:
         words += f'\n"{_clipped(difference.ruling.quotation, _OUTCOME_LINES)}"'

@@ -12,6 +12,7 @@ from forge.differences.inside.comparing import raised
 from forge.differences.types import Difference
 from forge.suites.names import file_of, function_of
 from sandbox.jobs import File
+from tournament.domain.differences import other_tests
 from tournament.evidence.differences import breakers
 from tournament.phases.examining.blinding import without_appeals, without_remarks
 from tournament.phases.examining.subject import Subject
@@ -149,6 +150,8 @@ def _case(difference: Difference, subject: Subject) -> Case | None:
             else "A test as the project had it before. It may pin what the task asks to change."
         )
         source = _test_source(difference.input, {**subject.files, **check.test.files}, subject)
+        if source and (others := other_tests(difference)):
+            source += f"\n\n{others}"
     return Case(difference, heading, without_appeals(source.strip()), before) if source else None
 
 
