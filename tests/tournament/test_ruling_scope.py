@@ -4,11 +4,20 @@ import contextlib
 import shutil
 
 import pytest
+from rich.console import Console
 
 import tournament
 from forge import confirmation
+from forge.suites import breakage, grouping
+from forge.suites.results import Result
 from tests.tournament.decisions import run
 from tests.tournament.projects import Project
+from tournament.loop.replay import recompute
+from tournament.phases.examining.cases import cases_of
+from tournament.phases.examining.subject import Subject
+from tournament.record.folder import Record
+from tournament.record.improvement import revised_start
+from tournament.terminal.differences import in_full
 
 CODE = "def plural():\n    return {!r}\n\n\ndef singular(word):\n    return {}\n"
 TESTS = """\
@@ -70,3 +79,47 @@ def test_accepting_one_failure_excuses_no_other(
     assert verdict.scores["drop"]["tests"].score == 0
     assert {*verdict.eliminated} - {"base"} == {"drop"}
     assert "- drop on tests" in run("replay", record).stdout.partition("What failed")[2]
+
+
+def test_a_test_that_two_candidates_add_is_asked_about_once(
+    tmp_path, monkeypatch, quickest_backend, few_repeats
+):
+    base = files("octopi", DROPS.replace("'es'", "'i'") + " + 'us'")
+    project = Project(tmp_path / "words", base)
+    added = "\n    def test_long(self):\n        self.assertTrue(singular({!r}) == 'octopus')\n"
+    for name, word in [("one", "octopuses"), ("two", "octopuses"), ("other", "octopodes")]:
+        code = CODE.format("octopi", f"{KEEPS} or {name!r}")
+        tests = base["test_words.py"] + added.format(word)
+        project.branch(name, {"words.py": code, "test_words.py": tests})
+    project.branch("idle", {"words.py": base["words.py"] + "\nIDLE = True\n"})
+    monkeypatch.chdir(project.root)
+    verdict = tournament.compare(
+        ["one", "two", "other", "idle"],
+        test="python -m unittest",
+        out=tmp_path / "record",
+        sandbox=quickest_backend,
+        search=0,
+    )
+    # The test of `other` has the same name and results, but other code.
+    shown = {one.criterion: one.id for one in verdict.differences}
+    assert sorted(shown) == ["new-tests-one", "new-tests-other"]
+    record = Record.existing(verdict.record)
+    cases, left_out = cases_of(Subject(revised_start(record).decision, recompute(record)[1]))
+    assert ({one.difference.id for one in cases}, left_out) == ({*shown.values()}, 0)
+
+    assert "idle" in tournament.rule(verdict.record, shown["new-tests-one"], right="two").eliminated
+    verdict = tournament.rule(verdict.record, shown["new-tests-one"], either=True)
+    assert "idle" not in verdict.eliminated
+    assert [one.criterion for one in verdict.differences if one.open] == ["new-tests-other"]
+
+
+def test_the_terminal_names_every_case_that_a_ruling_covers():
+    cases = [f"[case-{n}]" for n in range(30)]
+    tests = [f"t.py::a{case}" for case in cases]
+    results = {one: {"x": Result("passed", one), "y": Result("failed", one)} for one in tests}
+    (alike,) = grouping.differences(results, "edited")
+    failures = "\n".join(f"{case} fails" for case in cases)
+    for one in (alike, breakage.difference(tests[0], {"x": "passes", "y": failures})):
+        with (console := Console(width=100)).capture() as shown:
+            console.print(*in_full(one))
+        assert [case for case in cases if case not in shown.get()] == []

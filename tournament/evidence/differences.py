@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
+from forge.criteria import Criterion
 from forge.differences.types import Difference, DifferenceRuling
 from forge.suites.breakage import PASSES, accepted
 from forge.suites.names import function_of
 from tournament.domain.differences import allowed, ruled_wrong, split_of
+from tournament.evidence.same_tests import same_new_test
 
 
 def with_rulings(found: Iterable[Difference], ruled: Mapping[str, Difference]) -> list[Difference]:
@@ -64,13 +66,19 @@ def settled(difference: Difference) -> DifferenceRuling | None:
 
 
 def without_echoes(
-    differences: Iterable[Difference], base_tests: Collection[str]
+    differences: Iterable[Difference], base_tests: Collection[str], criteria: Collection[Criterion]
 ) -> list[Difference]:
-    """An edited test shows twice: as the base has it, and as its editor does. One is enough."""
+    """An edited test shows twice: as the base has it, and as its editor does. One is enough.
+
+    So is one of a test that several candidates add.
+    """
     kept: list[Difference] = []
     for one in differences:
         firsts = (first for first in kept if first.criterion in base_tests)
-        if not any(settled(first) == settled(one) and echoes(one, first) for first in firsts):
+        echoed = any(settled(first) == settled(one) and echoes(one, first) for first in firsts)
+        if not echoed and not any(
+            first.open == one.open and same_new_test(one, first, criteria) for first in kept
+        ):
             kept.append(one)
     return kept
 

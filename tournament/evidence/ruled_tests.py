@@ -66,7 +66,7 @@ class RuledSuite:
         """To fail an edited test of the base is unknown, until that failure is ruled wrong."""
         if self._bundled or not self._check.against_base:
             return {}
-        ruled, found = self.columns(), {}
+        ruled, found = self.columns(), dict[str, Cell]()
         unknown = [name for name, cell in column.cells.items() if cell.status == "ERROR"]
         for one in (*self._ruled, *self._breakages):
             if one.ruling and one.ruling.criterion and self._known.get(one.input) == "passed":

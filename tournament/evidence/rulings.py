@@ -8,6 +8,7 @@ from forge.observing.criteria import outcome_criterion
 from tournament.common.names import fresh
 from tournament.domain.lineup import Amendment
 from tournament.evidence.differences import claim_of, echoes, settled
+from tournament.evidence.same_tests import same_new_test
 from tournament.evidence.scorecard import Evidence
 
 
@@ -48,8 +49,13 @@ def amendment_for(
 
 
 def _echoed(evidence: Evidence, differences: Sequence[Difference]) -> Iterator[Difference]:
-    """A ruling on a test of the base also settles the differences that only repeat its question."""
-    taken = {one.id for one in differences}
+    """A ruling on a test also settles the differences that only repeat its question."""
+    taken, criteria = {one.id for one in differences}, evidence.lineup.criteria
+    for one in differences:
+        for other in evidence.observed:
+            if other.id not in taken and same_new_test(other, one, criteria):
+                taken.add(other.id)
+                yield other.model_copy(update={"ruling": one.ruling})
     for one in (one for one in differences if one.criterion in evidence.base_tests):
         for other in evidence.observed:
             if one.open or settled(other) or other.id in taken or not echoes(other, one):

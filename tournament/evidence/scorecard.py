@@ -104,7 +104,7 @@ class Evidence:
     @cached_property
     def differences(self) -> list[Difference]:
         """Those that were ruled on or still split the field, the most pressing first."""
-        distinct = without_echoes(self.observed, self.base_tests)
+        distinct = without_echoes(self.observed, self.base_tests, self.lineup.criteria)
         return worth_telling(distinct, self.eliminated, self.baseline, self.disputed)
 
     @cached_property

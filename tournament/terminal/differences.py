@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from forge.differences.types import Difference
+from forge.differences.types import Difference, OutcomeGroup
 from tournament.common.safe_text import plain
 from tournament.domain.differences import (
     difference_title,
@@ -54,8 +54,7 @@ def in_full(difference: Difference) -> Iterator[RenderableType]:
         word = mark(difference, group)
         who = Text(plain(", ".join(group.candidates)), "bold")
         who.append(f" ({word})" if word else "", _COLOURS[word])
-        outcome = telling(difference, group, _LONGEST, _OUTCOME_LINES)
-        table.add_row(who, Text(_clipped(outcome, _OUTCOME_LINES)))
+        table.add_row(who, Text(_outcome(difference, group)))
     yield Padding(table, (0, 0, 0, 4))
     if others := other_tests(difference):
         yield Padding(Text(plain(others), overflow="fold"), (0, 0, 0, 4))
@@ -63,6 +62,13 @@ def in_full(difference: Difference) -> Iterator[RenderableType]:
     if difference.ruling and difference.ruling.quotation:
         words += f'\n"{_clipped(difference.ruling.quotation, _OUTCOME_LINES)}"'
     yield Padding(Text(words, overflow="fold"), (0, 0, 0, 4))
+
+
+def _outcome(difference: Difference, group: OutcomeGroup) -> str:
+    if difference.breakage:
+        # A ruling excuses each failing case, so none is left out.
+        return "\n".join(_clipped(line, 1) for line in group.outcome.split("\n"))
+    return _clipped(telling(difference, group, _LONGEST, _OUTCOME_LINES), _OUTCOME_LINES)
 
 
 def _clipped(text: str, most: int) -> str:

@@ -14,6 +14,7 @@ from forge.suites.names import file_of, function_of
 from sandbox.jobs import File
 from tournament.domain.differences import other_tests
 from tournament.evidence.differences import breakers
+from tournament.evidence.same_tests import same_new_test
 from tournament.phases.examining.blinding import without_appeals, without_remarks
 from tournament.phases.examining.subject import Subject
 
@@ -79,8 +80,11 @@ def cases_of(subject: Subject, about: Collection[str] = ()) -> tuple[list[Case],
 
     Among calls and tests, each way of splitting the field gets a case before any gets a second.
     """
-    turns, seen = [], Counter[object]()
+    turns, seen = list[tuple[float, Difference]](), Counter[object]()
+    criteria = subject.evidence.lineup.criteria
     for difference in _unruled(subject):
+        if any(same_new_test(difference, earlier, criteria) for _, earlier in turns):
+            continue
         if about and not any(a in about for g in difference.groups for a in g.candidates):
             continue
         split = frozenset(frozenset(group.candidates) for group in difference.groups)
