@@ -65,7 +65,7 @@ def draw(
 
     drawn: list[Arguments] = []
     in_order = {one.name for one in function.parameters if one.kind == "positional" and one.default}
-    starts = list(_distinct(map(completed, seen or [{}] * 8)))
+    starts = list(distinct(map(completed, seen or [{}] * 8)))
     varied = starts if len(starts) <= _MOST_VARIED else chance.sample(starts, _MOST_VARIED)
     near = _near(function, varied, pools, constants, chance, other_types)
     optional = (one for one in function.parameters if one.kind != "positional")
@@ -78,7 +78,7 @@ def draw(
         (mixed() for _ in range(count * 4)),
         near,
     )
-    for one in islice(_distinct(without_defaults(function, one) for one in every), count):
+    for one in islice(distinct(without_defaults(function, one) for one in every), count):
         drawn.append(one)
     return drawn
 
@@ -132,7 +132,7 @@ def _near(
     return (one for row in zip_longest(*kinds.values()) for one in row if one is not None)
 
 
-def _distinct(every: Iterable[Arguments]) -> Iterator[Arguments]:
+def distinct(every: Iterable[Arguments]) -> Iterator[Arguments]:
     known = set()
     for one in every:
         if (key := frozenset(one.items())) not in known:
@@ -163,4 +163,4 @@ def simpler(function: Function, arguments: Arguments, count: int) -> list[Argume
         }
         for _ in range(count)
     )
-    return list(islice(_distinct(chain(fewer, single, several)), count))
+    return list(islice(distinct(chain(fewer, single, several)), count))

@@ -17,12 +17,14 @@ from forge.seams import CellRunner, Place, together
 from forge.search.caches import cache_trials
 from forge.search.calls import Names, expression
 from forge.search.drawing import simpler
-from forge.search.plan import Arguments, Function
+from forge.search.large import PROBES, with_large_integers, within_limits
+from forge.search.plan import RECEIVER, Arguments, Function
 from forge.search.trials import Trial
 from forge.search.varying import size
 from sandbox.jobs import Program
 
 SECONDS_A_CALL = 2
+_SECONDS_IF_LARGE = 0.5
 _SHRINKING_STEPS = 3
 _MOST_SHRUNK = 20
 _MOST_PROBED = 80
@@ -49,8 +51,6 @@ class Explorer:
     place: Place = ("search",)
     missing_keys: bool = False
     lines_run: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
-    _stand_ins: dict[str, str] = field(default_factory=dict)
-    """Of those who agreed on every input, one runs for all while inputs are shrunk."""
 
     def trial(self, function: Function, arguments: Arguments) -> Trial:
         return Trial(function, arguments, expression(function, arguments, self.names))
@@ -62,14 +62,43 @@ class Explorer:
         """The functions take turns, so that a slow one cannot use up the time of the rest."""
         trials = [one for row in zip_longest(*each) for one in row if one]
         await self._run("explore", trials, list(self.subjects), trace)
-        alike_so_far: dict[object, str] = {}
-        for name in self.subjects:
-            behaviour = tuple(one.outcomes.get(name) for one in trials)
-            self._stand_ins[name] = alike_so_far.setdefault(behaviour, name)
         # One in whom nothing runs must not keep the others from being compared.
         heard = [name for name in self.compared if any(name in one.outcomes for one in trials)]
         self.compared = heard if len(heard) > 1 else self.compared
         return trials
+
+    async def try_large(
+        self, each: Sequence[tuple[Function, Sequence[Arguments]]], old: str | None
+    ) -> tuple[list[Trial], list[str]]:
+        """Inputs with large integers that met no limit, and the parameters that act as sizes.
+
+        They have cells of their own, so that a hang takes no time from the other inputs.
+        """
+        groups = {
+            (function.name, names): [self.trial(function, one) for one in own]
+            for function, drawn in each
+            for names, own in with_large_integers(function, drawn).items()
+        }
+        probes = [own[n] for n in range(PROBES) for own in groups.values()]
+        # Ordinary inputs go first, to load what is loaded late and to show in whom anything runs.
+        usual = [self.trial(function, one) for function, drawn in each for one in drawn[:1]]
+        if probes:
+            await self._run("sizes", usual + probes, list(self.subjects), (), _SECONDS_IF_LARGE)
+        heard = {name for one in usual + probes for name in one.outcomes} & {*self.compared}
+
+        def ended(one: Trial) -> bool:
+            return bool(heard) and within_limits(one, heard, old)
+
+        sizes = [key for key, own in groups.items() if not all(map(ended, own[:PROBES]))]
+        rows = zip(*(own[PROBES:] for key, own in groups.items() if key not in sizes), strict=True)
+        trials = [one for row in rows for one in row]
+        await self._run("large", trials, list(self.subjects), (), _SECONDS_IF_LARGE)
+        said = [
+            f"{'self' if names[0] == RECEIVER else names[0]} of {function}"
+            for function, names in sizes
+            if len(names) == 1
+        ]
+        return list(filter(ended, trials)), said
 
     async def try_caches(
         self, each: Sequence[Sequence[Trial]], valid: Callable[[Trial], bool]
@@ -87,10 +116,16 @@ class Explorer:
         await self._run("caches", trials, list(self.subjects), ())
         return trials
 
-    async def shrink(self, differing: Sequence[Trial]) -> list[Trial]:
+    async def shrink(self, explored: Sequence[Trial]) -> list[Trial]:
         """The smallest input that was found for each kind of difference."""
         smallest: dict[object, Trial] = {}
-        tried = {one.text for one in differing}
+        tried = {one.text for one in explored}
+        # Of those who agreed on all of these, one runs for all.
+        alike: dict[object, str] = {}
+        stand_in = {
+            name: alike.setdefault(tuple(one.outcomes.get(name) for one in explored), name)
+            for name in self.subjects
+        }
 
         def keep(trials: Sequence[Trial], only_known: bool) -> list[Trial]:
             better = {}
@@ -101,7 +136,7 @@ class Explorer:
                     smallest[key] = better[key] = one
             return list(better.values())[:_MOST_SHRUNK]
 
-        moving = keep(differing, only_known=False)
+        moving = keep(explored, only_known=False)
         for step in range(_SHRINKING_STEPS):
             large = (one for one in moving if not step or _length(one) > _SMALL_ENOUGH)
             near = (
@@ -112,16 +147,20 @@ class Explorer:
             if not (fresh := {one.text: one for one in near if one.text not in tried}):
                 break
             tried |= fresh.keys()
-            stand_ins = list(dict.fromkeys(self._stand_ins.values()))
-            await self._run(f"shrink-{step}", list(fresh.values()), stand_ins, ())
+            await self._run(f"shrink-{step}", list(fresh.values()), list(alike.values()), ())
             for one in fresh.values():
                 known = one.outcomes
-                one.outcomes = {a: known[b] for a, b in self._stand_ins.items() if b in known}
+                one.outcomes = {a: known[b] for a, b in stand_in.items() if b in known}
             moving = keep(list(fresh.values()), only_known=True)
         return list(smallest.values())
 
     async def _run(
-        self, step: str, trials: Sequence[Trial], on: Sequence[str], trace: Sequence[str]
+        self,
+        step: str,
+        trials: Sequence[Trial],
+        on: Sequence[str],
+        trace: Sequence[str],
+        seconds: float = SECONDS_A_CALL / 2,
     ) -> None:
         inputs = [one.text for one in trials]
         check = call_criterion(
@@ -130,7 +169,7 @@ class Explorer:
             inputs,
             prelude=self.setup + self.names.setup(inputs, guarded=True),
             trace=trace,
-            seconds=SECONDS_A_CALL / 2,
+            seconds=seconds,
             budget=self.budget,
             missing_keys=self.missing_keys,
         ).check

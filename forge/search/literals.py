@@ -9,8 +9,8 @@ from itertools import islice, zip_longest
 from typing import Any
 
 from forge.search.definitions import Def, definitions, parse
-from forge.search.plan import RECEIVER, Arguments, Function
-from forge.search.varying import with_value
+from forge.search.plan import Arguments, Function
+from forge.search.varying import places, with_value
 
 _MOST, _MOST_MATCHES, _MOST_PLACES = 200, 8, 3
 _LONGEST, _LONGEST_PATTERN = 40, 2000
@@ -114,18 +114,8 @@ def from_literals(function: Function, drawn: Sequence[Arguments], count: int) ->
     columns = [
         [start | {name: with_value(start[name], kind, one) or ""} for one in own]
         for kind, own in ((str, texts), (int, whole), (float, [*map(float, numbers)]))
-        for name, start in _places(drawn, kind)
+        for name, (start, *_) in places(drawn, kind)[:_MOST_PLACES]
     ]
     known = {frozenset(one.items()) for one in drawn}
     every = {frozenset(one.items()): one for row in zip_longest(*columns) for one in row if one}
     return list(islice((one for key, one in every.items() if key not in known), count))
-
-
-def _places(drawn: Sequence[Arguments], kind: type) -> list[tuple[str, Arguments]]:
-    """The parameters that hold a value of this type in the first inputs, which are not varied."""
-    found: dict[str, Arguments] = {}
-    for start in drawn[: max(1, len(drawn) // 30)]:
-        for name in sorted(start, key=lambda name: name == RECEIVER):
-            if name not in found and with_value(start[name], kind, kind()):
-                found[name] = start
-    return list(found.items())[:_MOST_PLACES]

@@ -4,13 +4,15 @@ import ast
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 
 from forge.search.calls import Names, argument_list
+from forge.search.characters import with_odd_characters
 from forge.search.definitions import Definition, definitions, function_of, parse, types_of
-from forge.search.drawing import NoInputs, draw
+from forge.search.drawing import NoInputs, distinct, draw
 from forge.search.literals import from_literals, literals_of
-from forge.search.plan import Function
+from forge.search.plan import Arguments, Function
+from forge.search.varying import places, with_value
 from forge.search.written import calls_in, written_calls
 
 MODULE = "solution"
@@ -33,10 +35,10 @@ def checked_functions(
     ]
 
 
-def inputs_for(
-    source: str, call: str, count: int, rivals: Sequence[str] = ()
-) -> tuple[list[str], str]:
-    """Argument lists, such as `'1.0', strict=True`, and the imports that they need.
+def arguments_for(
+    source: str, call: str, count: int, names: Names, rivals: Sequence[str] = ()
+) -> tuple[Function, list[Arguments]]:
+    """The function, and `count` inputs to it if there are so many.
 
     `call` is `function` or `package.module:function`, and `source` its module. `rivals` are other
     versions of that module. Raises `NoInputs`.
@@ -52,9 +54,25 @@ def inputs_for(
     function = function.model_copy(update=update)
     if function.kind in ("method", "property"):
         raise NoInputs("it needs an object to be called on")
-    drawn = draw(function, [], types_of(tree), names := Names(), count, other_types=False)
-    more = from_literals(function, drawn, count // 2)
-    drawn = drawn[: count - len(more)] + more
+    drawn = draw(function, [], types_of(tree), names, count, other_types=False)
+    more = with_odd_characters(drawn)[: count // 3]
+    more += from_literals(function, drawn, count // 2 - len(more) // 2)
+    drawn = drawn[: count - len(more)]
+    every = chain(drawn, more, _counting(drawn, count))
+    return function, list(islice(distinct(every), count))
+
+
+def _counting(drawn: Sequence[Arguments], count: int) -> Iterator[Arguments]:
+    """Variations of a lone integer soon repeat, so 0, 1, -1, 2 and so on make up the number."""
+    for name, (start, *_) in places(drawn, int):
+        for number in (sign * n for n in range(count) for sign in (1, -1)):
+            yield start | {name: with_value(start[name], int, number) or start[name]}
+
+
+def as_inputs(
+    function: Function, drawn: Sequence[Arguments], names: Names
+) -> tuple[list[str], str]:
+    """Argument lists, such as `'1.0', strict=True`, and the imports that they need."""
     inputs = [argument_list(function.parameters, one) for one in drawn]
     return inputs, names.setup(f"_({one})" for one in inputs)
 

@@ -38,6 +38,11 @@ def set_aside(trials: Sequence[Trial]) -> str:
     )
 
 
+def taken_as_sizes(parameters: Sequence[str]) -> str:
+    said = f" Very large integers were left out for {_some(parameters)}, where one met a limit."
+    return said if parameters else ""
+
+
 def never_ran(
     changed: Mapping[str, Mapping[str, Sequence[int]]],
     ran: Mapping[str, Collection[tuple[str, int]]],

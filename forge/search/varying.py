@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import Any
 
+from forge.search.plan import RECEIVER, Arguments
+
 Changes = Callable[[ast.expr], Iterator[tuple[str, str]]]
 """What a part of an expression can become, each with the name of that kind of change."""
 
@@ -48,12 +50,25 @@ def variations(
 
 def with_value(source: str, kind: type, value: object) -> str | None:
     """With `value` in place of its first part of that type, if it has one."""
+    return edited(source, kind, lambda _: value)
 
+
+def edited(source: str, kind: type, edit: Callable[[Any], object]) -> str | None:
     def changes(node: ast.expr) -> Iterator[tuple[str, str]]:
-        if type(_value(node)) is kind:
-            yield "", _source(value)
+        if type(value := _value(node)) is kind:
+            yield "", _source(edit(value))
 
     return next((one for _, one in _changed(source, changes)), None)
+
+
+def places(drawn: Sequence[Arguments], kind: type) -> list[tuple[str, list[Arguments]]]:
+    """The parameters that hold a value of this type in the first inputs, with those inputs."""
+    found: dict[str, list[Arguments]] = {}
+    for start in drawn[: max(1, len(drawn) // 30)]:
+        for name in sorted(start, key=lambda name: name == RECEIVER):
+            if with_value(start[name], kind, kind()):
+                found.setdefault(name, []).append(start)
+    return list(found.items())
 
 
 def equal_values(source: str) -> list[str]:
@@ -173,7 +188,7 @@ def _numbers(value: float, constants: Sequence[Any], other_types: bool) -> list[
 def _strings(text: str, constants: Sequence[Any], chance: Random) -> list[str]:
     tokens = _TOKEN.findall(text) or [""]
 
-    def edited(form: str) -> str:
+    def put(form: str) -> str:
         """With one word, number or mark put into `form`."""
         at = chance.randrange(len(tokens))
         return "".join([*tokens[:at], form.replace("{}", tokens[at]), *tokens[at + 1 :]])
@@ -181,15 +196,15 @@ def _strings(text: str, constants: Sequence[Any], chance: Random) -> list[str]:
     near = ["", text.upper(), text.lower(), text[1:], text[:-1], text * 2]
     near += [mark + text for mark in "~ -0\t"] + [text + mark for mark in "x \n.,0é"]
     near.append("".join(tokens[: chance.randrange(len(tokens))]))
-    near += [edited(form) for form in ("", "{}{}", " {}", "0{}", "{}-", "a", "0", "10", "\u0663")]
+    near += [put(form) for form in ("", "{}{}", " {}", "0{}", "{}-", "a", "0", "10", "\u0663")]
     near += ["\xa0" + text, text + "\xa0"]
     if "\n" in text.strip():
         # Past nine lines, numbers no longer sort as their text does.
         last = text.strip().rpartition("\n")[2]
         near.append(text.rstrip() + "".join(f"\n{letter}{last}" for letter in "abcdefghijk"))
     for mark in _BREAKS:
-        near.append(text.replace("\n", mark) if "\n" in text else edited("{}" + mark))
+        near.append(text.replace("\n", mark) if "\n" in text else put("{}" + mark))
     near += [chance.choice(_BREAKS) + text, text + chance.choice(_BREAKS)]
     for one in (one for one in constants if isinstance(one, str)):
-        near += [one, one + text, text + one, edited(one + "{}"), edited(one)]
+        near += [one, one + text, text + one, put(one + "{}"), put(one)]
     return near

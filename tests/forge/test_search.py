@@ -16,7 +16,7 @@ from forge.search.changes import changes_in
 from forge.search.definitions import definitions, function_of, parse, types_of
 from forge.search.drawing import NoInputs, draw, simpler
 from forge.search.fitting import fits
-from forge.search.modules import inputs_for
+from forge.search.modules import arguments_for, as_inputs
 from forge.search.recorder import Unwritable, Writer
 from forge.search.recording import recorded_calls, recording_files
 from forge.search.varying import size
@@ -40,6 +40,10 @@ class Box:
 def function(source, name, **more):
     found = function_of(definitions(parse(source))[name], "m.py", "m")
     return found.model_copy(update=more)
+
+
+def inputs_for(source, call, count, rivals=()):
+    return as_inputs(*arguments_for(source, call, count, names := Names(), rivals), names)
 
 
 def calls(source, name, seen=(), count=300, **more):

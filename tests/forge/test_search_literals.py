@@ -4,8 +4,8 @@ import pytest
 
 from forge.search.definitions import parse
 from forge.search.literals import literals_of
-from forge.search.modules import inputs_for
 from forge.search.refusals import on_purpose, refusals_in
+from tests.forge.test_search import inputs_for
 
 RULES = r"""
 RULES = [(r"(?i)^(ox)en", r"\1"), (r"(m|l)ice$", r"\1ouse"), (r"\d{2}[^a-z]?x+", "")]

@@ -7,10 +7,18 @@ from functools import partial
 from forge.criteria import Criterion
 from forge.observing.criteria import OBSERVING, call_criterion
 from forge.search.calls import Names
-from forge.search.drawing import NoInputs, draw, get_ready
+from forge.search.characters import with_odd_characters
+from forge.search.drawing import NoInputs, distinct, draw, get_ready
 from forge.search.exploring import SECONDS_A_CALL, Explorer
 from forge.search.literals import from_literals
-from forge.search.notes import never_ran, not_searched, set_aside, summary, why_unsearched
+from forge.search.notes import (
+    never_ran,
+    not_searched,
+    set_aside,
+    summary,
+    taken_as_sizes,
+    why_unsearched,
+)
 from forge.search.trials import Trial
 from tournament.domain.lineup import Additions, Amendment, Lineup
 from tournament.evidence.round import run_round
@@ -30,7 +38,7 @@ _LEAST_SECONDS = 30
 async def search(run: Run, evidence: Evidence) -> Additions:
     """`same_as` criteria get their inputs first, since whoever they put out is not searched."""
     lineup, asked = evidence.lineup, run.options.search
-    criteria, said = fill_same_as(evidence, max(asked or 0, SAME_AS_INPUTS))
+    criteria, said = await fill_same_as(run, evidence, max(asked or 0, SAME_AS_INPUTS))
     if criteria:
         evidence = await _tried(run, evidence, criteria)
     if asked != 0 and (scope := scope_of(run, evidence)):
@@ -72,7 +80,7 @@ async def _search(
     budget = _LEAST_SECONDS * max(1, count / DEFAULT_INPUTS)
     # The host has nothing else to do while a cell records what the tests pass.
     seen, _ = await asyncio.gather(scope.seen(run, names), asyncio.to_thread(get_ready, plan))
-    skipped, drawn = dict(plan.skipped), []
+    skipped, drawn, plain = dict(plan.skipped), [], []
     matters = partial(scope.matters, seen=seen)
     # Between blind candidates, a dict is as good as a defaultdict. Challengers have a leader.
     strict = bool(scope.old) or anew
@@ -90,23 +98,27 @@ async def _search(
         try:
             given = seen.get(one.key, []), plan.types[one.module], names, count
             every = draw(one, *given, other_types=bool(scope.old))
-            every += from_literals(one, every, count * 2)
-            drawn.append([explorer.trial(one, arguments) for arguments in every])
+            plain.append((one, every))
+            every = [*every, *with_odd_characters(every), *from_literals(one, every, count * 2)]
+            drawn.append([explorer.trial(one, arguments) for arguments in distinct(every)])
         except NoInputs as reason:
             skipped[one.name] = str(reason)
     trials = await explorer.explore(drawn, sorted({p for own in plan.lines.values() for p in own}))
+    large, sizes = await explorer.try_large(plain, scope.old)
+    trials += large
     counts, among = {}, explorer.compared
     skipped |= {a: "none of the calls ran in it" for a in scope.compared if a not in among}
     for own in drawn:
         if why := why_unsearched(own, among):
             skipped[own[0].function.name] = why
         else:
-            counts[own[0].function.name] = sum(one.shown_by(among) for one in own)
+            more = [one for one in large if one.function is own[0].function]
+            counts[own[0].function.name] = sum(one.shown_by(among) for one in own + more)
 
     criteria, found = [], False
     differing = list(filter(explorer.differs, trials))
     smallest, probes = await asyncio.gather(
-        explorer.shrink(differing), explorer.try_caches(drawn, partial(scope.fits, seen=seen))
+        explorer.shrink(trials), explorer.try_caches(drawn, partial(scope.fits, seen=seen))
     )
     # The probes come last, since they fill caches that would change the others' outcomes.
     if shown := [*smallest, *differing, *filter(explorer.differs, probes)]:
@@ -120,6 +132,7 @@ async def _search(
         found = any(one.differences for name, one in columns if name.startswith(CRITERION))
     aside = [one for one in trials if len(one.groups(among)) > 1 and not matters(one)]
     said = summary(counts, found) + set_aside(aside) + never_ran(plan.lines, explorer.lines_run)
+    said += taken_as_sizes(sizes)
     tried = dict.fromkeys(among, sum(counts.values()))
     return criteria, [said] * bool(counts) + not_searched(skipped), tried
 

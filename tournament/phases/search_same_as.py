@@ -5,13 +5,22 @@ from pathlib import Path
 
 from forge.criteria import Criterion
 from forge.observing.criteria import with_inputs
-from forge.search.drawing import NoInputs
-from forge.search.modules import inputs_for
+from forge.search.calls import Names
+from forge.search.drawing import NoInputs, distinct
+from forge.search.exploring import Explorer
+from forge.search.modules import arguments_for, as_inputs
+from forge.search.notes import taken_as_sizes
 from sandbox.jobs import File, Program
 from tournament.evidence.scorecard import Evidence
+from tournament.phases.run import Run
+from tournament.phases.search_scope import subject_of
+
+_SECONDS = 30
 
 
-def fill_same_as(evidence: Evidence, count: int) -> tuple[list[Criterion], list[str]]:
+async def fill_same_as(
+    run: Run, evidence: Evidence, count: int
+) -> tuple[list[Criterion], list[str]]:
     """The criteria with their inputs, and a note on each."""
     filled, notes, programs = [], [], evidence.field.programs
     for one in evidence.lineup.criteria:
@@ -24,12 +33,22 @@ def fill_same_as(evidence: Evidence, count: int) -> tuple[list[Criterion], list[
                 with suppress(NoInputs):
                     rivals.append(_source(program, module))
             try:
-                inputs, imports = inputs_for(_source(standard, module), seen.call, count, rivals)
+                source, names = _source(standard, module), Names()
+                function, drawn = arguments_for(source, seen.call, count, names, rivals)
+                subjects = {name: subject_of(evidence, name) for name in programs}
+                place = ("search", "same_as", one.id)
+                explorer = Explorer(
+                    run.runner, subjects, list(subjects), names, "", _SECONDS, bool, place
+                )
+                large, sizes = await explorer.try_large([(function, drawn)], seen.same_as)
+                more = list(distinct(trial.arguments for trial in large))
+                inputs, imports = as_inputs(function, drawn + more, names)
                 filled.append(with_inputs(one, inputs, imports))
+                few = ", which gave no more distinct ones" * (len(drawn) < count)
                 notes.append(
                     f"{one.id} names no inputs, so {len(inputs):,} were drawn for {seen.call} from "
-                    "its type hints and the code. They may miss what matters to you: give it "
-                    "`inputs` to try your own."
+                    f"its type hints and the code{few}. They may miss what matters to you: give it "
+                    f"`inputs` to try your own.{taken_as_sizes(sizes)}"
                 )
             except NoInputs as reason:
                 notes.append(

@@ -121,13 +121,13 @@ def scope_of(run: Run, evidence: Evidence, among: Sequence[str] = ()) -> Scope |
         plan = run.decision.search or plan_search(run.decision)
     if not plan:
         return None
-    subjects = {name: _subject(evidence, name) for name in (base, *rivals)}
+    subjects = {name: subject_of(evidence, name) for name in (base, *rivals)}
     machine, program = subjects[base]
     jobs = [machine.job(program, plan.recording)] if plan.recording else []
     return Scope(plan, subjects, jobs, base)
 
 
-def _subject(evidence: Evidence, name: str) -> Subject:
+def subject_of(evidence: Evidence, name: str) -> Subject:
     candidate = evidence.lineup.runnable[name]
     assert candidate.program is not None
     return Subject(candidate.machine(evidence.lineup.machine), candidate.program)
@@ -148,7 +148,7 @@ def _of_twins(evidence: Evidence, among: Sequence[str], refereed: bool) -> Scope
     subjects = {
         name: subject
         for name in ([*names, old] if names and old else names)
-        if name in lineup.runnable and _source((subject := _subject(evidence, name)).program)
+        if name in lineup.runnable and _source((subject := subject_of(evidence, name)).program)
     }
     if len({digest(one.program) for one in subjects.values()}) < 2:
         return None

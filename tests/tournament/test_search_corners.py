@@ -1,0 +1,87 @@
+"""Large integers, odd characters and subclasses, through a real sandbox."""
+
+import pytest
+
+import tournament
+from forge.search.characters import with_odd_characters
+from tests.forge.test_search import inputs_for
+from tests.tournament.decisions import write_decision
+from tests.tournament.projects import Project
+
+pytestmark = pytest.mark.usefixtures("few_repeats")
+
+OLD = """\
+import itertools, math
+
+def digit(n: int):
+    return abs(int(n)) % 10
+
+def total(n: int):
+    n = int(n)
+    return max(n, 0) * (n - 1) // 2
+
+def first(n: int):
+    n = int(n)
+    return [1, 2, 3][: max(n, 0)]
+
+def key(word: str):
+    return word.lower()
+"""
+SOUND = OLD.replace("max(n, 0) * (n - 1) // 2", "sum(range(n))").replace(
+    "[1, 2, 3][: max(n, 0)]", "list(itertools.islice([1, 2, 3], max(n, 0)))"
+)
+ROUNDS = OLD.replace("abs(int(n))", "int(math.fabs(int(n)))")
+
+
+def test_same_as_tries_large_integers_but_not_as_sizes(tmp_path, quickest_backend):
+    files = {"old.py": OLD, "sound.py": SOUND, "rounds.py": ROUNDS}
+    criteria = [
+        {"id": call, "required": True, "same_as": "old", "call": call}
+        for call in ("digit", "total", "first")
+    ]
+    candidates = [{"id": name[:-3], "path": name} for name in files]
+    decision = write_decision(tmp_path / "d", files, criteria=criteria, candidates=candidates)
+    verdict = tournament.decide(decision, out=tmp_path / "record", sandbox=quickest_backend)
+    assert verdict.eliminated == ["rounds"]
+    assert [cell.score for cell in verdict.scores["sound"].values()] == [1, 1, 1]
+    assert any("left out for n of total" in note for note in verdict.notes)
+
+
+def test_compare_finds_rounding_and_case_folding(tmp_path, quickest_backend, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    tests = "import m, unittest\nclass T(unittest.TestCase):\n    def test(self): m.key('Ab')\n"
+    project = Project(tmp_path / "repository", {"m.py": OLD, "test_m.py": tests})
+    project.branch("sound", {"m.py": SOUND})
+    project.branch("wrong", {"m.py": ROUNDS.replace("lower", "casefold")})
+    options = {"repository": tmp_path / "repository", "sandbox": quickest_backend, "search": 10}
+    verdict = tournament.compare(["sound", "wrong"], out=tmp_path / "record", **options)
+    alone = {
+        (one.input.partition("(")[0], *group.candidates)
+        for one in verdict.differences
+        for group in one.groups
+        if "base" not in group.candidates
+    }
+    assert alone == {("digit", "wrong"), ("key", "wrong")}
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (str.lower, str.casefold),
+        (str.lower, lambda text: "".join(map(str.lower, text))),
+        (lambda text: text[:1].upper(), lambda text: text[:1].title()),
+        (str.isdigit, str.isdecimal),
+        (str.isdigit, str.isnumeric),
+        (str.strip, lambda text: text.strip(" \t\r\n")),
+        (str.splitlines, lambda text: text.replace("\r", "\n").strip("\n").split("\n")),
+        (len, lambda text: len(text.encode("utf-16-le")) // 2),
+    ],
+)
+def test_odd_characters_part_methods_that_look_alike(one, other):
+    texts = [eval(found["text"]) for found in with_odd_characters([{"text": "'12'"}])]
+    assert one("12") == other("12") and any(one(text) != other(text) for text in texts)
+
+
+def test_a_lone_integer_gets_as_many_inputs_as_were_asked_for():
+    inputs, _ = inputs_for(OLD + "digit(1)\n", "digit", 1000)
+    assert len({*inputs}) == 1000
