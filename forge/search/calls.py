@@ -49,7 +49,24 @@ def again_after_changing_result(call):
         for key, part in changed.items():
             fill(part, saved[key])
 """
-_HELPERS = {"restored": _RESTORED, "second_of": _SECOND_OF, "again_after_changing_result": _AGAIN}
+_KEEPS_SUBCLASS = """\
+def result_keeps_subclass(given, call):
+    kind = given if isinstance(given, type) else type(given)
+    sub = type(kind)(kind.__name__, (kind,), {"__slots__": (), "__module__": kind.__module__})
+    if given is kind:
+        return isinstance(call(sub), sub)
+    object.__setattr__(given, "__class__", sub)
+    try:
+        return isinstance(call(given), sub)
+    finally:
+        object.__setattr__(given, "__class__", kind)
+"""
+_HELPERS = {
+    "restored": _RESTORED,
+    "second_of": _SECOND_OF,
+    "again_after_changing_result": _AGAIN,
+    "result_keeps_subclass": _KEEPS_SUBCLASS,
+}
 
 
 class Names:

@@ -19,6 +19,7 @@ from forge.search.calls import Names, expression
 from forge.search.drawing import simpler
 from forge.search.large import PROBES, with_large_integers, within_limits
 from forge.search.plan import RECEIVER, Arguments, Function
+from forge.search.subclasses import subclass_trials
 from forge.search.trials import Trial
 from forge.search.varying import size
 from sandbox.jobs import Program
@@ -100,10 +101,10 @@ class Explorer:
         ]
         return list(filter(ended, trials)), said
 
-    async def try_caches(
+    async def try_probes(
         self, each: Sequence[Sequence[Trial]], valid: Callable[[Trial], bool]
     ) -> list[Trial]:
-        """In new processes, where nothing is cached yet."""
+        """In new processes, where nothing is cached yet. They try caches and subclasses."""
 
         def agreed(one: Trial) -> bool:
             kinds = [kind for kind, _ in one.groups(self.compared)]
@@ -112,7 +113,8 @@ class Explorer:
         trials = []
         for own in each:
             small = sorted(filter(agreed, own), key=lambda one: size(one.text))
-            trials += cache_trials([*islice(filter(valid, small), _MOST_PROBED)], self.names)
+            plain = [*islice(filter(valid, small), _MOST_PROBED)]
+            trials += cache_trials(plain, self.names) + subclass_trials(plain, self.names)
         await self._run("caches", trials, list(self.subjects), ())
         return trials
 

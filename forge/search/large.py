@@ -26,6 +26,7 @@ def with_large_integers(
     """By the parameters that hold them: each alone, and then all with neighbouring numbers."""
     hints = {one.name: one.hint or "" for one in function.parameters}
     floats = {name for name, hint in hints.items() if "float" in hint and "int" not in hint}
+    starts: dict[tuple[str, ...], list[Arguments]]
     starts = {(name,): own for name, own in places(drawn, int) if name not in floats}
     starts = dict(list(starts.items())[:_MOST_PLACES])
     if len(every := tuple(name for (name,) in starts)) > 1:

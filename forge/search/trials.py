@@ -16,8 +16,8 @@ class Trial:
     outcomes: dict[str, str] = field(default_factory=dict)
     """By subject, of those who showed one."""
     unimported: set[str] = field(default_factory=set)
-    probe: Literal["", "unhashable", "after", "changed"] = ""
-    """How it tries to break a cache, if it does."""
+    probe: Literal["", "unhashable", "after", "changed", "subclass"] = ""
+    """How it tries to break a cache or a subclass, if it does."""
     plain: "Trial | None" = None
     """The input that a probe was made from."""
     before: Arguments | None = None

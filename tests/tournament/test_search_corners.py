@@ -85,3 +85,34 @@ def test_odd_characters_part_methods_that_look_alike(one, other):
 def test_a_lone_integer_gets_as_many_inputs_as_were_asked_for():
     inputs, _ = inputs_for(OLD + "digit(1)\n", "digit", 1000)
     assert len({*inputs}) == 1000
+
+
+BOX = """\
+class Box:
+    def __init__(self, name: bool):
+        self.name = name
+
+    def copy(self):
+        return type(self)(self.name)
+
+    def plain(self):
+        return Box(self.name)
+
+    @classmethod
+    def new(cls):
+        return cls(True)
+"""
+
+
+def test_to_lose_a_subclass_is_a_difference(tmp_path, quickest_backend, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    tests = "import m, unittest\nclass T(unittest.TestCase):\n    def test(self): m.Box.new()\n"
+    project = Project(tmp_path / "repository", {"m.py": BOX, "test_m.py": tests})
+    sound = BOX.replace("type(self)", "self.__class__").replace("return Box", "return type(self)")
+    project.branch("sound", {"m.py": sound})
+    project.branch("wrong", {"m.py": BOX.replace("type(self)", "Box").replace("cls(", "Box(")})
+    options = {"repository": tmp_path / "repository", "sandbox": quickest_backend, "search": 10}
+    verdict = tournament.compare(["sound", "wrong"], out=tmp_path / "record", **options)
+    assert {one.input.rpartition(".")[2] for one in verdict.differences} == {"copy())", "new())"}
+    for one in verdict.differences:
+        assert [g.candidates for g in one.groups if g.outcome == "returns False"] == [["wrong"]]

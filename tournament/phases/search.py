@@ -118,7 +118,7 @@ async def _search(
     criteria, found = [], False
     differing = list(filter(explorer.differs, trials))
     smallest, probes = await asyncio.gather(
-        explorer.shrink(trials), explorer.try_caches(drawn, partial(scope.fits, seen=seen))
+        explorer.shrink(trials), explorer.try_probes(drawn, partial(scope.fits, seen=seen))
     )
     # The probes come last, since they fill caches that would change the others' outcomes.
     if shown := [*smallest, *differing, *filter(explorer.differs, probes)]:

@@ -15,6 +15,7 @@ from forge.search.modules import MODULE, checked_functions
 from forge.search.plan import Arguments, SearchPlan
 from forge.search.recording import recorded_calls, recording_files
 from forge.search.refusals import on_purpose
+from forge.search.subclasses import loses_subclass
 from forge.search.trials import Trial, all_raise
 from sandbox.jobs import Job, Program, Script
 from tournament.evidence.scorecard import Evidence
@@ -44,6 +45,8 @@ class Scope:
 
     def matters(self, trial: Trial, seen: Seen) -> bool:
         """An input of another type counts only if a refusal is gained, lost or changed."""
+        if trial.probe == "subclass":
+            return loses_subclass(trial, self.old)
         if not self._makes_sense(trial) or self._only_containers_differ(trial):
             return False
         old = trial.outcomes.get(self.old or "", "")
