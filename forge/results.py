@@ -105,6 +105,8 @@ class Scored:
     differences: list[Difference] = field(default_factory=list)
     disputed: list[str] = field(default_factory=list)
     """Those who break so few of the base's tests that rulings could excuse them all."""
+    few_broken: dict[str, list[str]] = field(default_factory=dict)
+    """By candidate, the base's tests that it breaks, if they are few. No task is needed."""
     excused: dict[str, set[str]] = field(default_factory=dict)
     """By candidate, the base's tests that a ruling lets it fail."""
     agreements: list[Difference] = field(default_factory=list)

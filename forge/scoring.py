@@ -94,6 +94,7 @@ def _by_test(
     column.differences += suite.differences
     column.notes += suite.notes
     column.disputed += suite.disputed
+    column.few_broken |= suite.few_broken
     # A failure or a difference counts only if it shows twice, and only on a steady base.
     if suite.differences:
         column.wishes += [Wish(0, name, "usual", 2) for name in usual if len(usual[name]) < 2]

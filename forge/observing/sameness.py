@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from forge.differences.inside.comparing import raised
+from forge.differences.observing import Observing
 from forge.field import Field
 from forge.missing import remedy
 from forge.observing.comparison import Comparison, Parts
@@ -38,6 +39,16 @@ def judge_sameness(column: Scored, comparison: Comparison, standard: str, field:
             column.lacking[name] = witness.lacking
 
 
+def _how_to_fit(observing: Observing) -> str:
+    whole = observing.form == "data" and not observing.unpack
+    if whole and all(isinstance(one, list | dict) for one in observing.inputs):
+        return (
+            "Each input was passed as one argument. If it holds the arguments, by name or in "
+            "order, give the criterion unpack = true."
+        )
+    return "Check that the inputs fit its parameters."
+
+
 def _no_standard(comparison: Comparison, standard: str) -> str | None:
     """Why sameness would show nothing, if it would."""
     witness, call = comparison.everyone.get(standard), comparison.observing.call
@@ -54,7 +65,7 @@ def _no_standard(comparison: Comparison, standard: str) -> str | None:
         example = next((text for _, text in first.names.values()), "is not reached")
         return (
             f"{call} returns for none of the inputs in {standard}, so sameness shows nothing: it "
-            f"{example}\nCheck that the inputs fit its parameters."
+            f"{example}\n{_how_to_fit(comparison.observing)}"
         )
     loose, count = _without_standard(comparison, standard), comparison.observing.count
     if not all(first.kinds) or 2 * comparison.total(loose) > count:

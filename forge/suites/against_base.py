@@ -38,8 +38,8 @@ def judge_against_base(
     judged = {reference: [base.judge_own(outcome) for outcome in runs[reference]]}
     notes = base.notes()
     others = {name: [Run(each) for each in runs[name]] for name in sorted({*runs} - {reference})}
-    few = {name: base.few_failures(own) for name, own in others.items() if check.disputable}
-    disputed = {name: failures for name, failures in few.items() if failures}
+    few = {name: base.few_failures(own) for name, own in others.items()}
+    disputed = {name: failures for name, failures in few.items() if failures and check.disputable}
     found = base.breakages(disputed, others, reference)
     editors = []
     for name, own in others.items():
@@ -66,6 +66,7 @@ def judge_against_base(
         differences=found,
         notes=notes,
         disputed=[*disputed],
+        few_broken={name: sorted(failures) for name, failures in few.items() if failures},
     )
 
 

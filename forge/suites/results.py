@@ -25,6 +25,8 @@ class JudgedSuite(Frozen):
     notes: list[str] = []
     disputed: list[str] = []
     """Those who break only a few of the base's tests, each of which is among the differences."""
+    few_broken: dict[str, list[str]] = {}
+    """By candidate, the base's tests that it breaks, if they are few. No task is needed."""
 
 
 class Result(NamedTuple):

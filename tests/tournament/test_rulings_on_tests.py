@@ -108,13 +108,31 @@ def test_the_next_step_is_a_question_and_its_command_answers_it(record):
     assert str(record).encode() not in b"".join(contents(record).values())
 
 
+def test_with_no_task_a_win_claims_no_fix_and_a_broken_test_has_a_way_out(
+    tmp_path, monkeypatch, quickest_backend, few_repeats
+):
+    project = Project(tmp_path / "shop", code() | {"test_money.py": TESTS.format(label="$3")})
+    project.branch("fix", code(CENTS))
+    project.branch("noop", code(sign='"+"'))
+    project.branch("broken", {"money.py": "raise ValueError"})
+    monkeypatch.chdir(project.root)
+    options = {"test": "python -m unittest", "sandbox": quickest_backend, "search": 0}
+    verdict = tournament.compare(["fix", "noop", "broken"], out=tmp_path / "record", **options)
+    assert "only that noop breaks no test, not that it fixes anything" in verdict.summary
+    (step,) = verdict.next_steps
+    assert step.startswith("fix is out only for failing") and "test_label" in step
+    assert "update the test in that candidate, or pass --task" in step
+
+
 def test_a_later_ruling_replaces_an_earlier_one(record, ids, decide):
     edited, mended, _ = ids
     assert tournament.rule(record, edited, right="base").winner == "mends"
     verdict = tournament.rule(record, edited, right="cents")
     assert (out(verdict), set(verdict.shortlist)) == ({"crash", "mends"}, {"cents", "quiet"})
     assert verdict.scores["quiet"]["tests"].score == 1
-    assert "which the right one does not pass" in verdict.summary
+    assert "mends is out: it passes" in verdict.summary
+    assert "test_label, a test that is out of date (ruled by a person)." in verdict.summary
+    assert "crash is wrong on" in verdict.summary and "With no task" not in verdict.summary
     assert next(one.id for one in verdict.differences if one.open) == mended
     verdict = tournament.rule(record, mended, right="quiet")
     assert verdict.winner == "quiet"

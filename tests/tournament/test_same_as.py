@@ -88,6 +88,13 @@ def test_inputs_that_only_raise_show_no_sameness(tmp_path, quickest_backend):
     folder = decision(tmp_path, "wrong.jsonl", "1\n2\n", ("old", "short"))
     (trial,) = tournament.check(folder, candidate="short", sandbox=quickest_backend).trials
     assert trial.cause == "unknown" and "returns for none of the inputs" in trial.detail
+    assert "unpack" not in trial.detail
+
+
+def test_objects_that_only_raise_suggest_unpacking(tmp_path, quickest_backend):
+    folder = decision(tmp_path, "named.jsonl", '{"text": "1.2"}\n', ("old", "short"))
+    (trial,) = tournament.check(folder, candidate="short", sandbox=quickest_backend).trials
+    assert trial.cause == "unknown" and "unpack = true" in trial.detail
 
 
 @pytest.mark.parametrize(

@@ -155,12 +155,16 @@ def _rulings(evidence: Evidence, grounds: Sequence[Difference]) -> Iterator[str]
     for one in grounds[:_MOST]:
         out, right = _put_out(evidence, one), one.ruling.right if one.ruling else []
         wanted = f", where the right one {one_line(right[0], 60)}" if len(right) == 1 else ""
-        if wanted and one.kind == "test" and right[0] != "passes":
-            wanted = ", which the right one does not pass"
-        yield (
-            f"{names(out)} {'is' if len(out) == 1 else 'are'} wrong on {one_line(one.input)}"
-            f"{wanted} (ruled by {ruler(one)})."
-        )
+        test, ruled = one_line(one.input), f"(ruled by {ruler(one)})"
+        if one.kind == "test" and right and "passes" not in right:
+            passers = {a for g in one.groups if g.outcome == "passes" for a in g.candidates}
+            if stale := [name for name in out if name in passers]:
+                verb = "is out: it passes" if len(stale) == 1 else "are out: they pass"
+                yield f"{names(stale)} {verb} {test}, a test that is out of date {ruled}."
+            out, wanted = [a for a in out if a not in passers], ", which should fail in another way"
+        if out:
+            verb = "is" if len(out) == 1 else "are"
+            yield f"{names(out)} {verb} wrong on {test}{wanted} {ruled}."
     if rest := sorted({a for one in grounds[_MOST:] for a in _put_out(evidence, one)}):
         yield f"Other rulings go against {names(rest)}."
 

@@ -10,6 +10,7 @@ from tournament.evidence.against_base import against_base
 from tournament.evidence.challengers import caveats_of, rounds_of
 from tournament.evidence.columns import observes
 from tournament.evidence.confirmed import confirmation
+from tournament.evidence.no_task import without_a_task
 from tournament.evidence.preference import preference
 from tournament.evidence.questions import with_differences
 from tournament.evidence.repeated_calls import lead_on_repeats
@@ -31,16 +32,15 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
     }
     invalid = sorted(one.id for one in lineup.candidates if one.invalid is not None)
     words = dict(ruling) | caveats.added_to(evidence, checks, record.losses)
-    summary, steps = with_differences(
-        evidence, words["summary"], words["next_steps"], record.folder
-    )
+    summary, ways_back = without_a_task(evidence, words["summary"])
+    summary, steps = with_differences(evidence, summary, words["next_steps"], record.folder)
     summary, steps = against_base(evidence, summary, steps)
     summary += lead_on_repeats(evidence) + caveats_of(evidence)
     preferred, advice = preference(evidence)
     if preferred:
         steps = [TAKE.format(preferred) if step == TAKE_ANY else step for step in steps]
     return Verdict(
-        **words | {"invalid": invalid, "summary": summary, "next_steps": steps},
+        **words | {"invalid": invalid, "summary": summary, "next_steps": [*steps, *ways_back]},
         question=frozen.constitution.question,
         constitution_sha256=frozen.sha256,
         amendment_sha256=lineup.amendments[-1].sha256 if lineup.amendments else None,
