@@ -22,6 +22,7 @@ Reason = Literal[
 Advice = tuple[Reason, str, list[str]]
 """The reason, a sentence that explains it, and the next steps."""
 WHICH_IS_RIGHT = "Decide which behaviour is right"
+ALL_FINE = "All are fine"
 TAKE = "Take {}, or add a check for what else matters to you."
 TAKE_ANY = TAKE.format("any of them")
 READ_WHY = "Read why a result of {} is unknown. If the sandbox failed, run again into a new record."
@@ -139,7 +140,7 @@ def _tie(table: Table, standing: Standing, references: list[str]) -> Advice:
     elif others or reason != "all_fine" or len(shortlist) < len(table.contenders):
         why = f"{listed(shortlist)} are level: {_NEAR}"
     else:
-        why = f"All are fine: {_NEAR}"
+        why = f"{ALL_FINE}: {_NEAR}"
     step = TAKE_ANY
     if reason != "all_fine":
         step = "Fix what they failed, or take any of them if that does not matter to you."

@@ -19,6 +19,8 @@ class FileChanges:
     constants: list[str] = field(default_factory=list)
     lines: dict[str, tuple[int, ...]] = field(default_factory=dict)
     """By candidate."""
+    functions: dict[str, dict[str, tuple[int, ...]]] = field(default_factory=dict)
+    """The same lines, by candidate and changed function."""
     skipped: dict[str, str] = field(default_factory=dict)
     same_state: bool = True
 
@@ -44,6 +46,9 @@ def changes_in(base: str, versions: Mapping[str, str]) -> FileChanges:
         removed, added = _changed_lines(base, versions[name])
         nodes = [own[key].node for key in changed if key in own]
         found.lines[name] = tuple(sorted({n for node in nodes for n in _starts(node, added)}))
+        found.functions[name] = {
+            key: tuple(_starts(own[key].node, added)) for key in sorted(changed) if key in own
+        }
         found.constants += _constants(nodes, added)
         found.constants += _constants((old[key].node for key in changed if key in old), removed)
     shared = {

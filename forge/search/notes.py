@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from forge.search.plan import SearchPlan
 from forge.search.trials import Trial, all_raise
 from forge.search.varying import size
 
@@ -55,6 +56,25 @@ def never_ran(
     if parts:
         return f" Changed lines that these inputs never ran, though tests may: {'; '.join(parts)}."
     return " Every changed line of a function ran." * any(changed.get(name) for name in ran)
+
+
+def untried_code(
+    plan: SearchPlan, name: str, skipped: Collection[str], ran: Collection[tuple[str, int]]
+) -> str:
+    """The changed files, functions and lines of one candidate that the search says nothing of."""
+    parts, direct = [], {one.name for one in plan.functions}
+    for path, functions in plan.changed.get(name, {}).items():
+        own = []
+        for function, lines in functions.items():
+            missed = [str(line) for line in sorted({*lines}) if (path, line) not in ran]
+            # A new function or a helper is tried when the search of a caller runs all of it.
+            through_a_caller = lines and not missed and function not in direct
+            if function in skipped and not through_a_caller:
+                own.append(function)
+            elif missed:
+                own.append(f"{function} ({path}:{_some(missed)})")
+        parts += own or [path] * (path in skipped)
+    return _some(parts)
 
 
 def not_searched(reasons: Mapping[str, str]) -> list[str]:

@@ -55,6 +55,8 @@ class SearchPlan(Frozen):
     """By module."""
     lines: dict[str, dict[str, tuple[int, ...]]] = {}
     """By candidate and path, the changed lines within functions."""
+    changed: dict[str, dict[str, dict[str, tuple[int, ...]]]] = omitted({})
+    """The same by candidate, path and function, with the files and functions that have none."""
     skipped: dict[str, str] = {}
     """Why a changed function or file is not searched."""
     recording: Command | None = None

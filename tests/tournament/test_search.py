@@ -102,6 +102,26 @@ def test_a_method_is_searched_from_what_the_tests_pass(tmp_path, compare):
     assert not any("search" in note for note in compare("parses", out="off", search=0).notes)
 
 
+def test_a_change_that_the_search_did_not_try_is_never_the_preference(tmp_path, compare):
+    project = Project(tmp_path / "repository", {"cart.py": CART, "test_cart.py": CART_TESTS})
+    project.branch("blind", {"cart.py": CART.replace('b""', 'b"wrong"')})
+    rare = "if isinstance(n, dict):\n        return {}\n    return n + n"
+    project.branch("rare", {"cart.py": CART.replace("return n + n", rare)})
+    project.branch("tried", {"cart.py": CART.replace("return n + n", "m = n\n    return m + n")})
+
+    verdict = compare("blind", "rare", "tried", search=20)
+    assert (sorted(verdict.shortlist), verdict.preferred) == (["blind", "rare", "tried"], "tried")
+    assert "All are fine" not in verdict.summary
+    assert verdict.summary.endswith("did not try: in blind, send; in rare, doubled (cart.py:15).")
+    assert re.search(r"in \d+ generated inputs, which is no proof", verdict.preference)
+    again = tournament.replay(verdict.record)
+    assert (again.summary, again.preference) == (verdict.summary, verdict.preference)
+
+    verdict = compare("blind", "rare", out="neither", search=20)
+    assert verdict.preferred is None
+    assert not any(step.startswith("Take") for step in verdict.next_steps)
+
+
 PARSER = {
     "lists/__init__.py": "from lists.reading import parse\n",
     "lists/reading.py": "from lists.words import Scanner\n\n\n"

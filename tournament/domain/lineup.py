@@ -1,7 +1,7 @@
 """The checks and candidates of a round: the constitution's, and what amendments have added."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -46,6 +46,14 @@ class Amendment(Frozen):
     """Of the hash before it, the constitution's at first, and what it adds."""
 
 
+class Coverage(Frozen):
+    """How far generated inputs held a candidate against the code that it is to replace."""
+
+    inputs: int = 0
+    untried: str = ""
+    """Names its changed code that they did not reach."""
+
+
 class Additions(Frozen):
     """What one step between two rounds gives."""
 
@@ -53,6 +61,8 @@ class Additions(Frozen):
     notes: tuple[str, ...] = ()
     tried: dict[str, int] = omitted({})
     """By candidate, the generated inputs on which it was compared with another."""
+    coverage: dict[str, Coverage] = omitted({})
+    """By candidate."""
     rounds: tuple[Round, ...] = omitted(())
     """Those that end with this step."""
 
@@ -70,6 +80,7 @@ class Lineup:
     amendments: tuple[Amendment, ...] = ()
     notes: tuple[str, ...] = ()
     rounds: tuple[Round, ...] = ()
+    coverage: dict[str, Coverage] = field(default_factory=dict)
 
     def sealed(self, **added: Any) -> Amendment:
         """The next amendment, with its hash."""
@@ -92,6 +103,7 @@ class Lineup:
             estimates=Estimates(cells=self.estimates.cells | more),
             notes=self.notes + additions.notes,
             rounds=self.rounds + additions.rounds,
+            coverage=self.coverage | additions.coverage,
         )
 
     def under(self, ruled: Sequence[Difference]) -> Self:

@@ -7,6 +7,7 @@ from gate.wording import listed
 from tournament.domain.decision import EXISTING
 from tournament.domain.display import size_text
 from tournament.evidence.scorecard import Evidence
+from tournament.evidence.untried import untried_on_shortlist
 
 _NEAR = 0.9
 """Of the best score. Wide intervals prove no lead, but a slower typical run still counts."""
@@ -23,7 +24,9 @@ def preference(evidence: Evidence) -> tuple[str | None, str]:
         return None, ""
     table = Table(evidence.scorecard)
     fine = [name for name in ruling.shortlist if _is_fine(evidence, table, name)]
-    level = _best_in_runs(table, fine)
+    untried = untried_on_shortlist(evidence)
+    tried = [name for name in fine if name not in untried]
+    level = _best_in_runs(table, tried)
     # Estimates that point both ways are a trade-off, unless there are measurements to go by.
     best = _best_by_estimate(table, level) or (level if table.measures else [])
     if len(fine) < 2 or not best:
@@ -31,8 +34,10 @@ def preference(evidence: Evidence) -> tuple[str | None, str]:
     lines = {name: evidence.lineup.runnable[name].lines for name in best}
     # Of two as short, the gate's order decides, so a winner stays before its twin.
     name = EXISTING if EXISTING in best else min(best, key=lines.__getitem__)
-    if len(level) == 1:
-        why = f"which did best of {listed(fine)} when run"
+    if len(tried) == 1:
+        why = f"the only one of {listed(fine)} with no changed code that the search missed"
+    elif len(level) == 1:
+        why = f"which did best of {listed(tried)} when run"
     elif len(best) == 1:
         why = f"which the estimates favour among {listed(level)}"
     elif name == EXISTING:
@@ -41,7 +46,15 @@ def preference(evidence: Evidence) -> tuple[str | None, str]:
         shortest = "the shortest" if sorted(lines.values())[1] > lines[name] else "as short as any"
         size = size_text(lines[name]) or "it adds no code"
         why = f"{shortest} of {listed(best)} ({size})"
-    return name, f"Take {name}, {why}. That is a preference, not a win."
+    return name, f"Take {name}, {why}. That is a preference, not a win.{_no_proof(evidence, name)}"
+
+
+def _no_proof(evidence: Evidence, name: str) -> str:
+    coverage = evidence.lineup.coverage.get(name)
+    if not (coverage and coverage.inputs):
+        return ""
+    inputs = f"{coverage.inputs:,} generated input{'s' * (coverage.inputs != 1)}"
+    return f" The search found nothing against it in {inputs}, which is no proof that it is right."
 
 
 def _is_fine(evidence: Evidence, table: Table, name: str) -> bool:

@@ -15,6 +15,7 @@ from tournament.evidence.preference import preference
 from tournament.evidence.questions import with_differences
 from tournament.evidence.repeated_calls import lead_on_repeats
 from tournament.evidence.scorecard import Evidence
+from tournament.evidence.untried import with_untried
 from tournament.record.folder import Record
 from tournament.record.start import Start
 
@@ -39,6 +40,7 @@ def conclude(record: Record, start: Start, evidence: Evidence) -> Verdict:
     preferred, advice = preference(evidence)
     if preferred:
         steps = [TAKE.format(preferred) if step == TAKE_ANY else step for step in steps]
+    summary, steps = with_untried(evidence, summary, steps)
     return Verdict(
         **words | {"invalid": invalid, "summary": summary, "next_steps": [*steps, *ways_back]},
         question=frozen.constitution.question,

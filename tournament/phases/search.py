@@ -17,10 +17,11 @@ from forge.search.notes import (
     set_aside,
     summary,
     taken_as_sizes,
+    untried_code,
     why_unsearched,
 )
 from forge.search.trials import Trial
-from tournament.domain.lineup import Additions, Amendment, Lineup
+from tournament.domain.lineup import Additions, Amendment, Coverage, Lineup
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.run import Run
@@ -39,16 +40,20 @@ async def search(run: Run, evidence: Evidence) -> Additions:
     """`same_as` criteria get their inputs first, since whoever they put out is not searched."""
     lineup, asked = evidence.lineup, run.options.search
     criteria, said = await fill_same_as(run, evidence, max(asked or 0, SAME_AS_INPUTS))
+    held = [one.check.observing for one in criteria if one.check and one.check.observing]
+    drawn = {a: sum(one.count for one in held if one.same_as != a) for a in lineup.runnable}
+    coverage = {name: Coverage(inputs=count) for name, count in drawn.items() if count}
     if criteria:
         evidence = await _tried(run, evidence, criteria)
     if asked != 0 and (scope := scope_of(run, evidence)):
-        more, notes, _ = await _search(run, evidence, scope, asked or DEFAULT_INPUTS)
-        criteria, said = criteria + more, said + notes
+        more, found = await _search(run, evidence, scope, asked or DEFAULT_INPUTS)
+        criteria, said = criteria + more, [*said, *found.notes]
+        for name, own in found.coverage.items():
+            coverage[name] = Coverage(inputs=own.inputs + drawn[name], untried=own.untried)
     if asked != 0:
         said += await notes_on_benchmarks(run, evidence)
-    return Additions(
-        amendment=_amendment(lineup, criteria) if criteria else None, notes=tuple(said)
-    )
+    amendment = _amendment(lineup, criteria) if criteria else None
+    return Additions(amendment=amendment, notes=tuple(said), coverage=coverage)
 
 
 async def search_among(run: Run, evidence: Evidence, names: Sequence[str]) -> Additions:
@@ -56,9 +61,9 @@ async def search_among(run: Run, evidence: Evidence, names: Sequence[str]) -> Ad
     asked = run.options.search
     if asked == 0 or not (scope := scope_of(run, evidence, names)):
         return Additions()
-    criteria, notes, tried = await _search(run, evidence, scope, asked or DEFAULT_INPUTS, True)
+    criteria, found = await _search(run, evidence, scope, asked or DEFAULT_INPUTS, True)
     amendment = _amendment(evidence.lineup, criteria) if criteria else None
-    return Additions(amendment=amendment, notes=tuple(notes), tried=tried)
+    return found.model_copy(update={"amendment": amendment})
 
 
 def _amendment(lineup: Lineup, criteria: Sequence[Criterion]) -> Amendment:
@@ -74,8 +79,8 @@ async def _tried(run: Run, evidence: Evidence, criteria: Sequence[Criterion]) ->
 
 async def _search(
     run: Run, evidence: Evidence, scope: Scope, count: int, anew: bool = False
-) -> tuple[list[Criterion], list[str], dict[str, int]]:
-    """With the inputs on which each was compared. `anew`: earlier searches had other subjects."""
+) -> tuple[list[Criterion], Additions]:
+    """With how far it went. `anew`: earlier searches had other subjects."""
     plan, names = scope.plan, Names()
     budget = _LEAST_SECONDS * max(1, count / DEFAULT_INPUTS)
     # The host has nothing else to do while a cell records what the tests pass.
@@ -134,7 +139,16 @@ async def _search(
     said = summary(counts, found) + set_aside(aside) + never_ran(plan.lines, explorer.lines_run)
     said += taken_as_sizes(sizes)
     tried = dict.fromkeys(among, sum(counts.values()))
-    return criteria, [said] * bool(counts) + not_searched(skipped), tried
+    coverage = {
+        name: Coverage(
+            inputs=tried.get(name, 0),
+            untried=untried_code(plan, name, skipped, explorer.lines_run.get(name, ())),
+        )
+        for name in scope.compared
+        if run.decision.base and name != scope.old
+    }
+    notes = [said] * bool(counts) + not_searched(skipped)
+    return criteria, Additions(notes=tuple(notes), tried=tried, coverage=coverage)
 
 
 def _criterion(

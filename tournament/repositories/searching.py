@@ -52,9 +52,12 @@ def plan_search(decision: Decision) -> SearchPlan | None:
 def _plan(base: Tree, trees: Mapping[str, Tree], paths: Sequence[str], tests: str) -> SearchPlan:
     functions: dict[str, Function] = {}
     lines: dict[str, dict[str, tuple[int, ...]]] = {name: {} for name in trees}
+    changed: dict[str, dict[str, dict[str, tuple[int, ...]]]] = {name: {} for name in trees}
     skipped, same_state, entry_points = {}, True, EntryPoints(base)
     for path in paths:
         versions = {name: tree.text(path) for name, tree in trees.items()}
+        for name in (name for name in trees if versions[name] != base.text(path)):
+            changed[name][path] = {}
         if not _module(base, path) or _SCRIPTS.fullmatch(path):
             skipped[path] = "it is not a module to import"
             continue
@@ -74,6 +77,7 @@ def _plan(base: Tree, trees: Mapping[str, Tree], paths: Sequence[str], tests: st
             skipped.setdefault(path, "no public function there reaches what is changed")
         for name, numbers in changes.lines.items():
             lines[name] |= {path: numbers} if numbers else {}
+            changed[name][path] = changes.functions[name]
     chosen = sorted(functions.values(), key=lambda one: one.name.rpartition(".")[2][0] == "_")
     for one in chosen[_MOST_FUNCTIONS:]:
         skipped[one.name] = f"only {_MOST_FUNCTIONS} functions are searched"
@@ -85,6 +89,7 @@ def _plan(base: Tree, trees: Mapping[str, Tree], paths: Sequence[str], tests: st
         functions=tuple(_with_written_calls(base, trees, chosen, files)),
         types={one.module: types_of(parse(sources[one.path])) for one in chosen},
         lines=lines,
+        changed=changed,
         skipped=skipped,
         recording=recording_command(command, sources, chosen) if command else None,
         same_state=same_state,
