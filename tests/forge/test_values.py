@@ -3,7 +3,7 @@
 import re
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, time, timedelta, tzinfo
 from functools import cached_property
 
 import pytest
@@ -75,3 +75,23 @@ def test_state_is_readable_and_reading_it_uses_nothing_up():
     span = Span(1, rest=iter([7]))
     span.me = span
     assert "me=..." in shown(span) and list(span.rest) == [7]
+
+
+class Zone(tzinfo):
+    def __init__(self, minutes):
+        self._minutes = minutes
+
+    def utcoffset(self, moment):
+        return timedelta(minutes=self._minutes)
+
+    def dst(self, moment):
+        return None
+
+    def __repr__(self):
+        return "<Zone>"
+
+
+@pytest.mark.parametrize("moment", [datetime(2020, 1, 1), time(12)])
+def test_a_time_shows_the_offset_that_its_zone_hides(moment):
+    east, west, again = (shown(moment.replace(tzinfo=Zone(n))) for n in (30, -30, 30))
+    assert (east == again, east == west, west.endswith("UTC-0030")) == (True, False, True)

@@ -61,6 +61,10 @@ PLAIN = "def test_a(): pass\n"
         ({"tests.py": PLAIN}, "python -m pytest -o python_files=tests.py"),
         ({"tests/a_tests.py": PLAIN}, "python -m pytest -o python_files=a_tests.py"),
         ({"tests.py": PLAIN, "pytest.ini": "python_files = *.py"}, "python -m pytest"),
+        (
+            {"tests/test_a.py": "def test_suite(): ...\ndef load_tests(*_): ..."},
+            "python -m unittest discover -s tests -t tests",
+        ),
         ({"manage.py": "", "app/tests.py": CASE}, "python manage.py test"),
         ({"Cargo.toml": ""}, "cargo test --workspace"),
         ({"Cargo.toml": "", "pyproject.toml": "", "test_a.py": PLAIN}, "python -m pytest"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import datetime
 import functools
 import inspect
 import itertools
@@ -72,6 +73,10 @@ def _object(value: Any, show: Any, show_state: Any) -> str:
         return f"{name}({show(value.tolist())}, dtype={value.dtype})"
     if home == "pandas" and hasattr(value, "to_csv"):
         return f"{name}({value.to_csv()!r})"
+    if kind in (datetime.datetime, datetime.time) and _has_own_zone(value):
+        with suppress(Exception):
+            zone = f"{show_state(value.tzinfo)}, UTC{value.strftime('%z')}"
+            return f"{value.replace(tzinfo=None)!r} in {zone}"
     if kind is collections.Counter:
         return f"Counter({show(dict(value))})"
     if kind is re.Pattern:
@@ -97,6 +102,11 @@ def _object(value: Any, show: Any, show_state: Any) -> str:
                 # A logger's attributes lead to every other logger.
                 return text if home == "logging" else text + _left_out(value, text, show_state)
     return f"<{name}{_contents(value, show)}>"
+
+
+def _has_own_zone(value: Any) -> bool:
+    """The `repr` of such a time zone need not give its offset."""
+    return type(value.tzinfo).__module__ not in ("builtins", "datetime", "zoneinfo")
 
 
 def _left_out(value: Any, text: str, show: Any) -> str:

@@ -14,7 +14,10 @@ _SETTINGS = re.compile(
 )
 _PYTEST_FILES = {"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
 _PYTEST_FINDS = re.compile(r"test_.*\.py|.*_test\.py")
-_PYTEST_STYLE = re.compile(r"^(async )?def test|^class Test\w*(\(\))?:|\bpytest\b", re.MULTILINE)
+# A `test_suite` function builds unittest's cases, often many that pytest would not find.
+_PYTEST_STYLE = re.compile(
+    r"^(async )?def test(?!_suite\()|^class Test\w*(\(\))?:|\bpytest\b", re.MULTILINE
+)
 
 
 class Runner:
