@@ -6,6 +6,7 @@ from forge.confirmation import OF_A_FAILURE, Confirmer, Judgement, lost, passed
 from forge.criteria import Admission, Check, Criterion
 from forge.field import Field as Field
 from forge.measured_leads import add_measures
+from forge.measuring.timeouts import bound_the_slow
 from forge.missing import missing, own_names
 from forge.observing.scoring import score_observed
 from forge.results import KNOWN_GOOD, CheckResults, Scored, Way, Wish
@@ -55,6 +56,8 @@ def score(
     if check.measure:
         column.to_measure = [a for a, cell in column.cells.items() if cell.score and a in survivors]
         add_measures(column, criterion, standard, field.through_proxy(check.test))
+        if field.bounds_timeouts and check.measure == "time" and not criterion.required:
+            bound_the_slow(column, check, standard, field.through_proxy(check.test))
     return column
 
 

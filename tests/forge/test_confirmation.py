@@ -1,6 +1,7 @@
 """The rules of confirmation, on a sandbox that is only a function."""
 
 import asyncio
+import itertools
 import random
 
 import pytest
@@ -188,3 +189,38 @@ def test_a_bar_that_is_met_only_now_and_then_is_not_met():
     samples = [PASS.model_copy(update={"value": value}) for value in [0.02, 0.2, 0.2] * 5]
     ((cell, _),) = score_samples(criterion, {"erratic": samples}, ["erratic"]).values()
     assert cell.status == "ESTIMATED"
+
+
+def took(seconds):
+    return Outcome(kind="passed", value=seconds, seconds=seconds + 1)
+
+
+def slow_by_proxy(plain):
+    return lambda way: plain if way == "plain" else TIMEOUT
+
+
+def often_out_of_time():
+    runs = itertools.cycle([took(8), TIMEOUT, TIMEOUT])
+    return lambda way: took(8) if way == "plain" else next(runs)
+
+
+@pytest.mark.parametrize(
+    ("slow", "control", "highest"),
+    [
+        pytest.param(slow_by_proxy(took(4)), None, 0.2 / 4, id="slow in one process too"),
+        pytest.param(slow_by_proxy(took(0.3)), None, None, id="only the proxy slows it"),
+        pytest.param(slow_by_proxy(TIMEOUT), lambda way: took(8), 0.2 / 8.8, id="slow control"),
+        pytest.param(often_out_of_time(), lambda way: took(8), 0.2 / 8, id="at the limit"),
+    ],
+)
+def test_timeouts_put_a_time_behind_only_if_every_run_is_far_behind(slow, control, highest):
+    evidence = decide("time", control, fast=lambda way: took(0.2), slow=slow)
+    cell = evidence.ruling.scores["slow"]["c"]
+    assert (cell.high, evidence.eliminated) == (highest and pytest.approx(highest, 1e-4), set())
+    assert evidence.ruling.winner == ("fast" if highest else None)
+
+
+def test_timeouts_of_a_check_that_is_itself_slow_show_nothing():
+    busy = took(0.2).model_copy(update={"seconds": 9.8})
+    evidence = decide("time", lambda way: busy, fast=lambda way: busy, slow=lambda way: TIMEOUT)
+    assert evidence.ruling.scores["slow"]["c"].status == "ERROR"

@@ -77,6 +77,8 @@ def shown_cell(ruling: Ruling, name: str, criterion: str) -> ShownCell:
     if isinstance(ruling, Verdict) and (reading := ruling.measures.get(criterion, {}).get(name)):
         text = reading_text(ruling, criterion, reading)
         kind, text = ("measured", text) if span.score else ("fail", f"{text}, fail")
+    elif kind == "measured" and isinstance(ruling, Verdict) and criterion in ruling.measures:
+        text = "too slow"  # Only timeouts give a score without a reading.
     if span.status == "SIMULATED":
         return ShownCell("simulated", f"sim. {text}", evidence, *numbers)
     return ShownCell(kind, text, evidence, *numbers)

@@ -35,7 +35,8 @@ class Evidence:
     doubts_leads: bool = True
     """Whether an open departure from the base puts a lead in doubt. Older records say no."""
     bundles_tests: bool = False
-    """As in `Field`."""
+    bounds_timeouts: bool = True
+    """Both as in `Field`."""
 
     def results_of(self, criterion: str) -> CheckResults:
         """Samples that were taken beside a withdrawn challenger do not count.
@@ -62,6 +63,7 @@ class Evidence:
             {one.id: one.lacks for one in runnable},
             self.results,
             bundles_tests=self.bundles_tests,
+            bounds_timeouts=self.bounds_timeouts,
         )
 
     @cached_property

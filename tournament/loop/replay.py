@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from forge import format1
 from forge.admission import admit
@@ -52,7 +53,13 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
     families = record.manifest(start.roster).families
     sealed = record.stage("verdict", Sealed)
     return Evidence(
-        lineup, results, families, record.format, sealed.doubts_leads, not sealed.names_tests
+        lineup,
+        results,
+        families,
+        record.format,
+        doubts_leads=sealed.doubts_leads,
+        bundles_tests=not sealed.names_tests,
+        bounds_timeouts=sealed.bounds_timeouts,
     )
 
 
@@ -90,13 +97,7 @@ async def rerun_record(record: Record, options: Options, runtime: RuntimeSetting
             admit(runner, ("admit", c.id), c, machine, has_reference=bool(evidence.field.reference))
             for c in criteria
         )
-        blank = Evidence(
-            lineup,
-            {},
-            evidence.families,
-            doubts_leads=evidence.doubts_leads,
-            bundles_tests=evidence.bundles_tests,
-        )
+        blank = replace(evidence, results={}, format=2)
         again = await run_round(runner, lineup, blank)
         again = await confirm(runner, again)
     after = conclude(record, revised_start(record), again)

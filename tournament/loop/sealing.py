@@ -28,12 +28,19 @@ class Sealed(Frozen):
     """As in `Evidence`. A record replays by the rule under which it was first sealed."""
     names_tests: bool = omitted(False)
     """The opposite of `Evidence.bundles_tests`."""
+    bounds_timeouts: bool = omitted(False)
+    """As in `Evidence`."""
 
 
 def seal(run: Run, lineup: Lineup, verdict: Verdict) -> None:
     decision_file, files = closing_files(run.record, run.start, lineup, verdict)
     write_whole(run.record.folder / FILE_NAME, decision_file)
-    sealed = Sealed(decision_file=sha256(decision_file), doubts_leads=True, names_tests=True)
+    sealed = Sealed(
+        decision_file=sha256(decision_file),
+        doubts_leads=True,
+        names_tests=True,
+        bounds_timeouts=True,
+    )
     run.record.commit("verdict", sealed, files=files)
 
 
