@@ -15,9 +15,8 @@ from tournament.domain.verdict import Verdict
 from tournament.errors import InputError, TournamentError, UnpricedError, how_to_resume
 from tournament.evidence.challengers import can_gain
 from tournament.evidence.scorecard import Evidence
-from tournament.library.cache import enforce_cache_limit
 from tournament.library.planning_rounds import challenge_intents, challenge_waves
-from tournament.library.running import Listener, options_of
+from tournament.library.running import Listener, options_of, require_verdict, resumable
 from tournament.loop.improving import improve_on, unfinished
 from tournament.loop.replay import recompute
 from tournament.record.folder import Record, require_journal, writing
@@ -106,22 +105,18 @@ async def _carry_out(record: Record, wanted: Improvement, runtime: RuntimeSettin
         **dict(start.options) | {"budget": wanted.budget, "sandbox": wanted.sandbox}
     )
     start = start.model_copy(update={"options": options, "roster": wanted.roster})
-    try:
+    with resumable(record, unless=lambda error: _drop_if_unpaid(record, wanted, error)):
         return await improve_on(record, start, runtime, wanted)
-    except TournamentError as error:
-        pending = unfinished(record)
-        unpaid = pending and len(pending.calls.made) == wanted.earlier_calls
-        if isinstance(error, InputError | UnpricedError) and unpaid and not _awaits_host(record):
-            # The command has to change, and nothing is lost by beginning again.
-            drop_pending(record)
-        else:
-            error.at(record.folder)
-        raise
-    except BaseException as interruption:
-        interruption.add_note(how_to_resume(record.folder))
-        raise
-    finally:
-        enforce_cache_limit()
+
+
+def _drop_if_unpaid(record: Record, wanted: Improvement, error: TournamentError) -> bool:
+    pending = unfinished(record)
+    unpaid = pending and len(pending.calls.made) == wanted.earlier_calls
+    if isinstance(error, InputError | UnpricedError) and unpaid and not _awaits_host(record):
+        # The command has to change, and nothing is lost by beginning again.
+        drop_pending(record)
+        return True
+    return False
 
 
 def _awaits_host(record: Record) -> bool:
@@ -129,9 +124,7 @@ def _awaits_host(record: Record) -> bool:
 
 
 def _finished(record: Record) -> Evidence:
-    record.stage("start", Start)
-    if not record.has("verdict"):
-        raise InputError(f"{record.folder} has no verdict yet. {how_to_resume(record.folder)}")
+    require_verdict(record)
     if record.format == 1:
         raise InputError(
             f"{record.folder} has record format 1, whose scoring cannot take new rounds. This "

@@ -13,7 +13,7 @@ from tournament.domain.verdict import Verdict
 from tournament.errors import InputError, how_to_resume
 from tournament.evidence.scorecard import Evidence
 from tournament.library.cache import enforce_cache_limit
-from tournament.library.running import Listener, options_of
+from tournament.library.running import Listener, options_of, require_verdict
 from tournament.loop.improving import unfinished
 from tournament.loop.replay import recompute
 from tournament.loop.ruling import rule_on
@@ -89,9 +89,7 @@ def standing(record: Pathish, difference: str | None = None) -> tuple[Verdict, D
 
 def _verdict_of(record: Record) -> tuple[Verdict, Evidence]:
     """The record's verdict, or an error that says why nothing in it can be ruled on."""
-    record.stage("start", Start)
-    if not record.has("verdict"):
-        raise InputError(f"{record.folder} has no verdict yet. {how_to_resume(record.folder)}")
+    require_verdict(record)
     if record.format == 1:
         raise InputError(
             f"{record.folder} has record format 1, which holds no differences. Decide again from "

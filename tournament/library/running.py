@@ -1,7 +1,8 @@
 """What every way into the loop shares: a council, a record, and the run itself."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from tournament.common.user_files import Pathish, validate
@@ -75,14 +76,28 @@ async def carry_out(
 ) -> Verdict:
     if record.has("verdict"):
         return recompute(record)[0]
-    try:
+
+    def discard(error: TournamentError) -> bool:
+        # The decision has to change, and nothing was paid for, so the folder is freed.
+        if useless := isinstance(error, InputError) and new and not record.calls.made:
+            record.discard()
+        return useless
+
+    with resumable(record, unless=discard):
         async with open_run(record, start, runtime) as run:
             return (await run_pipeline(run))[0]
+
+
+@contextmanager
+def resumable(record: Record, unless: Callable[[TournamentError], bool]) -> Iterator[None]:
+    """Whatever stops the work says how to resume it. The cache is trimmed in any case.
+
+    `unless` may throw the work away instead, and returns whether it did.
+    """
+    try:
+        yield
     except TournamentError as error:
-        if isinstance(error, InputError) and new and not record.calls.made:
-            # The decision has to change, and nothing was paid for, so the folder is freed.
-            record.discard()
-        else:
+        if not unless(error):
             error.at(record.folder)
         raise
     except BaseException as interruption:
@@ -90,6 +105,12 @@ async def carry_out(
         raise
     finally:
         enforce_cache_limit()
+
+
+def require_verdict(record: Record) -> None:
+    record.stage("start", Start)
+    if not record.has("verdict"):
+        raise InputError(f"{record.folder} has no verdict yet. {how_to_resume(record.folder)}")
 
 
 def _as_sent(start: Start, stored: Start) -> Start:
