@@ -77,15 +77,14 @@ class _ControlRuns:
         self.runner, self.place, self.check, self.test = runner, place, check, test
         self.machine, self.names = machine, names
         self.bar = check.good_enough if criterion.required else None
-        self.seconds = 0
 
     async def run(self) -> Admission:
         check = self.check
-        await together(self._control(*control) for control in controls(check))
+        seconds = await together(self._control(*control) for control in controls(check))
         if check.must_fail:
             counts = f"{len(check.must_pass)} positive and {len(check.must_fail)} negative"
             reason = f"Its {counts} controls behaved."
-            return Admission(admitted=True, reason=reason, seconds=self.seconds)
+            return Admission(admitted=True, reason=reason, seconds=max(seconds))
         if (await self._run(("blank",), BLANK, 0)).kind != "passed":
             return Admission(
                 admitted=True, weak=True, reason="Weak: only a blank has shown it fail."
@@ -98,7 +97,8 @@ class _ControlRuns:
         reason = "Weak: only a candidate has shown it fail."
         return Admission(admitted=True, weak=True, provisional=True, reason=reason)
 
-    async def _control(self, side: str, number: int, program: Program) -> None:
+    async def _control(self, side: str, number: int, program: Program) -> int:
+        """The seconds that a positive control needs, or 0 for a negative one."""
         name = f"{side} control {self.names.get(digest(program), number)}"
         place = (side, str(number))
         runs = [await self._run(place, program, 0, patient=side == "must_pass")]
@@ -111,8 +111,6 @@ class _ControlRuns:
             runs += await together(
                 self._run(place, program, again, patient=True) for again in range(1, RUNS)
             )
-        if side == "must_pass":
-            self.seconds = max(self.seconds, int(min(run.seconds for run in runs)))
         failures = [run for run in runs if run.kind != "passed"]
         if 0 < len(failures) < len(runs):
             raise _Refused(
@@ -130,11 +128,12 @@ class _ControlRuns:
                 f"`trusted = true` under [sandbox]. The failure: {fault}"
             )
         if side == "must_fail" and plain and plain.cause in ("assertion", "exception"):
-            return
+            return 0
         if side == "must_pass" and fault:
             raise _Refused(f"The {name} failed, so the check or the control is wrong: {fault}")
         if side == "must_fail" and not fault:
             raise _Refused(f"The {name} passed. Make the check catch what is wrong with it.")
+        return int(min(run.seconds for run in runs)) if side == "must_pass" else 0
 
     def _miss(self, runs: Sequence[Outcome]) -> str | None:
         """How the best of `runs` misses the bar of a required measure, if it does."""
