@@ -2,6 +2,8 @@ import pytest
 
 import tournament
 from forge import confirmation
+from forge.measuring import sampling
+from forge.measuring.series import FEWEST
 from tests.loopback import Loopback
 from tests.tournament import warm_pool
 from tests.tournament.scripted import QUESTION, ScriptedCouncil
@@ -23,6 +25,12 @@ def _warm_workers(_spare_workers, monkeypatch):
 def few_repeats(monkeypatch):
     """In this process a pass is confirmed once for each hash seed, not 20 times. For slow cells."""
     monkeypatch.setattr(confirmation, "OF_A_PASS", confirmation.OF_A_PASS._replace(most=4))
+
+
+@pytest.fixture
+def few_samples(monkeypatch):
+    """In this process sampling ends once a lead is proven, as it does where samples are costly."""
+    monkeypatch.setattr(sampling, "_USUAL_TURNS", FEWEST)
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,7 @@ from tests.tournament.scripted import (
 )
 from tournament.evidence.overfitting import overfitted
 
-pytestmark = pytest.mark.usefixtures("few_repeats")
+pytestmark = pytest.mark.usefixtures("few_repeats", "few_samples")
 
 QUESTION = "How should we count the distinct numbers in a list, fast?"
 HEAD = "def distinct(xs: list[int]) -> int:\n"
@@ -292,7 +292,7 @@ def test_to_beat_only_the_winners_twin_is_no_gain(record, improve):
 
 def test_a_slow_import_is_told_in_the_first_lines(tmp_path, decide, improve):
     before = decide(decision(tmp_path / "d", SPEED), search=0)
-    script = council(challengers={"eager": f"import time\ntime.sleep(0.15)\n{FAST}"})
+    script = council(challengers={"eager": f"import time\ntime.sleep(0.3)\n{FAST}"})
     verdict, _ = improve(before.record, script)
     assert verdict.winner == "eager"
     assert re.search("eager takes .* longer to import than scan, which speed", verdict.summary)

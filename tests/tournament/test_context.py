@@ -9,6 +9,8 @@ from tests.tournament.decisions import run
 from tests.tournament.scripted import NAIVE, ScriptedCouncil, program
 from tournament.decision.context import gather
 
+pytestmark = pytest.mark.usefixtures("few_repeats")
+
 FILES = {
     ".gitignore": "build/\n*.log\n",
     "app/.gitignore": "!keep.log\nlocal.py\n",

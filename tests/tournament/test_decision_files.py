@@ -10,6 +10,8 @@ import tournament
 from tests.tournament.decisions import EXACTNESS, journal, run, write_decision
 from tests.tournament.scripted import EXACT
 
+pytestmark = pytest.mark.usefixtures("few_repeats")
+
 KEYS = {
     *("mode", "basis", "winner", "shortlist", "eliminated", "invalid", "grounding_ratio"),
     *("grounded_margin", "n_eff", "families", "assumptions", "constitution_sha256", "scores"),

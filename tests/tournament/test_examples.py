@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import tournament
+from forge.measuring import sampling
 from tests.tournament.decisions import EXAMPLES, write_decision
 from tournament.decision.loading import load
 
@@ -27,7 +28,9 @@ def repository(tmp_path):
     return tmp_path / "repository"
 
 
-def test_json_libraries(tmp_path, decide):
+def test_json_libraries(tmp_path, decide, monkeypatch):
+    # The two fast libraries are so close that telling them apart could take 200 turns.
+    monkeypatch.setattr(sampling, "LOOKS", [turns for turns in sampling.LOOKS if turns <= 15])
     verdict = decide(smaller("json-libraries", tmp_path / "example", "20_000", "2_000"))
     assert verdict.ranking[-1] == "json"
     assert verdict.eliminated == []

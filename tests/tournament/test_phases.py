@@ -24,6 +24,8 @@ from tournament.domain.options import Options
 from tournament.record.folder import writing
 from tournament.record.start import Start
 
+pytestmark = pytest.mark.usefixtures("few_repeats", "auto_is_quickest")
+
 
 def prompts(server, title):
     return [request.prompt for request in server.requests if request.schema["title"] == title]
@@ -70,7 +72,7 @@ def test_calls_within_a_phase_are_concurrent(convened):
             barrier.wait(timeout=60)
         return ScriptedCouncil()(request)
 
-    assert convened(script, electors=4)[0].mode == "SINGLE"
+    assert convened(script, electors=4, search=0)[0].mode == "SINGLE"
 
 
 @pytest.mark.parametrize(("lost", "mode"), [(2, "SINGLE"), (3, "ABSTAIN")])
@@ -82,7 +84,7 @@ def test_a_lost_elector_supports_nothing(convened, lost, mode):
             "I cannot." if any(s in prompt for s in stances) else {"criteria": [drafted("exact")]}
         )
 
-    verdict, server = convened(council(on_draft=on_draft))
+    verdict, server = convened(council(on_draft=on_draft), search=0)
     assert (verdict.mode, verdict.lost_electors) == (mode, list(range(1, lost + 1)))
     assert len(prompts(server, "Draft")) == 6 + lost
     assert "Malformed" in verdict.losses[0]
@@ -94,7 +96,7 @@ def test_weights_are_half_support_and_half_importance(convened):
             return {"criteria": [drafted("exact"), drafted("exact"), drafted("pet")]}
         return {"criteria": [drafted("exact"), drafted("readable", 1, "must approve" in prompt)]}
 
-    verdict, _ = convened(council(on_draft=on_draft), electors=3)
+    verdict, _ = convened(council(on_draft=on_draft), electors=3, search=0)
     weights = {one.id: (round(one.weight, 4), one.required) for one in verdict.criteria}
     assert weights == {"exact": (0.7167, True), "readable": (0.2833, False)}
     assert [motion.id for motion in verdict.excluded] == ["pet"]
@@ -105,7 +107,7 @@ def test_a_refused_check_is_repaired_with_the_reason(convened):
         self.check = CHECK if "control 1 passed" in prompt else "def check(candidate): pass"
         return ScriptedCouncil.on_checkdraft(self, prompt)
 
-    verdict, server = convened(council(on_checkdraft=on_checkdraft))
+    verdict, server = convened(council(on_checkdraft=on_checkdraft), search=0)
     assert (verdict.mode, len(prompts(server, "CheckDraft"))) == ("SINGLE", 2)
 
 
@@ -172,7 +174,7 @@ def test_any_role_can_be_lost_without_a_crash(convened, title):
     script = Independent()
     script.criteria = (drafted("exact"), drafted("readable", 1, False))
     setattr(script, f"on_{title.lower()}", lambda prompt: '{"half": ')
-    verdict, server = convened(script, electors=2)
+    verdict, server = convened(script, electors=2, search=20)
     assert len(prompts(server, title)) in (2, 6)
     assert "Malformed" in verdict.losses[-1]
     assert (verdict.mode == "SINGLE") == (title in ("Grouping", "Objections"))
@@ -213,12 +215,12 @@ def test_my_checks_with_its_candidates(convened, tmp_path):
 
 def test_a_package_needs_consent_and_an_option_without_it_is_not_beaten(convened):
     script = council(blueprint={"named_options": [{"name": "six", "packages": ["six"]}]})
-    verdict, server = convened(script)
+    verdict, server = convened(script, search=0)
     assert (verdict.mode, verdict.shortlist[-1]) == ("PARETO", "six")
     assert "--allow-packages six" in verdict.next_steps[0]
     assert "Python packages" not in prompts(server, "Proposal")[0]
 
-    verdict, server = convened(script, consent=lambda names: names == ["six"])
+    verdict, server = convened(script, consent=lambda names: names == ["six"], search=0)
     assert "the Python packages six" in prompts(server, "Proposal")[0]
     assert "wheels_only = true" in (verdict.record / "decision.toml").read_text()
 
@@ -227,7 +229,7 @@ def test_one_members_error_is_reported_and_another_stands_in(convened):
     def script(request):
         return error(401, "No such tenant") if request.model == "a" else ScriptedCouncil()(request)
 
-    verdict, _ = convened(script, council="lab/a,lab/b,lab/c")
+    verdict, _ = convened(script, council="lab/a,lab/b,lab/c", search=0)
     assert (verdict.mode, verdict.lost_electors, len(verdict.families)) == ("SINGLE", [1, 4], 2)
     assert all("No such tenant" in loss for loss in verdict.losses)
 

@@ -12,7 +12,7 @@ from tests.loopback import Loopback
 from tests.tournament.decisions import COMMAND, EXACTNESS, run, write_decision
 from tests.tournament.scripted import QUESTION, ScriptedCouncil, drafted
 
-pytestmark = pytest.mark.usefixtures("auto_is_quickest")
+pytestmark = pytest.mark.usefixtures("auto_is_quickest", "few_repeats")
 
 
 class Wordy(ScriptedCouncil):

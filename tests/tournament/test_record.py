@@ -146,7 +146,7 @@ def test_another_commands_record_is_named(tmp_path, decide):
         decide(write_decision(tmp_path / "d"), out=tmp_path / "r")
 
 
-def test_rerun_reports_drift(record):
+def test_rerun_reports_drift(record, few_repeats):
     assert tournament.replay(record, rerun=True).drift == []
     # As if the candidate behaved differently today, with every hash still holding.
     name = "candidates/fsum/solution.py"

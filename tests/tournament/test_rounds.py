@@ -18,7 +18,7 @@ def script(assertion):
     return Script(source=File.of(f"def check(candidate):\n    assert {assertion}\n"))
 
 
-def test_amendments_add_candidates_and_checks(tmp_path, decide, quickest_backend):
+def test_amendments_add_candidates_and_checks(tmp_path, decide, quickest_backend, few_repeats):
     verdict = decide(write_decision(tmp_path / "in"))
     _, evidence = recompute(Record.existing(verdict.record))
     source = "import math\ndef total(values):\n    return math.fsum(values)\nNEW = True\n"

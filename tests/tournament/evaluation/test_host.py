@@ -9,7 +9,10 @@ from tests.tournament.evaluation.advisers import RIGHT, TASK, WRONG, Advisers
 from tournament.evaluation import recording
 
 HOST = ("eval", "--council", "host", "--out", "run", "--sandbox", "local", "--json")
-pytestmark = pytest.mark.parametrize("backend", ["local"], indirect=True)
+pytestmark = [
+    pytest.mark.parametrize("backend", ["local"], indirect=True),
+    pytest.mark.usefixtures("few_repeats"),
+]
 
 
 def answer_all(command, council, *words):

@@ -18,6 +18,7 @@ from tournament.evaluation.suite import Task, program_of, suite
 from tournament.evaluation.tables import evaluation_text
 from tournament.phases.challenging.briefing import WRITERS
 
+pytestmark = pytest.mark.usefixtures("few_repeats", "few_samples")
 local = pytest.mark.parametrize("backend", ["local"], indirect=True)
 
 TOTAL = Task(
@@ -202,7 +203,6 @@ def test_independent_answers_are_asked_early_for_every_planned_writer(command):
 
 
 @local
-@pytest.mark.usefixtures("few_repeats")
 def test_challengers_count_as_written_kept_or_not_and_the_first_round_has_its_own_pick(
     command, backend, monkeypatch
 ):

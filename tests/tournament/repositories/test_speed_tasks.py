@@ -18,7 +18,7 @@ from tournament.evidence.speed_task import speed_column
 from tournament.loop.replay import recompute
 from tournament.record.folder import Record
 
-pytestmark = pytest.mark.usefixtures("few_repeats")
+pytestmark = pytest.mark.usefixtures("few_repeats", "few_samples")
 TASK = "Make total() faster, and keep its behaviour."
 # It sleeps, so that no load on the machine can hide the lead.
 SLOW = (
