@@ -72,9 +72,12 @@ def _amendment(lineup: Lineup, criteria: Sequence[Criterion]) -> Amendment:
 
 
 async def _tried(run: Run, evidence: Evidence, criteria: Sequence[Criterion]) -> Evidence:
-    """The journal keeps these cells, so the round that follows runs none of them again."""
+    """The journal keeps these cells, so the round that follows runs none of them again.
+
+    It takes no samples: this evidence is dropped, and its series would share the next one's number.
+    """
     lineup = evidence.lineup.amended(_amendment(evidence.lineup, criteria))
-    return await run_round(run.runner, lineup, evidence)
+    return await run_round(run.runner, lineup, evidence, measure=False)
 
 
 async def _search(
