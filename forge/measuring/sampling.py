@@ -55,9 +55,12 @@ async def take_samples(
         if done:
             tell(_progress(criterion, samples, active, turns, pace))
         started = time.monotonic()
-        for name, outcome in zip(order, await take(order), strict=True):
+        outcomes = await take(order)
+        for name, outcome in zip(order, outcomes, strict=True):
             samples[name].append(outcome)
-        done, pace = turns, (time.monotonic() - started) / len(order)
+        # A resumed run reads its earlier batches back in no time.
+        spent = max(time.monotonic() - started, math.fsum(one.seconds for one in outcomes))
+        done, pace = turns, spent / len(order)
         active = [name for name in active if not _has_failed(samples[name])]
         if turns == GLANCE and _glance_will_do(criterion, samples) and decided(samples):
             break
