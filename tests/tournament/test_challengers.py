@@ -21,6 +21,7 @@ from tests.tournament.scripted import (
     program,
     ruled,
 )
+from tournament.domain.round_display import shown_rounds
 from tournament.evidence.overfitting import overfitted
 
 pytestmark = pytest.mark.usefixtures("few_repeats", "few_samples")
@@ -285,6 +286,8 @@ def test_to_beat_only_the_winners_twin_is_no_gain(record, improve):
     assert (after.winner, fates(after, 3)) == ("first", {"late": "no-gain", "broken": "failed"})
     reasons = {one.id: one.reason for one in after.rounds[2].challengers}
     assert reasons["late"].startswith("It does not beat first")
+    figures = {one.id: one.figures for one in shown_rounds(after)[2].challengers}
+    assert "9.8 beside first's 10" in figures["late"] and "beside" not in figures["broken"]
     assert reasons["broken"].startswith("It failed right.\n")
     with pytest.raises(tournament.InputError, match=r"withdrawn in round 3.*candidates/late\."):
         tournament.apply(record, "late", to=record.parent)

@@ -67,8 +67,18 @@ def _challenger(verdict: Verdict, one: ChallengerReport) -> ShownChallenger:
         _FATES[one.fate],
         one.reason,
         one.summary,
-        _figures(verdict, one.measures | (latest if kept else {}), one.lines),
+        _figures(verdict, one.measures | latest, one.lines) if kept else _as_it_left(verdict, one),
     )
+
+
+def _as_it_left(verdict: Verdict, one: ChallengerReport) -> str:
+    """The score table's readings are from another time, so the rival's of then stand beside."""
+    parts = []
+    for name, reading in one.measures.items():
+        parts.append(f"{name} {reading_text(verdict, name, reading)}")
+        if theirs := one.rival_measures.get(name):
+            parts[-1] += f" beside {one.rival}'s {reading_text(verdict, name, theirs)}"
+    return ", ".join(filter(None, [*parts, size_text(one.lines)]))
 
 
 def _figures(verdict: Verdict, readings: Mapping[str, Reading], lines: int | None) -> str:

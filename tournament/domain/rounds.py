@@ -25,6 +25,10 @@ class ChallengerReport(Frozen):
     """What its measures leave out, such as a slow import."""
     measures: dict[str, Reading] = {}
     """By criterion, when it was last measured."""
+    rival: str | None = omitted(None)
+    """Whom it had to beat."""
+    rival_measures: dict[str, Reading] = omitted({})
+    """The rival's readings from the same turns as `measures`."""
 
 
 class Round(Frozen):

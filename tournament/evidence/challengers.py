@@ -13,6 +13,7 @@ from tournament.evidence.speed_task import speed_task
 
 _MAX_REASON = 400
 _MOST_LINES = 8
+_FAR_BEHIND = 1 / 3
 
 
 class Dismissal(NamedTuple):
@@ -41,6 +42,14 @@ def can_gain(before: Evidence) -> bool:
         if unbounded or one.id not in cells or (cells[one.id].score or 0) < 1:
             return True
     return False
+
+
+def sorted_out(before: Evidence, challengers: Collection[str], now: Evidence) -> bool:
+    """Whether a few samples will do. They cannot dismiss one that is about level."""
+    standing = _standing(before, now)
+    measured = (name for name in challengers if standing and name not in now.eliminated)
+    leads = (max(_lead(now, name, a) for a in standing) for name in measured)
+    return all(lead > now.ruling.gate.eps or lead < -_FAR_BEHIND for lead in leads)
 
 
 def screened(before: Evidence, now: Evidence, challenger: Candidate) -> Dismissal | None:
@@ -137,14 +146,14 @@ def _no_gain(now: Evidence, name: str, standing: list[str]) -> Dismissal:
     return Dismissal("no-gain", f"{reason}.")
 
 
-def _lead(now: Evidence, name: str, rival: str, proven: bool = False) -> float:
-    return sum(now.ruling.weights[c] * gap for c, gap in _gaps(now, name, rival, proven))
+def _lead(now: Evidence, name: str, other: str, proven: bool = False) -> float:
+    return sum(now.ruling.weights[c] * gap for c, gap in _gaps(now, name, other, proven))
 
 
-def _gaps(now: Evidence, name: str, rival: str, proven: bool) -> Iterator[tuple[str, float]]:
+def _gaps(now: Evidence, name: str, other: str, proven: bool) -> Iterator[tuple[str, float]]:
     """By weighted criterion that ran on both, as a share of the better score."""
     for criterion in now.ruling.weights:
-        ours, theirs = (now.ruling.scores[a].get(criterion) for a in (name, rival))
+        ours, theirs = (now.ruling.scores[a].get(criterion) for a in (name, other))
         if ours and theirs and ours.status == theirs.status == "EXECUTED":
             low, high = ours.score or 0, theirs.score or 0
             scale = max(low, high) or 1
@@ -159,10 +168,21 @@ def readings_of(evidence: Evidence, name: str | None) -> dict[str, Reading]:
     return {c: column.readings[name] for c, column in columns if name in column.readings}
 
 
+def rival(before: Evidence, now: Evidence) -> str | None:
+    """The first of those whom a challenger has to beat."""
+    return next(iter(_standing(before, now)), None)
+
+
+def readings_beside(evidence: Evidence, name: str, other: str | None) -> dict[str, Reading]:
+    """Those of `other` that were sampled in the same turns as those of `name`."""
+    readings = readings_of(evidence, other).items()
+    return {c: one for c, one in readings if {name, other} <= {*evidence.columns[c].to_measure}}
+
+
 def round_of(evidence: Evidence, number: int, *challengers: ChallengerReport) -> Round:
     """How the field stands at the end of a round."""
     ruling, runnable = evidence.ruling, evidence.lineup.runnable
-    best = preferred(evidence) or next(iter(_standing(evidence, evidence)), None)
+    best = preferred(evidence) or rival(evidence, evidence)
     return Round(
         number=number,
         mode=ruling.mode,

@@ -1,6 +1,6 @@
 """A round: every admitted check runs on every candidate. And the confirmation of its verdict."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -22,6 +22,9 @@ from tournament.evidence.scorecard import Evidence
 
 Wishes = Mapping[str, Iterable[Wish]]
 """By criterion."""
+Until = Callable[[Evidence], bool]
+"""Whether a brief series has shown enough."""
+_BRIEF_TURNS = 15
 
 
 def lineup_of(
@@ -66,13 +69,13 @@ async def run_round(
 
 
 async def measure_anew(
-    runner: CellRunner, evidence: Evidence, newcomers: Collection[str], *, briefly: bool
+    runner: CellRunner, evidence: Evidence, newcomers: Collection[str], until: Until | None = None
 ) -> Evidence:
-    """A new series of each measure that a newcomer passes. A brief one seeks no proof."""
+    """A new series of each measure that a newcomer passes. With `until`, it seeks no proof."""
     for criterion in evidence.lineup.criteria:
         if criterion.check and {*newcomers} & {*evidence.columns[criterion.id].to_measure}:
-            evidence = await _measure(runner, evidence, criterion, briefly)
-    return await run_round(runner, evidence.lineup, evidence, measure=not briefly)
+            evidence = await _measure(runner, evidence, criterion, until)
+    return await run_round(runner, evidence.lineup, evidence, measure=not until)
 
 
 async def confirm(runner: CellRunner, evidence: Evidence) -> Evidence:
@@ -160,7 +163,7 @@ def next_to_measure(evidence: Evidence) -> Criterion | None:
 
 
 async def _measure(
-    runner: CellRunner, evidence: Evidence, criterion: Criterion, briefly: bool = False
+    runner: CellRunner, evidence: Evidence, criterion: Criterion, until: Until | None = None
 ) -> Evidence:
     lineup, before, batches = evidence.lineup, evidence.results_of(criterion.id), count()
     names = [a for a in evidence.field.order if a in evidence.columns[criterion.id].to_measure]
@@ -180,8 +183,10 @@ async def _measure(
         return list(map(for_statistics, outcomes))
 
     def decided(_: object) -> bool:
-        """With one measure left in doubt between twins, either of them will do."""
-        return briefly or so_far().ruling.mode == "SINGLE"
+        if until:
+            return max(map(len, taken.values())) >= _BRIEF_TURNS or until(so_far())
+        # With one measure left in doubt between twins, either of them will do.
+        return so_far().ruling.mode == "SINGLE"
 
     eps = lineup.frozen.constitution.gate.eps
     await take_samples(criterion, names, take, eps=eps, decided=decided, tell=runner.tell)

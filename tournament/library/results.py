@@ -38,7 +38,11 @@ def apply(
     verdict, evidence = recompute(opened)
     decision, place = opened.stage("start", Start).decision, Path(os.path.expanduser(to))
     if not (name := _asked_for(verdict, candidate, preferred)):
-        among = ", ".join(verdict.shortlist or [one.id for one in verdict.candidates])
+        changes = [one.id for one in verdict.candidates if one.id not in verdict.references]
+        if not (among := ", ".join(verdict.shortlist or changes)):
+            raise InputError(
+                f"{record} has no change to apply. Try more with: tournament improve {record}"
+            )
         way = f" Or give --preferred for {verdict.preferred}." if verdict.preferred else ""
         nor = " or preference" * preferred
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from tournament.common.concurrency import wave
@@ -78,7 +79,8 @@ class _Round:
 
         await self._amend("write", write)
         self.entered = [one for one in self.now.lineup.candidates if one.round == self.number]
-        self.now = await measure_anew(self.run.runner, self.now, self.left, briefly=True)
+        sorted_out = partial(judged.sorted_out, self.before, self.left)
+        self.now = await measure_anew(self.run.runner, self.now, self.left, sorted_out)
 
     async def _try(self, briefing: Briefing) -> None:
         """Unseen inputs: the checks' variants, an examiner's programs, and generated calls."""
@@ -128,7 +130,7 @@ class _Round:
             if gone := tuple(name for name in self.reports if name not in withdrawn):
                 amendment = self.now.lineup.sealed(reason="Challengers left.", withdrawn=gone)
                 await self._amend(f"withdraw-{turn}", _adding(Additions(amendment=amendment)))
-            self.now = await measure_anew(self.run.runner, self.now, self.left, briefly=False)
+            self.now = await measure_anew(self.run.runner, self.now, self.left)
             self.now = await confirm(self.run.runner, self.now)
             if not (idle := judged.idlers(self.before, self.now, self.left)):
                 return
@@ -152,12 +154,15 @@ class _Round:
                 self.reports[one.id] = self._report(one).model_copy(update=dismissal._asdict())
 
     def _report(self, one: Candidate) -> ChallengerReport:
+        rival = judged.rival(self.before, self.now)
         return self.reports.get(one.id) or ChallengerReport(
             **one.model_dump(include={"id", "brief", "parent", "summary"}),
             lines=one.lines,
             fate="kept",
             caveat=self.caveats.get(one.id, ""),
             measures=judged.readings_of(self.now, one.id),
+            rival=rival,
+            rival_measures=judged.readings_beside(self.now, one.id, rival),
         )
 
 

@@ -8,6 +8,7 @@ import tournament
 from forge.criteria import Admission, Criterion, Machine
 from forge.differences.types import Difference, OutcomeGroup
 from forge.measures import Reading
+from forge.measuring import sampling
 from forge.results import Scored
 from gate import Cell
 from tests.loopback import Loopback
@@ -114,7 +115,9 @@ class Writers(Council):
         return {"rewrites": [{"criterion": "bench", "source": f"from time import time\n{timed}"}]}
 
 
-def test_with_no_candidate_models_write_a_diff_to_apply(compare, project):
+def test_with_no_candidate_models_write_a_diff_to_apply(compare, project, monkeypatch):
+    # So the challengers get only a glance at first, as they do on a costly benchmark.
+    monkeypatch.setattr(sampling, "_COSTLY", 0.1)
     council = Writers()
     council.on_patch = only(council.on_patch, "Find what dominates", "Ask what the least")
     before = project.fingerprint()
@@ -146,6 +149,8 @@ def test_a_patch_that_fails_the_benchmark_leaves_the_base(compare):
     verdict, _ = compare(council, bench="python bench.py", rounds=2, search=0)
     assert (verdict.mode, verdict.shortlist) == ("ABSTAIN", [])
     assert verdict.summary.startswith("No patch that models wrote was shown to beat the base")
+    with pytest.raises(tournament.InputError, match="no change to apply"):
+        tournament.apply(verdict.record)
 
 
 @pytest.mark.parametrize("options", [{}, {"task": TASK}, {"rounds": 2}])
