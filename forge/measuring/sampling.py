@@ -25,6 +25,8 @@ _PATIENCE = 30
 """Seconds on the clock, over all samples, after which only an apparent lead is followed up."""
 _PATIENCE_EACH = 15
 """Seconds on the clock for each entrant, after which no further batch starts."""
+_LONGEST = 600
+"""Seconds of whole runs, on the clock or off it, after which no further batch starts."""
 _UNTIMED_TURNS = 70
 """The most for memory and values, whose samples do not say how long they took."""
 _WORTH_RESOLVING = 0.1
@@ -138,7 +140,8 @@ def _in_question(
     if turns < _USUAL_TURNS and not all(math.isfinite(lead.proven) for lead in leads.values()):
         return active  # A large field needs more than the fewest turns to prove anything.
     *_, last_but_one, last = (n for n in LOOKS if check.measure == "time" or n <= _UNTIMED_TURNS)
-    if turns >= last or seconds > _PATIENCE_EACH * len(samples):
+    whole = math.fsum(sample.seconds for own in samples.values() for sample in own)
+    if turns >= last or seconds > _PATIENCE_EACH * len(samples) or whole > _LONGEST:
         return []
     race = _Race(field, leads, eps)
     front = [a for a in active if not any(race.clearly_ahead(b, a) for b in field)]
