@@ -1,9 +1,11 @@
+import asyncio
 import random
 from itertools import cycle, permutations
 
 import pytest
 
 from forge.measuring.leads import all_leads
+from forge.measuring.sampling import take_samples
 from forge.measuring.scores import score_samples
 from forge.measuring.series import FEWEST, Series
 from sandbox import Outcome
@@ -178,6 +180,18 @@ def test_costly_times_that_decide_nothing_get_a_glance_which_ranks_but_proves_no
     assert (len(samples["a"]), ruling.winner, ruling.ranking) == (3, None, ["b", "c", "a"])
     assert len(run(measured(), a=[2], b=[1, 1, 9])["a"]) == FEWEST
     assert len(run(measured(good_enough=2, required=True), a=[3], b=[1])["a"]) >= FEWEST
+
+
+@pytest.mark.parametrize(("seconds", "turns"), [(0.1, 120), (10, 40)])
+def test_time_off_the_clock_ends_the_sampling_too(seconds, turns):
+    chance = random.Random(0)
+
+    async def take(order):
+        values = [chance.choice([0.01, 0.02, 0.04]) for _ in order]
+        return [Outcome(kind="passed", value=value, seconds=seconds) for value in values]
+
+    samples = asyncio.run(take_samples(measured(), "ab", take, eps=0.04))
+    assert counts(samples) == {"a": turns, "b": turns}
 
 
 def test_a_large_field_of_costly_candidates_still_gets_a_winner():
