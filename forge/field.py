@@ -23,8 +23,8 @@ class Field:
     """Of every criterion. A ruling's check reads those that showed its difference."""
     bundles_tests: bool = False
     """Whether one difference stands for several test functions, as in older records."""
-    bounds_timeouts: bool = True
-    """Whether timeouts can show that a time is far behind. Older records leave it unknown."""
+    bounds_times: bool = True
+    """Whether a doubted time can count as far behind, or level. Older records leave it unknown."""
 
     @property
     def order(self) -> list[str]:

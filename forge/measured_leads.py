@@ -8,13 +8,15 @@ from forge.criteria import Check, Criterion
 from forge.measures import Reading, show, typically_meets
 from forge.measuring.scores import score_samples
 from forge.measuring.series import TINY
-from forge.results import CheckResults, Repeats, Scored, Wish
+from forge.results import Repeats, Scored, Wish
 from gate import Cell
 from sandbox.jobs import Outcome
 
 _OF_A_LEAD = Repeats(3, 9, 10)
 _KEPT = 1 / 3
 """So much of a lead must remain in one process, where only a few noisy runs are made."""
+_LEVEL = 1.25
+"""Two times within this ratio, through the proxy and in one process, are not the proxy's doing."""
 _SUMMARIES: Sequence[Callable[[Sequence[float]], float]] = (min, median)
 _REMEDY = "If the candidates do not cheat, set `trusted = true` under [sandbox], or use --trusted."
 
@@ -29,6 +31,7 @@ def add_measures(
     criterion: Criterion,
     standard: Collection[str],
     through_proxy: bool,
+    may_be_level: bool = False,
 ) -> None:
     check, results, survivors = criterion.check, column.judged, column.to_measure
     assert check is not None
@@ -54,7 +57,7 @@ def add_measures(
     # In one process the meter cannot tell the candidate's memory from the check's.
     if through_proxy and check.measure != "memory":
         measured = [a for a in column.to_measure if a in column.readings]
-        _hold_to_one_process(column, check, results, measured)
+        _hold_to_one_process(column, check, measured, may_be_level)
 
 
 def _from_one_run(check: Check, run: Outcome, rivals: Sequence[Reading]) -> tuple[Cell, Reading]:
@@ -71,23 +74,33 @@ def _from_one_run(check: Check, run: Outcome, rivals: Sequence[Reading]) -> tupl
 
 
 def _hold_to_one_process(
-    column: Scored, check: Check, results: CheckResults, names: Sequence[str]
+    column: Scored, check: Check, names: Sequence[str], may_be_level: bool
 ) -> None:
     cells, sign = dict(column.cells), 1 if check.goal == "min" else -1
-    runs = {name: results.of(0, name, "one-process") for name in names}
+    runs = {name: column.judged.of(0, name, "one-process") for name in names}
     values = {name: [sign * (run.value or 0) for run in passed(runs[name])] for name in names}
 
-    def doubt(name: str, again: Sequence[str], finding: str) -> None:
-        wishes = (Wish(0, one, "one-process", _OF_A_LEAD.total(runs[one])) for one in again)
-        column.wishes += [wish for wish in wishes if wish.total > len(runs[wish.candidate])]
+    def doubt(name: str, finding: str) -> None:
         evidence = f"{cells[name].evidence} through the proxy, but {finding} {_REMEDY}"
         column.cells[name] = Cell(status="ERROR", evidence=evidence)
+
+    def lose_lead(ahead: str, behind: str) -> None:
+        wishes = (Wish(0, a, "one-process", _OF_A_LEAD.total(runs[a])) for a in (ahead, behind))
+        column.wishes += [wish for wish in wishes if wish.total > len(runs[wish.candidate])]
+        pairs = [(column.readings[ahead].value, column.readings[behind].value)]
+        pairs += [(pick(values[ahead]), pick(values[behind])) for pick in _SUMMARIES]
+        if not (may_be_level and all(max(pair) <= _LEVEL * min(pair) for pair in pairs)):
+            doubt(behind, f"in one plain process {ahead} loses its lead.")
+        elif (cell := column.cells[behind]).status == "EXECUTED":
+            high = max(cell.high or 1, cells[ahead].high or 1)
+            evidence = f"{cells[behind].evidence}, and level with {ahead} in one plain process"
+            column.cells[behind] = cell.model_copy(update={"high": high, "evidence": evidence})
 
     for behind in names:
         if cells[behind].score == 0:
             column.wishes += [] if runs[behind] else [Wish(0, behind, "one-process", 1)]
             if values[behind] and typically_meets(check, passed(runs[behind])):
-                doubt(behind, [], "in one plain process it is good enough.")
+                doubt(behind, "in one plain process it is good enough.")
             continue
         for ahead in (a for a in names if (cells[a].low or 0) > (cells[behind].high or 1)):
             if not runs[behind]:
@@ -97,4 +110,4 @@ def _hold_to_one_process(
             if values[ahead] and values[behind]:
                 left = max(pick(values[behind]) - pick(values[ahead]) for pick in _SUMMARIES)
                 if left <= max(lead, 0) * _KEPT:
-                    doubt(behind, [ahead, behind], f"in one plain process {ahead} loses its lead.")
+                    lose_lead(ahead, behind)

@@ -55,9 +55,11 @@ def score(
         return Scored(refused, dict.fromkeys(judgements, unknown), wishes=column.wishes)
     if check.measure:
         column.to_measure = [a for a, cell in column.cells.items() if cell.score and a in survivors]
-        add_measures(column, criterion, standard, field.through_proxy(check.test))
-        if field.bounds_timeouts and check.measure == "time" and not criterion.required:
-            bound_the_slow(column, check, standard, field.through_proxy(check.test))
+        through_proxy = field.through_proxy(check.test)
+        bounded = field.bounds_times and check.measure == "time"
+        add_measures(column, criterion, standard, through_proxy, may_be_level=bounded)
+        if bounded and not criterion.required:
+            bound_the_slow(column, check, standard, through_proxy)
     return column
 
 

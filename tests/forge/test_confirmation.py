@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -14,6 +15,7 @@ from forge.missing import missing
 from sandbox import File, Outcome, Program, Script
 from sandbox.jobs import Limits
 from tournament.domain.decision import Candidate
+from tournament.evidence.preference import preferred
 from tournament.evidence.round import confirm, lineup_of, run_round
 
 PASS = Outcome(kind="passed", seconds=0.01)
@@ -129,13 +131,29 @@ def test_an_unsteady_check_hardly_ever_names_a_winner(chance, outcome):
     assert sum(decide(a=equal, b=equal).ruling.mode == "SINGLE" for _ in range(200)) <= 2
 
 
+def taking(seconds):
+    return PASS.model_copy(update={"value": seconds})
+
+
 @pytest.mark.parametrize(("plain", "winner"), [(3, "a"), (1, None), (0.5, None)])
 def test_a_lead_must_hold_in_one_process(plain, winner):
-    def taking(seconds):
-        return PASS.model_copy(update={"value": seconds})
-
     evidence = decide("time", a=always(taking(1)), b=always(taking(4), plain=taking(plain)))
     assert evidence.ruling.winner == winner
+
+
+@pytest.mark.parametrize(
+    ("proxied", "plain", "reason", "pick"),
+    [
+        (1.15, 1.15, None, None),
+        (1.15, 0.95, "all_fine", "a"),
+        (1.15, 0.5, "evidence_missing", None),
+        (4, 1, "evidence_missing", None),
+    ],
+)
+def test_a_small_lead_that_one_process_lacks_leaves_both_measured(proxied, plain, reason, pick):
+    evidence = decide("time", a=always(taking(1)), b=always(taking(proxied), plain=taking(plain)))
+    assert (evidence.ruling.reason, preferred(evidence)) == (reason, pick)
+    assert replace(evidence, bounds_times=False).ruling.reason == (reason and "evidence_missing")
 
 
 def test_a_glance_is_followed_by_samples_once_the_verdict_needs_them():

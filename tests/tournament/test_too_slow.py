@@ -38,4 +38,4 @@ def test_one_that_is_far_slower_in_every_run_is_beaten(tmp_path, decide, few_rep
     assert tournament.replay(verdict.record).scores == verdict.scores
 
     _, evidence = recompute(Record.existing(verdict.record))
-    assert replace(evidence, bounds_timeouts=False).ruling.mode == "PARETO"
+    assert replace(evidence, bounds_times=False).ruling.mode == "PARETO"

@@ -35,7 +35,7 @@ class Evidence:
     doubts_leads: bool = True
     """Whether an open departure from the base puts a lead in doubt. Older records say no."""
     bundles_tests: bool = False
-    bounds_timeouts: bool = True
+    bounds_times: bool = True
     """Both as in `Field`."""
 
     def results_of(self, criterion: str) -> CheckResults:
@@ -63,7 +63,7 @@ class Evidence:
             {one.id: one.lacks for one in runnable},
             self.results,
             bundles_tests=self.bundles_tests,
-            bounds_timeouts=self.bounds_timeouts,
+            bounds_times=self.bounds_times,
         )
 
     @cached_property

@@ -59,7 +59,7 @@ def stored_evidence(record: Record, start: Start) -> Evidence:
         record.format,
         doubts_leads=sealed.doubts_leads,
         bundles_tests=not sealed.names_tests,
-        bounds_timeouts=sealed.bounds_timeouts,
+        bounds_times=sealed.bounds_times,
     )
 
 

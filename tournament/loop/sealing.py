@@ -28,7 +28,7 @@ class Sealed(Frozen):
     """As in `Evidence`. A record replays by the rule under which it was first sealed."""
     names_tests: bool = omitted(False)
     """The opposite of `Evidence.bundles_tests`."""
-    bounds_timeouts: bool = omitted(False)
+    bounds_times: bool = omitted(False)
     """As in `Evidence`."""
 
 
@@ -39,7 +39,7 @@ def seal(run: Run, lineup: Lineup, verdict: Verdict) -> None:
         decision_file=sha256(decision_file),
         doubts_leads=True,
         names_tests=True,
-        bounds_timeouts=True,
+        bounds_times=True,
     )
     run.record.commit("verdict", sealed, files=files)
 
