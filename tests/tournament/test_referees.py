@@ -1,12 +1,15 @@
 """How referees' votes are counted, what they are kept from, and their part in a question."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import tournament
+from forge.context import Context
 from forge.differences.inside.values import abridged
 from forge.differences.types import Difference, OutcomeGroup
+from sandbox.jobs import File
 from tests.tournament.scripted import (
     EXACT,
     NAIVE,
@@ -15,10 +18,12 @@ from tests.tournament.scripted import (
     program,
     ruled,
 )
+from tournament.domain.decision import Decision
 from tournament.domain.differences import faulted, ruled_wrong
 from tournament.phases.examining.blinding import WITHHELD, without_appeals, without_remarks
 from tournament.phases.examining.cases import Case
 from tournament.phases.examining.findings import Opinion, count, is_grounded, is_quoted
+from tournament.phases.examining.material import documentation
 from tournament.phases.examining.upholding import upheld
 
 
@@ -153,7 +158,8 @@ def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repe
     These referees would keep all that the old code does, even the rounding that put it out.
     """
     (old := tmp_path / "old.py").write_text(NAIVE)
-    strict = EXACT.replace("fsum(values)", "fsum(values[:])")
+    (readme := tmp_path / "README.md").write_text("Any iterable will do.")
+    strict, read = EXACT.replace("fsum(values)", "fsum(values[:])"), []
 
     class Council(ScriptedCouncil):
         blueprint = {"existing": {"what": "The sum", "files": ["old.py"]}, "textbook": "Slices."}
@@ -167,10 +173,15 @@ def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repe
                 source = "from old import total\n"
             return {"name": name, "summary": "", **program(source)}
 
+        def on_rulings(self, prompt):
+            read.append("Any iterable will do." in prompt)
+            return super().on_rulings(prompt)
+
         def ruling(self, source, outcomes, before):
             return ruled("untouched", [before], outcomes.keys() - {before})
 
-    verdict, _ = convened(Council(), context=[old], electors=1)
+    verdict, _ = convened(Council(), context=[old, readme], electors=1)
+    assert read == [True] * 3
     assert (verdict.winner, verdict.eliminated) == ("fsum", ["existing", "strict"])
     (lazy,) = (one for one in verdict.differences if one.input == "lazy")
     assert lazy.ruling.right == ["prints 1.0"]
@@ -183,3 +194,24 @@ def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repe
     overruled = tournament.rule(verdict.record, lazy.id, right="strict")
     assert (overruled.winner, overruled.manifest) == ("strict", verdict.manifest)
     assert tournament.replay(verdict.record).winner == "strict"
+
+
+@pytest.mark.parametrize("question", ["Sum what docs/VALID.txt allows.", "Sum floats."])
+def test_referees_read_the_users_documents_and_none_of_the_code(question):
+    texts = {
+        "notes.md": "Totals are in euros.",
+        "docs/VALID.txt": "Only lists are valid. " + "So it is. " * 2000,
+        "data.txt": "1 2 3",
+        "docs/conf.py": "secret = 1",
+    }
+    context = Context(files={path: File.of(text) for path, text in texts.items()})
+    subject = SimpleNamespace(
+        task=question,
+        decision=Decision(question=question, context=context),
+        files=context.files,
+        changed=[],
+    )
+    *first, last = documentation(subject)
+    assert first == ([] if "VALID" in question else ["notes.md:\nTotals are in euros."])
+    assert last.startswith("docs/VALID.txt, its beginning:\nOnly lists are valid.")
+    assert 11_900 < len(last) < 12_100

@@ -20,9 +20,12 @@ from tournament.phases.examining.subject import Subject
 MOST_CANDIDATES = 8
 MAX_TEST = 6_000
 MAX_DOCS = 6_000
+_MAX_DOCUMENTS = 12_000
 _LONGEST_PARAGRAPH = 1_200
 _MOST_PARAGRAPHS = 12
 _NOT_CODE = re.compile(r"\.txt$|(^|/)(benchmarks?|examples?)/")
+_PATH = re.compile(r"[\w./-]+")
+_PROSE = re.compile(r"(?i)\.(md|rst|adoc|txt)$")
 _COMMON = 40
 """A name in more paragraphs than this says nothing of which matter."""
 
@@ -123,7 +126,8 @@ def _like_code(word: str) -> bool:
 
 
 def documentation(subject: Subject) -> list[str]:
-    """The base's docstrings of what is changed, and the paragraphs of its docs that name it."""
+    """The user's documents, the docstrings of what is changed, and the paragraphs that name it."""
+    documents = list(_documents(subject))
     found = list(_docstrings(subject))
     names = _names(subject) | {word for word in WORD.findall(subject.task) if _like_code(word)}
     paragraphs = {
@@ -141,10 +145,30 @@ def documentation(subject: Subject) -> list[str]:
     found += sorted(filter(promise, paragraphs), key=promise, reverse=True)[:_MOST_PARAGRAPHS]
     shown, room = [], MAX_DOCS
     for text in found:
-        if len(text) <= room:
-            shown.append(without_appeals(text))
+        if len(text) <= room and not any(text in whole for whole in documents):
+            shown.append(text)
             room -= len(text)
-    return shown
+    return [without_appeals(text) for text in (*documents, *shown)]
+
+
+def _documents(subject: Subject) -> Iterator[str]:
+    """Prose that the task names or `--context` sent. It may say which inputs are valid."""
+    mentioned = {word.rstrip(".").removeprefix("./") for word in _PATH.findall(subject.task)}
+    given = subject.decision.context.excerpts()
+    texts = {
+        path: file.text
+        for path, file in subject.files.items()
+        if any(path == word or path.endswith(f"/{word}") for word in mentioned if "." in word)
+    }
+    texts = dict(sorted(texts.items(), key=lambda one: one[0].count("/")))
+    for path, one in given.items():
+        if rank(path) == 2 and one.kind != "outline":
+            texts.setdefault(path, one.text)
+    room = _MAX_DOCUMENTS
+    for path, text in texts.items():
+        if _PROSE.search(path) and text and room > 0:
+            yield f"{path}{', its beginning' * (len(text) > room)}:\n{text[:room]}"
+            room -= len(text)
 
 
 def _docstrings(subject: Subject) -> Iterator[str]:
