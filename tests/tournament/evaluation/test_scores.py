@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from statistics import geometric_mean
 
 import pytest
 
@@ -133,3 +134,14 @@ def test_the_manuals_figures_are_the_shipped_ones():
         assert f"{arm.wrong.count} of {arm.wrong.of}" in row
         assert f"| {arm.right.count} and " in row
         assert row.endswith(f"| {arm.calls} |")
+
+
+def test_the_manuals_speeds_are_the_shipped_ones():
+    runs = tournament.replay_evaluation().runs
+    picks = {one.task: one.entries["pick"] for run in runs if run.speed for one in run.speed.tasks}
+    manual = (Path(__file__).parents[3] / "docs/evaluation.md").read_text()
+    assert len(picks) == 8
+    for task, pick in picks.items():
+        assert f"| `{task}` | {'' if pick.name else 'None, so '}{pick.ratio.typical:.2f}x" in manual
+    mean = geometric_mean(pick.ratio.typical for pick in picks.values())
+    assert f"| Geometric mean | **{mean:.2f}x** |" in manual
