@@ -28,6 +28,9 @@ class CellRunner(Protocol):
     async def run_alone(self, cells: Sequence[tuple[Place, Job]], attempt: int) -> list[Outcome]:
         """One after another, with nothing else running."""
 
+    def stored(self, place: Place) -> int:
+        """How many outcomes the record holds there."""
+
     def tell(self, message: str) -> None:
         """Say how the work is going."""
 

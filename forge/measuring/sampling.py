@@ -41,11 +41,13 @@ async def take_samples(
     eps: float,
     decided: Callable[[Samples], bool] = lambda samples: False,
     tell: Callable[[str], None] = lambda line: None,
+    more_stored: Callable[[], bool] = lambda: False,
 ) -> dict[str, list[Outcome]]:
     """Sample in turns, each of which runs everyone who is still in question once.
 
     `take` runs one batch in the order given. `eps` is the least lead on this measure that counts,
-    and `decided` says whether the verdict is fixed already.
+    and `decided` says whether the verdict is fixed already. `more_stored` says whether the record
+    holds further samples: an older one may exceed the time limit, and a replay reads them all.
     """
     samples: dict[str, list[Outcome]] = {name: [] for name in names}
     active, done, pace = list(names), 0, 0.0
@@ -67,7 +69,9 @@ async def take_samples(
         if turns == GLANCE and _glance_will_do(criterion, samples) and decided(samples):
             break
         if turns >= FEWEST and not _too_early(criterion, samples, active, turns):
-            active = _in_question(criterion, samples, active, turns, eps)
+            whole = math.fsum(sample.seconds for own in samples.values() for sample in own)
+            overdue = whole > _LONGEST and not more_stored()
+            active = _in_question(criterion, samples, active, turns, eps, overdue)
             if active and decided(samples):
                 break
     return samples
@@ -124,7 +128,12 @@ def _too_early(criterion: Criterion, samples: Samples, active: Sequence[str], tu
 
 
 def _in_question(
-    criterion: Criterion, samples: Samples, active: Sequence[str], turns: int, eps: float
+    criterion: Criterion,
+    samples: Samples,
+    active: Sequence[str],
+    turns: int,
+    eps: float,
+    overdue: bool,
 ) -> list[str]:
     """Those of whom more samples could change something."""
     check = criterion.check
@@ -140,8 +149,7 @@ def _in_question(
     if turns < _USUAL_TURNS and not all(math.isfinite(lead.proven) for lead in leads.values()):
         return active  # A large field needs more than the fewest turns to prove anything.
     *_, last_but_one, last = (n for n in LOOKS if check.measure == "time" or n <= _UNTIMED_TURNS)
-    whole = math.fsum(sample.seconds for own in samples.values() for sample in own)
-    if turns >= last or seconds > _PATIENCE_EACH * len(samples) or whole > _LONGEST:
+    if turns >= last or seconds > _PATIENCE_EACH * len(samples) or overdue:
         return []
     race = _Race(field, leads, eps)
     front = [a for a in active if not any(race.clearly_ahead(b, a) for b in field)]

@@ -182,15 +182,19 @@ def test_costly_times_that_decide_nothing_get_a_glance_which_ranks_but_proves_no
     assert len(run(measured(good_enough=2, required=True), a=[3], b=[1])["a"]) >= FEWEST
 
 
-@pytest.mark.parametrize(("seconds", "turns"), [(0.1, 120), (10, 40)])
-def test_time_off_the_clock_ends_the_sampling_too(seconds, turns):
-    chance = random.Random(0)
+@pytest.mark.parametrize(("seconds", "stored", "turns"), [(0.1, 0, 120), (10, 0, 40), (10, 70, 70)])
+def test_time_off_the_clock_ends_the_sampling_after_what_is_stored(seconds, stored, turns):
+    chance, taken = random.Random(0), []
 
     async def take(order):
+        taken.extend(order)
         values = [chance.choice([0.01, 0.02, 0.04]) for _ in order]
         return [Outcome(kind="passed", value=value, seconds=seconds) for value in values]
 
-    samples = asyncio.run(take_samples(measured(), "ab", take, eps=0.04))
+    def more_stored():
+        return taken.count("a") < stored
+
+    samples = asyncio.run(take_samples(measured(), "ab", take, eps=0.04, more_stored=more_stored))
     assert counts(samples) == {"a": turns, "b": turns}
 
 

@@ -188,6 +188,12 @@ async def _measure(
         # With one measure left in doubt between twins, either of them will do.
         return so_far().ruling.mode == "SINGLE"
 
+    def more_stored() -> bool:
+        places = {a: sample_place(criterion.id, len(before.series), a) for a in names}
+        return any(runner.stored(place) > len(taken[a]) for a, place in places.items())
+
     eps = lineup.frozen.constitution.gate.eps
-    await take_samples(criterion, names, take, eps=eps, decided=decided, tell=runner.tell)
+    await take_samples(
+        criterion, names, take, eps=eps, decided=decided, tell=runner.tell, more_stored=more_stored
+    )
     return so_far()

@@ -65,6 +65,9 @@ class JournalledRunner:
     def tell(self, message: str) -> None:
         self._tell(message)
 
+    def stored(self, place: Place) -> int:
+        return len(self._log.results().get(place, ()))
+
     async def prepare(self, environment: Environment) -> str:
         return await (await self.sandbox()).fingerprint(environment)
 
