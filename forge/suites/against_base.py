@@ -1,6 +1,7 @@
 """No test that passes on the base may fail, vanish or be skipped."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from forge.criteria import Check
@@ -22,6 +23,7 @@ from forge.suites.results import (
     some,
 )
 from sandbox.jobs import Outcome
+from sandbox.suite_report import EXPECTED_FAILURE, UNEXPECTED_PASS
 
 # A candidate's new code is not covered here, since its own tests are left out.
 _LOW_COVERAGE = re.compile(r"FAIL Required test coverage|Coverage failure")
@@ -91,6 +93,11 @@ class _Base:
             for tests, why in ((self.failing, "failing"), (self.unsteady, "unsteady"))
             if tests
         ]
+        given = self._runs[0].report.reasons.values()
+        if reasons := [one for one in given if one not in (EXPECTED_FAILURE, UNEXPECTED_PASS)]:
+            commonest, times = Counter(reasons).most_common(1)[0]
+            why = f"{times:,} of them: " * (times < len(reasons)) + telling_line(commonest)
+            notes.append(f"Not counted, as skipped on the base: {count(reasons)} ({why}).")
         if test := self._runs[0].report.stopped_in:
             notes.append(f"The base's run ended during {test}, so no later test counts.")
         return notes

@@ -165,6 +165,7 @@ def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repe
         blueprint = {"existing": {"what": "The sum", "files": ["old.py"]}, "textbook": "Slices."}
         objections = (
             objection("lazy", "import solution\nprint(solution.total(iter([1.0])))", "nearby"),
+            objection("faulty", "import solution\nopen('absent')", "nearby"),
         )
 
         def on_proposal(self, prompt):
@@ -182,6 +183,7 @@ def test_existing_code_is_the_oracle_though_it_is_out(convened, decide, few_repe
 
     verdict, _ = convened(Council(), context=[old, readme], electors=1)
     assert read == [True] * 3
+    assert any("test nothing: 1. faulty" in one and "absent" in one for one in verdict.notes)
     assert (verdict.winner, verdict.eliminated) == ("fsum", ["existing", "strict"])
     (lazy,) = (one for one in verdict.differences if one.input == "lazy")
     assert lazy.ruling.right == ["prints 1.0"]

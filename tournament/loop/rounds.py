@@ -54,7 +54,8 @@ class _Round:
         return [one.id for one in self.entered if one.id not in self.reports]
 
     async def play(self) -> Evidence:
-        if not judged.can_gain(self.before):
+        begun = self.run.record.has(f"round-{self.number}/write")
+        if not (begun or judged.can_gain(self.before)):
             await self._close([NOTHING_TO_GAIN])
             return self.now
         self.run.reporter.tell(f"Round {self.number}: models are writing challengers.")

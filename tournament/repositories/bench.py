@@ -11,13 +11,16 @@ from tournament.decision.sources import read_file
 from tournament.errors import InputError
 from tournament.repositories.own_code import named_files
 
+_SCRIPTS = (".py", ".sh")
+
 
 def bench_criterion(
-    command: str, base: Path, checkout: Path, programs: Mapping[str, Program]
+    command: str, base: Path, checkout: Path, programs: Mapping[str, Program], has_setup: bool
 ) -> tuple[Criterion, list[str]]:
     """A benchmark is often newer than the base. Then all of them are given the same copy."""
     files: dict[str, File] = {}
     notes = []
+    builds = has_setup or "&&" in command or ";" in command
     for name in named_files(command):
         if name.startswith(("/", "../")):
             continue
@@ -35,8 +38,9 @@ def bench_criterion(
         elif os.path.isfile(path := checkout / name):
             rules = IgnoreRules.above(path, checkout)
             # What git ignores is mostly built, and then each candidate builds its own.
-            if not any(map(rules.ignore, (path, *path.parents))):
+            script = name.endswith(_SCRIPTS) and not builds
+            if script or not any(map(rules.ignore, (path, *path.parents))):
                 files[name] = read_file(path)
-    scripts = all(name.endswith((".py", ".sh")) for name in files)
+    scripts = all(name.endswith(_SCRIPTS) for name in files)
     check = Check(test=Command(command=command, files=files, after_setup=scripts), measure="time")
     return Criterion(id="bench", claim=f"`{command}` takes the least time.", check=check), notes

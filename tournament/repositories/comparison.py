@@ -21,6 +21,7 @@ from tournament.errors import InputError
 from tournament.evidence.speed_task import speed_claim
 from tournament.repositories.arguments import Named, default_base, identify
 from tournament.repositories.bench import bench_criterion
+from tournament.repositories.ignored_files import with_ignored_files
 from tournament.repositories.suites import suite_criteria
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "package.json", "go.mod")
@@ -73,9 +74,12 @@ def decision_of(asked: Comparison) -> Decision:
     suites = suite_criteria(
         tree, programs, test=asked.test, all_tests=asked.all_tests, has_task=bool(task)
     )
-    criteria, notes = [*suites.criteria], [*changes.notes, *suites.notes]
+    checkout, data = repository.root / folder, asked.sandbox.data
+    criteria, ignored = with_ignored_files(suites.criteria, checkout, tree, programs, data)
+    notes = [*changes.notes, *suites.notes, *ignored]
     if asked.bench:
-        bench, said = bench_criterion(asked.bench, tree, repository.root / folder, programs)
+        built = bool(asked.sandbox.setup)
+        bench, said = bench_criterion(asked.bench, tree, checkout, programs, has_setup=built)
         criteria.append(bench)
         notes += said
     return Decision(

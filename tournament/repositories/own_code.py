@@ -42,7 +42,10 @@ def tested_files(decision: Decision) -> list[str] | None:
         return None
     selected = plan.criteria[0].check
     tests = [one.check.test for one in decision.criteria if one.check]
-    if not (plan.notes and selected and selected.test in tests):
+    commands = [one.command for one in tests if isinstance(one, Command)]
+    if not (plan.notes and selected and isinstance(selected.test, Command)):
+        return None
+    if selected.test.command not in commands:
         return None
     return sorted({path for one in programs.values() for path in one.files})
 

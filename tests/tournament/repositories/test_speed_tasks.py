@@ -137,6 +137,14 @@ def test_with_no_candidate_models_write_a_diff_to_apply(compare, project, monkey
     assert (project.root / "shop/money.py").read_text() == QUICK
 
 
+def test_no_patch_is_asked_for_if_the_base_fails_the_benchmark(compare):
+    verdict, calls = compare(Writers(), task=None, bench="python absent.py", rounds=2)
+    assert (verdict.mode, calls) == ("ABSTAIN", [])
+    assert verdict.summary.startswith("The base fails bench") and "absent.py" in verdict.summary
+    assert "--data" in verdict.next_steps[0]
+    assert tournament.replay(verdict.record).summary == verdict.summary
+
+
 def only(answer, *marks):
     """The other writers give nothing that can be used."""
     return lambda prompt: answer(prompt) if any(mark in prompt for mark in marks) else {}

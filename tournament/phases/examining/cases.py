@@ -12,7 +12,7 @@ from forge.differences.inside.comparing import raised
 from forge.differences.types import Difference
 from forge.suites.names import file_of, function_of
 from sandbox.jobs import File
-from tournament.domain.differences import other_tests
+from tournament.domain.differences import one_line, other_tests
 from tournament.evidence.differences import breakers
 from tournament.evidence.same_tests import same_new_test
 from tournament.phases.examining.blinding import without_appeals, without_remarks
@@ -73,6 +73,21 @@ def broken(difference: Difference, subject: Subject) -> bool:
     groups = [group for group in difference.groups if watched & {*group.candidates}]
     failing = (raised(g.outcome) or g.outcome.startswith("exits with") for g in groups)
     return difference.kind == "program" and all(failing)
+
+
+def dropped_note(subject: Subject, about: Collection[str] = ()) -> tuple[str, ...]:
+    """On the programs that fail alike everywhere. What they were aimed at is then untested."""
+    dropped = [
+        one
+        for one in subject.evidence.agreements
+        if one.criterion.startswith((ABOUT_THE_TASK, NEARBY)) and broken(one, subject)
+        if not about or {*about} & {*one.groups[0].candidates}
+    ]
+    if not dropped:
+        return ()
+    first = f"{dropped[0].input} {one_line(dropped[0].groups[0].outcome, 160)}"
+    heading = "Examiners' programs that fail for everyone, and so test nothing"
+    return (f"{heading}: {len(dropped)}. {first}",)
 
 
 def cases_of(subject: Subject, about: Collection[str] = ()) -> tuple[list[Case], int]:

@@ -11,7 +11,7 @@ from tournament.common.concurrency import wave
 from tournament.domain.lineup import Additions
 from tournament.evidence.rulings import amendment_for
 from tournament.evidence.scorecard import Evidence
-from tournament.phases.examining.cases import Case, cases_of
+from tournament.phases.examining.cases import Case, cases_of, dropped_note
 from tournament.phases.examining.excusing import count, standing
 from tournament.phases.examining.findings import (
     REFEREES,
@@ -62,7 +62,7 @@ async def referee(run: Run, evidence: Evidence, about: Collection[str] = ()) -> 
         return Additions()
     cases, left_out = cases_of(subject, about)
     note = f"Differences too many or too long to show to the referees, and so open: {left_out}."
-    notes = (note,) if left_out else ()
+    notes = (note,) * bool(left_out) + dropped_note(subject, about)
     if not cases:
         return Additions(notes=notes)
     docs = documentation(subject)
