@@ -41,6 +41,8 @@ class Observing(Frozen):
     """Not to end, where another does, is an outcome once it has shown with nothing else running."""
     missing_keys: bool = omitted(False)
     """A defaultdict differs from a dict. With `same_as` it always does."""
+    error_data: bool = omitted(False)
+    """The data that an exception holds counts, as well as its type."""
     same_as: str | None = None
     right: tuple[str, ...] | None = None
     """Of a ruling's check, which has one input: the outcomes that pass."""

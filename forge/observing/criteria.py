@@ -54,6 +54,7 @@ def call_criterion(
     tolerance: float = TOLERANCE,
     messages: bool = False,
     missing_keys: bool = False,
+    error_data: bool = False,
 ) -> Criterion:
     """Each input is the source of `call`'s arguments or, with no `call`, of a whole call."""
     observing = Observing(
@@ -68,6 +69,7 @@ def call_criterion(
         tolerance=tolerance,
         messages=messages,
         missing_keys=missing_keys,
+        error_data=error_data,
         **pack(inputs),
     )
     return Criterion(id=id, claim=claim, weight=0, check=check_of(observing))

@@ -25,7 +25,16 @@ _REPEAT = (
 _HASH_SEEDS = 4
 _TO_SPARE = 60
 _LONGEST_CALL = 60
-_SETTINGS = {"form", "call", "unpack", "prelude", "messages", "unshared", "missing_keys"}
+_SETTINGS = {
+    "form",
+    "call",
+    "unpack",
+    "prelude",
+    "messages",
+    "unshared",
+    "missing_keys",
+    "error_data",
+}
 
 
 def observing_job(machine: Machine, program: Program, observing: Observing, look: Look) -> Job:

@@ -26,7 +26,16 @@ class Repeated(NamedTuple):
 def tag_of(observing: Observing) -> str:
     """Rulings share a cell, so its report says whose inputs each line is about."""
     what = observing.model_dump_json(
-        include={"form", "call", "prelude", "packed", "messages", "unshared", "missing_keys"}
+        include={
+            "form",
+            "call",
+            "prelude",
+            "packed",
+            "messages",
+            "unshared",
+            "missing_keys",
+            "error_data",
+        }
     )
     return hashlib.sha256(what.encode()).hexdigest()[:12]
 

@@ -50,7 +50,8 @@ class Explorer:
     """Seconds for one cell's inputs."""
     matters: Callable[[Trial], bool]
     place: Place = ("search",)
-    missing_keys: bool = False
+    strict: bool = False
+    """Old behaviour is to be kept, so a defaultdict and an exception's data count."""
     lines_run: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
 
     def trial(self, function: Function, arguments: Arguments) -> Trial:
@@ -173,7 +174,8 @@ class Explorer:
             trace=trace,
             seconds=seconds,
             budget=self.budget,
-            missing_keys=self.missing_keys,
+            missing_keys=self.strict,
+            error_data=self.strict,
         ).check
         assert check is not None
         observing = check.observing

@@ -117,7 +117,7 @@ def notes(
             [one.id for one in lineup.valid if one.simulated],
         ),
     ]
-    if roster and roster.is_host:
+    if roster and roster.is_host and evidence.families:
         found.append(
             "One model wrote everything. It was told not to look at other answers; nothing "
             "enforced that."

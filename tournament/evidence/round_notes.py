@@ -7,6 +7,7 @@ from tournament.domain.rounds import ChallengerReport
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
 
+BASE_FAILS = "No challenger was asked for, since the base fails the benchmark."
 NOTHING_TO_GAIN = "No challenger was asked for, since no check is left on which one could gain."
 
 

@@ -10,9 +10,10 @@ from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Additions
 from tournament.domain.rounds import ChallengerReport
 from tournament.evidence import challengers as judged
+from tournament.evidence.against_base import base_failure
 from tournament.evidence.challengers import Dismissal
 from tournament.evidence.round import confirm, measure_anew
-from tournament.evidence.round_notes import NOTHING_TO_GAIN, round_notes, unseen_note
+from tournament.evidence.round_notes import BASE_FAILS, NOTHING_TO_GAIN, round_notes, unseen_note
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
 from tournament.loop.amending import Step, amend, stored_additions
@@ -56,7 +57,7 @@ class _Round:
     async def play(self) -> Evidence:
         begun = self.run.record.has(f"round-{self.number}/write")
         if not (begun or judged.can_gain(self.before)):
-            await self._close([NOTHING_TO_GAIN])
+            await self._close([BASE_FAILS if base_failure(self.before) else NOTHING_TO_GAIN])
             return self.now
         self.run.reporter.tell(f"Round {self.number}: models are writing challengers.")
         briefing = await briefing_for(self.run, self.number, self.before)

@@ -100,7 +100,7 @@ async def _search(
         plan.setup,
         budget,
         matters,
-        missing_keys=strict,
+        strict=strict,
     )
     for one in plan.functions:
         try:
@@ -173,5 +173,6 @@ def _criterion(
         claim="What each gives for generated inputs.",
         seconds=SECONDS_A_CALL,
         budget=explorer.budget * 2,
-        missing_keys=explorer.missing_keys,
+        missing_keys=explorer.strict,
+        error_data=explorer.strict,
     )

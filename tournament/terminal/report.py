@@ -72,7 +72,8 @@ def _replay_lines(replay: Replay) -> Iterator[str]:
 def _parts(ruling: Ruling, width: int) -> Iterator[RenderableType]:
     verdict = ruling if isinstance(ruling, Verdict) else None
     names = ruling.winner or ", ".join(ruling.shortlist)
-    twins = f" (or its twins: {', '.join(ruling.twins)})" if ruling.twins else ""
+    plural = "s" * (len(ruling.twins) > 1)
+    twins = f" (or its twin{plural}: {', '.join(ruling.twins)})" if ruling.twins else ""
     yield Text()
     yield Text.assemble(
         (f" {ruling.mode} ", f"bold reverse {_COLOURS[ruling.mode]}"),

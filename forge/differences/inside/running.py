@@ -18,7 +18,7 @@ from typing import Any
 
 from .comparing import LIMIT
 from .masking import TEMP, masked
-from .values import PLAIN, abridged, shown
+from .values import PLAIN, abridged, held_by, shown
 
 OUTPUT = f"{TEMP}/output"
 _PROGRAM = f"{TEMP}/0/program.py"
@@ -131,7 +131,7 @@ class Caller:
                 value = function(*args, **keywords)
             text = "returns " + (repr(value) if type(value) is str else shown(value))
         except BaseException as error:
-            text = failure(error)
+            text = failure(error) + held_by(error)
         for name, argument, before in watched or ():
             if (after := _state(argument)) != before:
                 changes += f"\nand changes {name} to {after}"

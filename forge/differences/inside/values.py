@@ -26,8 +26,9 @@ _DEEPEST = 60
 _DEEPEST_STATE = 3
 """Below an object that has a `repr`, whose attributes may lead to everything else."""
 _BUILT_IN = (list, tuple, dict, str, bytes, int, float)
+_DATA = (list, tuple, dict, set, frozenset, int, float, bool)
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
-SETTINGS = types.SimpleNamespace(missing_keys=False)
+SETTINGS = types.SimpleNamespace(missing_keys=False, error_data=False)
 """The worker sets these from its order."""
 
 
@@ -102,6 +103,19 @@ def _object(value: Any, show: Any, show_state: Any) -> str:
                 # A logger's attributes lead to every other logger.
                 return text if home == "logging" else text + _left_out(value, text, show_state)
     return f"<{name}{_contents(value, show)}>"
+
+
+def held_by(error: BaseException, lead: str = "\n") -> str:
+    """The plain data in an exception's public attributes. A string there is only its wording."""
+    if not SETTINGS.error_data:
+        return ""
+    with suppress(Exception):
+        show = functools.partial(shown, drain=False)
+        stored = {name: item for name, item in _state(error).items() if name[:1] != "_"}
+        public = ATTRIBUTES.to_show(error, stored, show)
+        if parts := [f"{name}={show(item)}" for name, item in public if type(item) in _DATA]:
+            return f"{lead}which holds {', '.join(parts)}"
+    return ""
 
 
 def _has_own_zone(value: Any) -> bool:
@@ -196,7 +210,7 @@ def _drained(value: Any, show: Any) -> str:
     except MemoryError:
         raise
     except Exception as error:
-        items.append(f"then raises {type(error).__name__}")
+        items.append(f"then raises {type(error).__name__}{held_by(error, ' ')}")
     return f"<iterator of {', '.join(items) or 'nothing'}{', ...' * (len(items) == MOST_ITEMS)}>"
 
 

@@ -93,6 +93,7 @@ def work(order: dict[str, Any], inputs: list[Any], start: int, ledger: Ledger) -
     _limit_memory(order["memory"])
     ATTRIBUTES.begin(order.get("unshared", ()), ledger.note)
     SETTINGS.missing_keys = order.get("missing_keys", False)
+    SETTINGS.error_data = order.get("error_data", False)
     apart, texts = order["apart"], order["texts"]
     for at in range(start, len(inputs)):
         position[0] = at

@@ -142,6 +142,7 @@ def test_no_patch_is_asked_for_if_the_base_fails_the_benchmark(compare):
     assert (verdict.mode, calls) == ("ABSTAIN", [])
     assert verdict.summary.startswith("The base fails bench") and "absent.py" in verdict.summary
     assert "--data" in verdict.next_steps[0]
+    assert any("since the base fails" in note for note in verdict.notes)
     assert tournament.replay(verdict.record).summary == verdict.summary
 
 
