@@ -47,10 +47,11 @@ def with_ignored_files(
 
 def _beside_the_code(checkout: Path, base: Path) -> Iterator[str]:
     """Those in a Python package or among the tests. A folder that is wholly ignored is one name."""
-    if not checkout.is_dir():
+    git = Repository(checkout)
+    if git.ask("rev-parse", "--is-inside-work-tree") != "true":
         return
     listed = ("--others", "--ignored", "--exclude-standard", "--directory")
-    for name in Repository(checkout).names("ls-files", *listed):
+    for name in git.names("ls-files", *listed):
         path = PurePosixPath(name)
         if path.name.endswith((*_BUILT_OR_LITTER, "~", "version.py")) or (base / name).exists():
             continue
