@@ -23,5 +23,6 @@ def _located(value: Any, paths: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
         return {key: _located(one, paths) for key, one in value.items()}
     if isinstance(value, tuple | list):
-        return type(value)(_located(one, paths) for one in value)
+        make = getattr(value, "_make", type(value))  # A named tuple takes no iterable.
+        return make(_located(one, paths) for one in value)
     return value

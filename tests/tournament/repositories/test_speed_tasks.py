@@ -14,10 +14,12 @@ from gate import Cell
 from tests.loopback import Loopback
 from tests.tournament.scripted import ScriptedCouncil, ruled
 from tournament.domain.display import shown_cell
+from tournament.evidence.challengers import Dismissal
 from tournament.evidence.round import lineup_of
 from tournament.evidence.speed_task import speed_column
 from tournament.loop.replay import recompute
-from tournament.record.folder import Record
+from tournament.phases.challenging.unseen import Unseen
+from tournament.record.folder import Record, writing
 
 pytestmark = pytest.mark.usefixtures("few_repeats", "few_samples")
 TASK = "Make total() faster, and keep its behaviour."
@@ -144,6 +146,14 @@ def test_no_patch_is_asked_for_if_the_base_fails_the_benchmark(compare):
     assert "--data" in verdict.next_steps[0]
     assert any("since the base fails" in note for note in verdict.notes)
     assert tournament.replay(verdict.record).summary == verdict.summary
+
+
+def test_a_comparisons_record_reads_back_whom_unseen_inputs_dismissed(tmp_path):
+    unseen = Unseen(dismissed={"cached": Dismissal("overfits", "Its lead did not hold.")})
+    with writing(tmp_path / "r") as record:
+        record.commit("round-2/unseen", unseen)
+        record.host_paths = {"0" * 64: "the base's checkout"}
+        assert record.stage("round-2/unseen", Unseen).dismissed["cached"].fate == "overfits"
 
 
 def only(answer, *marks):
