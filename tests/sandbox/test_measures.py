@@ -1,4 +1,4 @@
-"""The three measures. Times are only compared with sleeps, or across gaps far wider than noise."""
+"""The three measures. Times are only compared with sleeps."""
 
 import asyncio
 
@@ -46,7 +46,8 @@ def test_time_leaves_out_the_checks_own_work_and_untimed_calls(cells):
     cells.stays_under(0.3, job(SLEEPER, check, "time"))
 
 
-def test_the_gap_between_json_and_orjson_is_not_hidden_by_the_link(cells):
+def test_an_extension_gets_plain_values_under_the_clock(cells):
+    """orjson refuses stand-ins. Whether its lead over json shows is for tests.bench.json_gap."""
     check = """
         import json
         def check(c):
@@ -54,14 +55,12 @@ def test_the_gap_between_json_and_orjson_is_not_hidden_by_the_link(cells):
             assert json.loads(c.dumps(rows)) == rows
     """
     wheel = Environment(packages=("orjson",), wheels_only=True)
-    jobs = [job(f"from {one} import dumps", check, "time", wheel) for one in ("json", "orjson") * 3]
     try:
-        times = [outcome.value for outcome in cells.wait(cells.sandbox.run_alone(jobs))]
+        assert cells.passes("from orjson import dumps", check, "time", wheel).value > 0
     except EnvironmentRefused as error:
         if "No matching distribution" not in str(error):
             raise
         pytest.skip("orjson has no wheel for this Python yet")
-    assert min(times[::2]) > 3 * min(times[1::2])
 
 
 def test_memory_is_the_peak_above_an_idle_process(cells):

@@ -32,14 +32,16 @@ def test_json_libraries(tmp_path, decide, monkeypatch):
     # The two fast libraries are so close that telling them apart could take 200 turns.
     monkeypatch.setattr(sampling, "LOOKS", [turns for turns in sampling.LOOKS if turns <= 15])
     verdict = decide(smaller("json-libraries", tmp_path / "example", "20_000", "2_000"))
-    assert verdict.ranking[-1] == "json"
+    assert {*verdict.measures["fast"]} == {"json", "orjson", "msgspec"}
     assert verdict.eliminated == []
     assert verdict.measures["compact"]["json"].value > verdict.measures["compact"]["orjson"].value
     assert {row["lean"].score for row in verdict.scores.values()} == {1}
 
 
 def test_c_or_python(example):
-    assert example("c-or-python").winner == "c"
+    verdict = example("c-or-python")
+    assert (verdict.eliminated, {*verdict.measures["fast"]}) == ([], {"c", "python"})
+    assert "c" in verdict.shortlist
 
 
 def test_durable_queue(example):

@@ -87,7 +87,7 @@ def test_a_sound_cache_differs_in_nothing_and_a_repeating_benchmark_is_named(pro
     # On a list or a float, `stars` only fails by accident.
     project.branch("new", {"marks.py": decorated("functools.lru_cache(typed=True)", "stars")})
     slow = "import marks, time\nfor n in range(40):\n    marks.stars(n % 4), marks.tally(n)\n"
-    slow += "if not hasattr(marks.stars, 'cache_info'):\n    sum(range(10**7))\n"
+    slow += "if not hasattr(marks.stars, 'cache_info'):\n    time.sleep(0.3)\n"
     project.write({"bench.py": slow})
     verdict = compare("new", search=30, bench="python bench.py")
     assert verdict.differences == []
