@@ -11,6 +11,18 @@ from forge.differences.looks import Unshared
 from gate.frozen import Frozen, omitted
 from sandbox.jobs import File
 
+SETTINGS = {
+    "form",
+    "call",
+    "unpack",
+    "prelude",
+    "messages",
+    "unshared",
+    "missing_keys",
+    "error_data",
+}
+"""The fields that tell a cell how to run an input, and what to report of it."""
+
 
 class Observing(Frozen):
     form: Literal["programs", "source", "data"]

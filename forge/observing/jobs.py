@@ -7,7 +7,7 @@ from importlib import resources
 
 from forge.criteria import Machine
 from forge.differences.looks import Look
-from forge.differences.observing import Observing, pack
+from forge.differences.observing import SETTINGS, Observing, pack
 from forge.observing.comparison import FEW
 from forge.observing.repeats import tag_of
 from forge.results import Repeats
@@ -25,16 +25,6 @@ _REPEAT = (
 _HASH_SEEDS = 4
 _TO_SPARE = 60
 _LONGEST_CALL = 60
-_SETTINGS = {
-    "form",
-    "call",
-    "unpack",
-    "prelude",
-    "messages",
-    "unshared",
-    "missing_keys",
-    "error_data",
-}
 
 
 def observing_job(machine: Machine, program: Program, observing: Observing, look: Look) -> Job:
@@ -58,7 +48,7 @@ def repeating_job(
     """For one `same_as`, or for rulings. Those that are called alike share their imports."""
     groups: dict[str, dict[str, Observing]] = {}
     for one in checks:
-        groups.setdefault(one.model_dump_json(include=_SETTINGS), {})[tag_of(one)] = one
+        groups.setdefault(one.model_dump_json(include=SETTINGS), {})[tag_of(one)] = one
     turns, files = min(_HASH_SEEDS, allowed.most), dict(_code())
     for number, group in enumerate(groups.values()):
         first = next(iter(group.values()))
@@ -93,7 +83,7 @@ def driver_files(
 def _order(
     observing: Observing, look: Look, module: str | None, limits: Limits, *, closely: bool
 ) -> dict[str, File]:
-    order = observing.model_dump(include=_SETTINGS) | {
+    order = observing.model_dump(include=SETTINGS) | {
         "module": module,
         "memory": limits.memory,
         "budget": float(observing.budget),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from forge import confirmation
 from forge.confirmation import OF_A_DISPUTE, beyond_chance
 from forge.differences.looks import Sighting, read_sighting
-from forge.differences.observing import Observing
+from forge.differences.observing import SETTINGS, Observing
 from forge.results import Repeats, Scored
 from gate import Cell
 from sandbox.jobs import Outcome
@@ -25,18 +25,8 @@ class Repeated(NamedTuple):
 
 def tag_of(observing: Observing) -> str:
     """Rulings share a cell, so its report says whose inputs each line is about."""
-    what = observing.model_dump_json(
-        include={
-            "form",
-            "call",
-            "prelude",
-            "packed",
-            "messages",
-            "unshared",
-            "missing_keys",
-            "error_data",
-        }
-    )
+    # Stored reports hold tags that were made without `unpack`.
+    what = observing.model_dump_json(include=SETTINGS - {"unpack"} | {"packed"})
     return hashlib.sha256(what.encode()).hexdigest()[:12]
 
 

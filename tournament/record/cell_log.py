@@ -41,6 +41,9 @@ class CellLog:
             for place, runs in self._results.items()
         }
 
+    def count(self, place: Place) -> int:
+        return sum(map(len, self._results.get(place, {}).values()))
+
     def note_job(
         self,
         key: str,

@@ -66,7 +66,7 @@ class JournalledRunner:
         self._tell(message)
 
     def stored(self, place: Place) -> int:
-        return len(self._log.results().get(place, ()))
+        return self._log.count(place)
 
     async def prepare(self, environment: Environment) -> str:
         return await (await self.sandbox()).fingerprint(environment)
