@@ -13,6 +13,7 @@ from sandbox.jobs import File
 from tests.tournament.scripted import (
     EXACT,
     NAIVE,
+    QUESTION,
     ScriptedCouncil,
     objection,
     program,
@@ -217,3 +218,33 @@ def test_referees_read_the_users_documents_and_none_of_the_code(question):
     assert first == ([] if "VALID" in question else ["notes.md:\nTotals are in euros."])
     assert last.startswith("docs/VALID.txt, its beginning:\nOnly lists are valid.")
     assert 11_900 < len(last) < 12_100
+
+
+@pytest.mark.parametrize(
+    ("scope", "mode", "eliminated"),
+    [("stated", "ABSTAIN", 2), ("unfair", "SINGLE", 1), ("undecided", "SINGLE", 1)],
+)
+def test_a_sole_survivor_is_examined(convened, few_repeats, scope, mode, eliminated):
+    """It passes every check that was written blind, and refuses an iterator."""
+    strict = EXACT.replace("fsum(values)", "fsum(values[:])")
+
+    class Council(ScriptedCouncil):
+        objections = (
+            objection("lazy", "import solution\nprint(solution.total(iter([1.0])))"),
+            objection("rounding", "import solution\nprint(solution.total([0.1] * 10))", "nearby"),
+        )
+
+        def on_proposal(self, prompt):
+            name, source = ("loop", NAIVE) if "textbook" in prompt else ("strict", strict)
+            return {"name": name, "summary": "", **program(source)}
+
+        def ruling(self, source, outcomes, before):
+            right = [x for x, text in outcomes.items() if text.endswith("1.0")]
+            if scope == "stated":
+                return ruled("stated", right, outcomes.keys() - right, QUESTION)
+            return ruled("unfair" if scope == "unfair" else "implied")
+
+    verdict, _ = convened(Council(), electors=1, candidates=2)
+    assert (verdict.mode, len(verdict.eliminated)) == (mode, eliminated)
+    assert [one.input for one in verdict.differences] == ["lazy"] * (scope != "undecided")
+    assert tournament.replay(verdict.record).mode == mode

@@ -95,7 +95,7 @@ def test_equal_drafts_need_no_registrar_and_writers_wait_for_a_ratification(host
         {"Blueprint": 1},
         {"CheckDraft": 1},
         {"Proposal": 2},
-        {"Labels": 1},  # One candidate is left, so no examiner could show a difference.
+        {"Labels": 1, "Objections": 3},
     ]
     assert tournament.plan(QUESTION, council="host", ratify=True).waves == len(waves)
     assert not any("readable" in prompt for prompt in prompts(waves, "Proposal"))

@@ -70,7 +70,7 @@ class Case:
 def broken(difference: Difference, subject: Subject) -> bool:
     """Whether a program ends in an uncaught exception everywhere, and so shows only its fault."""
     watched = {*subject.contenders, subject.base}
-    groups = [group for group in difference.groups if watched & {*group.candidates}]
+    groups = [g for g in difference.groups if subject.is_alone or watched & {*g.candidates}]
     failing = (raised(g.outcome) or g.outcome.startswith("exits with") for g in groups)
     return difference.kind == "program" and all(failing)
 

@@ -81,8 +81,7 @@ def _can_examine(run: Run, subject: Subject) -> bool:
     """Nothing may be added to a constitution that is being reused."""
     if not run.roster or run.decision.frozen_probes is not None:
         return False
-    # A program's outcome becomes a case only beside another's.
-    if len({*subject.contenders, *filter(None, [subject.base])}) < 2:
+    if len(subject.observed) < 2:
         return False
     programs = [one.program for one in subject.contenders.values() if not one.simulated]
     deciding = any(one.required or one.weight for one in subject.evidence.lineup.criteria)
@@ -128,10 +127,16 @@ async def _examine(
             programs[ABOUT_THE_TASK if about_task else NEARBY][name] = source
     taken = {one.id for one in lineup.criteria}
     claim = "The examiners' programs, which only show what each candidate does."
-    among = sorted({*subject.contenders, *filter(None, [subject.base])})
+    if subject.is_alone:
+        # To differ from a loser is no doubt, so only an objection is worth running.
+        del programs[NEARBY]
     criteria = tuple(
         program_criterion(
-            fresh(name, taken), own, claim=claim, among=among, hangs=name == ABOUT_THE_TASK
+            fresh(name, taken),
+            own,
+            claim=claim,
+            among=subject.observed,
+            hangs=name == ABOUT_THE_TASK,
         )
         for name, own in programs.items()
         if own

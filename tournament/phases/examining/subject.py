@@ -58,6 +58,22 @@ class Subject:
             if name in self.only or not self.only
         }
 
+    @cached_property
+    def observed(self) -> list[str]:
+        """On whom the examiners' programs run.
+
+        An outcome becomes a case only beside another's, so a sole survivor gets a loser as company.
+        """
+        names = {*self.contenders, *filter(None, [self.base])}
+        runnable = self.evidence.lineup.runnable.items()
+        losers = [a for a, one in runnable if a not in names and one.program and one.program.module]
+        return sorted([*names, *losers[: len(names) == 1]])
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether there is one survivor, and no earlier code to hold it against."""
+        return len({*self.contenders, *filter(None, [self.base])}) == 1
+
     def programs(self, criterion: str) -> dict[str, str]:
         """By name, the source of those that a criterion observes."""
         check = next(one.check for one in self.evidence.lineup.criteria if one.id == criterion)
