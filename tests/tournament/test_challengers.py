@@ -342,18 +342,19 @@ def test_the_host_improves_a_record_that_stays_whole_while_it_waits(record):
         tournament.improve(record, rounds=2)
     with pytest.raises(tournament.InputError, match="tournament resume"):
         tournament.rule(record, "3fa2c1", either=True)
-    requests, verdict = json.loads(done.stdout)["requests"], None
+    requests, verdict, events = json.loads(done.stdout)["requests"], None, []
     while verdict is None:
         waves.append(len(requests))
         for request in (json.loads(Path(path).read_text()) for path in requests):
             answer = script.answer(request["schema"]["title"], request["prompt"])
             Path(request["answer_path"]).write_text(json.dumps(answer))
         try:
-            verdict = tournament.resume(record)
+            verdict = tournament.resume(record, progress=events.append)
         except tournament.WaitingForAnswers as waiting:
             requests = waiting.requests
     assert (waves, verdict.winner, verdict.manifest.calls) == ([4, 2], "fast", 6)
     assert tournament.replay(record).manifest == verdict.manifest
+    assert sum("writing challengers" in (one.message or "") for one in events) == 1
     assert not {".pending", "requests", "answers"} & {one.name for one in record.iterdir()}
 
 

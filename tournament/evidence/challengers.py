@@ -7,7 +7,6 @@ from forge.measures import Reading
 from tournament.domain.decision import Candidate
 from tournament.domain.differences import allowed, names, one_line, ruled_wrong, telling
 from tournament.domain.rounds import ChallengerReport, Fate, Round
-from tournament.evidence.against_base import base_failure
 from tournament.evidence.preference import preferred
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
@@ -32,8 +31,6 @@ def explained(sentence: str, evidence: str) -> str:
 def can_gain(before: Evidence) -> bool:
     """Whether any candidate could do better, by a run, than those that are there."""
     ruling, criteria = before.ruling, before.lineup.criteria
-    if not ruling.shortlist and base_failure(before):
-        return False
     if not ruling.shortlist:
         deciding = any(one.check and (one.required or one.weight) for one in criteria)
         return deciding or bool(before.field.reference)

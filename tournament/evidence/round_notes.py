@@ -4,11 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from tournament.domain.differences import names
 from tournament.domain.rounds import ChallengerReport
+from tournament.evidence.against_base import base_failure
+from tournament.evidence.challengers import can_gain
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
 
-BASE_FAILS = "No challenger was asked for, since the base fails the benchmark."
-NOTHING_TO_GAIN = "No challenger was asked for, since no check is left on which one could gain."
+
+def why_no_round(before: Evidence) -> str | None:
+    if not before.ruling.shortlist and base_failure(before):
+        return "No challenger was asked for, since the base fails the benchmark."
+    if not can_gain(before):
+        return "No challenger was asked for, since no check is left on which one could gain."
+    return None
 
 
 def round_notes(

@@ -24,6 +24,10 @@ async def amend(
     return await run_round(run.runner, evidence.lineup.plus(additions), evidence, measure=measure)
 
 
+def is_amended(record: Record, name: str) -> bool:
+    return record.has(_STAGE + name)
+
+
 def stored_additions(record: Record, name: str) -> Additions:
     return record.stage(_STAGE + name, Additions)
 

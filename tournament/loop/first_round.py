@@ -9,7 +9,8 @@ from tournament.domain.lineup import Additions, Candidates, Estimates, Lineup
 from tournament.evidence.early import likely_confirmation
 from tournament.evidence.round import run_round
 from tournament.evidence.scorecard import Evidence
-from tournament.loop.amending import Step
+from tournament.loop.amending import Step, is_amended
+from tournament.loop.refusing import refuse_broken_base
 from tournament.phases.candidates import generate, only_examined
 from tournament.phases.estimates import estimate
 from tournament.phases.examining.examiners import examine
@@ -35,9 +36,10 @@ async def first_round(run: Run, lineup: Lineup) -> tuple[Evidence, Step]:
     The registrar and the estimators never see a result, and examiners need only know who is out.
     So all are asked together, once the checks have run and before anything is measured.
     """
-    if not _is_labelled(run):
-        return await _measured(run, Evidence(lineup, {})), examine
     screened = await run_round(run.runner, lineup, measure=False)
+    refuse_broken_base(run.decision, screened)
+    if not _is_labelled(run):
+        return await _measured(run, screened), examine
     with run.meanwhile(likely_confirmation(screened)):
         evidence, _ = await both(_measured(run, screened), _ask_examiners(run, screened))
     return evidence, partial(_examined, screened)
@@ -64,7 +66,7 @@ async def _measured(run: Run, earlier: Evidence) -> Evidence:
 
 
 async def _ask_examiners(run: Run, screened: Evidence) -> None:
-    if not run.record.has("amend/examine"):
+    if not is_amended(run.record, "examine"):
         await run.ahead("bracket", examine(run, screened))
 
 

@@ -10,13 +10,12 @@ from tournament.domain.decision import Candidate
 from tournament.domain.lineup import Additions
 from tournament.domain.rounds import ChallengerReport
 from tournament.evidence import challengers as judged
-from tournament.evidence.against_base import base_failure
 from tournament.evidence.challengers import Dismissal
 from tournament.evidence.round import confirm, measure_anew
-from tournament.evidence.round_notes import BASE_FAILS, NOTHING_TO_GAIN, round_notes, unseen_note
+from tournament.evidence.round_notes import round_notes, unseen_note, why_no_round
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
-from tournament.loop.amending import Step, amend, stored_additions
+from tournament.loop.amending import Step, amend, is_amended, stored_additions
 from tournament.phases.challenging.briefing import Briefing, briefing_for
 from tournament.phases.challenging.probing import probe, programs_run, went_silent
 from tournament.phases.challenging.unseen import Unseen, try_unseen, untested
@@ -55,16 +54,17 @@ class _Round:
         return [one.id for one in self.entered if one.id not in self.reports]
 
     async def play(self) -> Evidence:
-        begun = self.run.record.has(f"round-{self.number}/write")
-        if not (begun or judged.can_gain(self.before)):
-            await self._close([BASE_FAILS if base_failure(self.before) else NOTHING_TO_GAIN])
-            return self.now
-        self.run.reporter.tell(f"Round {self.number}: models are writing challengers.")
+        if not self._is_past("write"):
+            if why := why_no_round(self.before):
+                await self._close([why])
+                return self.now
+            self.run.reporter.tell(f"Round {self.number}: models are writing challengers.")
         briefing = await briefing_for(self.run, self.number, self.before)
         await self._enter(briefing)
         self._dismiss({c.id: judged.screened(self.before, self.now, c) for c in self.entered})
         if self.left:
-            self.run.reporter.tell(f"Trying unseen inputs on {', '.join(self.left)}.")
+            if not self._is_past("examine"):
+                self.run.reporter.tell(f"Trying unseen inputs on {', '.join(self.left)}.")
             await self._try(briefing)
         await self._settle()
         gained = judged.gainers(self.before, self.now, self.left)
@@ -149,6 +149,10 @@ class _Round:
         name = f"round-{self.number}/{step}"
         self.now = await amend(self.run, name, adding, self.now, measure=False)
         return stored_additions(self.run.record, name)
+
+    def _is_past(self, step: str) -> bool:
+        """A resumed run reads such a step back from the record."""
+        return is_amended(self.run.record, f"round-{self.number}/{step}")
 
     def _dismiss(self, dismissals: Mapping[str, Dismissal | None]) -> None:
         for one in self.entered:

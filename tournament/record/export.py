@@ -47,6 +47,8 @@ def export(lineup: Lineup, verdict: Verdict, decision: Decision) -> tuple[bytes,
         if not (decision.base and candidate.id == BASE):
             table = _candidate(candidate, lineup, files)
             parts.append(f"[[candidates]]\n{_toml(table, 'candidates')}")
+    gone = (one for one in lineup.entrants if one.id in lineup.withdrawn)
+    files |= {patch_file(one.id): one.patch for one in gone if one.patch}
     return (_HEADER + "\n".join(parts)).encode(), files
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from tournament.common.names import candidate_folder, patch_file
 from tournament.domain.rounds import Round
 from tournament.errors import InputError
 
@@ -10,8 +11,9 @@ from tournament.errors import InputError
 def refuse_withdrawn(name: str, rounds: Iterable[Round], record: Path) -> None:
     for each in rounds:
         for one in (one for one in each.challengers if one.id == name and one.fate != "kept"):
-            folder, why = record / "candidates" / name, one.reason.partition("\n")[0]
-            code = f" Its code is in {folder}." if folder.is_dir() else ""
+            places = (record / patch_file(name), record / candidate_folder(name))
+            code = next((f" Its code is in {path}." for path in places if path.exists()), "")
+            why = one.reason.partition("\n")[0]
             raise InputError(
                 f"{name} is a challenger that was withdrawn in round {each.number}. {why}{code} "
                 "Name a candidate of the verdict instead."

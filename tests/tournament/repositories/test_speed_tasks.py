@@ -13,6 +13,7 @@ from forge.results import Scored
 from gate import Cell
 from tests.loopback import Loopback
 from tests.tournament.scripted import ScriptedCouncil, ruled
+from tournament.common.names import patch_file
 from tournament.domain.display import shown_cell
 from tournament.evidence.challengers import Dismissal
 from tournament.evidence.round import lineup_of
@@ -135,6 +136,9 @@ def test_with_no_candidate_models_write_a_diff_to_apply(compare, project, monkey
     assert SLOW in shown and "time.sleep, from shop/money.py:4 total" in shown
     assert "workload = " not in shown and "def test_" not in shown and "bench.py:" not in shown
     assert tournament.replay(verdict.record).winner == "awake"
+    with pytest.raises(tournament.InputError, match=r"withdrawn in round 2.*patches/other"):
+        tournament.apply(verdict.record, "other")
+    assert "+    return sum(prices) if" in (verdict.record / patch_file("other")).read_text()
     assert tournament.apply(verdict.record).files == ["shop/money.py"]
     assert (project.root / "shop/money.py").read_text() == QUICK
 
@@ -146,6 +150,12 @@ def test_no_patch_is_asked_for_if_the_base_fails_the_benchmark(compare):
     assert "--data" in verdict.next_steps[0]
     assert any("since the base fails" in note for note in verdict.notes)
     assert tournament.replay(verdict.record).summary == verdict.summary
+
+
+def test_a_base_on_which_no_test_passes_is_refused_before_any_sample(compare, monkeypatch):
+    monkeypatch.setattr("tournament.evidence.round.take_samples", lambda *_, **__: pytest.fail())
+    with pytest.raises(tournament.InputError, match="No test passes on the base"):
+        compare(Council(), {"quick": QUICK}, task=None, bench="python bench.py", test="false")
 
 
 def test_a_comparisons_record_reads_back_whom_unseen_inputs_dismissed(tmp_path):
