@@ -10,6 +10,7 @@ from forge.context import Context
 from forge.differences.inside.values import abridged
 from forge.differences.types import Difference, OutcomeGroup
 from sandbox.jobs import File
+from tests.tournament.decisions import write_decision
 from tests.tournament.scripted import (
     EXACT,
     NAIVE,
@@ -248,3 +249,24 @@ def test_a_sole_survivor_is_examined(convened, few_repeats, scope, mode, elimina
     assert (verdict.mode, len(verdict.eliminated)) == (mode, eliminated)
     assert [one.input for one in verdict.differences] == ["lazy"] * (scope != "undecided")
     assert tournament.replay(verdict.record).mode == mode
+
+
+def test_referees_are_told_which_outcome_is_that_of_a_same_as_standard(
+    convened, few_repeats, tmp_path
+):
+    """The given inputs are all lists, so only an examiner's program shows the difference."""
+    files = {"strict.py": EXACT.replace("fsum(values)", "fsum(values[:])"), "in.jsonl": "[1.5]\n"}
+    same = {"id": "same", "required": True, "same_as": "old", "call": "total", "inputs": "in.jsonl"}
+    field = [{"id": "old", "path": "exact.py"}, {"id": "strict", "path": "strict.py"}]
+    folder = write_decision(tmp_path / "d", files, criteria=[same], candidates=field)
+
+    class Council(ScriptedCouncil):
+        objections = (
+            objection("lazy", "import solution\nprint(solution.total(iter([1.0])))", "nearby"),
+        )
+
+        def ruling(self, source, outcomes, before):
+            return ruled("untouched", [before], outcomes.keys() - {before})
+
+    verdict, _ = convened(Council(), folder, candidates=None, search=0)
+    assert (verdict.winner, verdict.eliminated) == ("old", ["strict"])

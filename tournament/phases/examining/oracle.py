@@ -9,7 +9,7 @@ from dataclasses import replace
 from forge.observing.criteria import outcome_criterion
 from forge.seams import CellRunner
 from sandbox.jobs import Program
-from tournament.domain.decision import EXISTING, Candidate
+from tournament.domain.decision import Candidate
 from tournament.evidence.round import lineup_of, run_round
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.examining.findings import Finding, left_open
@@ -26,10 +26,11 @@ async def without_old_faults(
     If they all break it, it may be the very fault, and is left open. If one keeps it, it stands.
     If nothing shows either, it stands only where some candidate meets it.
     """
-    evidence = subject.evidence
-    if subject.base != EXISTING or EXISTING not in evidence.eliminated:
+    evidence, old = subject.evidence, subject.base
+    if not old or old == evidence.field.reference or old not in evidence.eliminated:
         return list(findings)
-    controls, sources = _known_good(evidence), {one.id: one for one in evidence.lineup.criteria}
+    controls = _known_good(evidence, old)
+    sources = {one.id: one for one in evidence.lineup.criteria}
     demands = {
         one.id: outcome_criterion(
             f"kept-{one.id}",
@@ -63,7 +64,7 @@ async def without_old_faults(
     return list(map(judged, findings))
 
 
-def _known_good(evidence: Evidence) -> dict[str, dict[str, Program]]:
+def _known_good(evidence: Evidence, old: str) -> dict[str, dict[str, Program]]:
     """For each requirement that the existing code fails, its check's `must_pass`, by name."""
     return {
         one.id: {
@@ -72,5 +73,5 @@ def _known_good(evidence: Evidence) -> dict[str, dict[str, Program]]:
         }
         for one in evidence.lineup.criteria
         if one.required and one.check and one.check.must_pass
-        if (cell := evidence.columns[one.id].cells.get(EXISTING)) and cell.score == 0
+        if (cell := evidence.columns[one.id].cells.get(old)) and cell.score == 0
     }

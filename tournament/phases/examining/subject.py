@@ -45,7 +45,15 @@ class Subject:
         """Whose behaviour should stay, where the task asks for no change."""
         existing = self.evidence.lineup.runnable.get(EXISTING)
         adapted = existing is not None and existing.origin == "council"
-        return self.evidence.field.reference or (EXISTING if adapted else None)
+        return self.evidence.field.reference or (EXISTING if adapted else self._standard)
+
+    @property
+    def _standard(self) -> str | None:
+        """The one candidate that the decision's `same_as` requirements name."""
+        checks = (one.check for one in self.evidence.lineup.criteria if one.required and one.check)
+        named = {one.observing.same_as for one in checks if one.observing}
+        named &= self.evidence.lineup.runnable.keys()
+        return named.pop() if len(named) == 1 else None
 
     @cached_property
     def contenders(self) -> dict[str, Candidate]:
