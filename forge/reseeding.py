@@ -28,7 +28,29 @@ class _Once:
                     self._known[key] = packed
             return result
 
+        call.once_for = name, found
         return call
+
+
+class _BoxOnce:
+    """Likewise for `box.map`, which must still be given the candidate's own function."""
+
+    def __init__(self, box):
+        self._box, self._known = box, {}
+
+    def __getattr__(self, name):
+        return getattr(self._box, name)
+
+    def map(self, function, *iterables):
+        if not hasattr(function, "once_for"):
+            return self._box.map(function, *iterables)
+        name, function = function.once_for
+        rows, known = list(zip(*iterables)), self._known.setdefault(name, {})
+        keys = [_packed(row) or object() for row in rows]
+        fresh = {key: row for key, row in zip(keys, rows) if key not in known}
+        if fresh:
+            known.update(zip(fresh, self._box.map(function, *zip(*fresh.values()))))
+        return [known[key] for key in keys]
 
 
 def _packed(value):
@@ -47,7 +69,7 @@ _whole_check = check
 
 
 def check(candidate, box):
-    return _whole_check(*(_Once(candidate), box)[: _whole_check.__code__.co_argcount])
+    return _whole_check(*(_Once(candidate), _BoxOnce(box))[: _whole_check.__code__.co_argcount])
 '''
 
 

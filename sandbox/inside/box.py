@@ -1,7 +1,7 @@
 """The `box` that a check is given."""
 
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from time import perf_counter
@@ -29,6 +29,14 @@ class Box:
     def timed(self) -> AbstractContextManager[None]:
         """With this in a check, the time measure counts only the calls made inside it."""
         return self._session.stopwatch.block()
+
+    def map(self, function: Any, /, *iterables: Iterable[Any]) -> list[Any]:
+        """Like `list(map(...))`, but the loop runs on the candidate's side, at no cost a call."""
+        if not iterables:
+            raise TypeError("box.map() needs a function and at least one list of arguments")
+        rows = list(zip(*iterables, strict=False))
+        columns = [list(column) for column in zip(*rows, strict=True)]
+        return self._session.call_each(function, columns) if rows else []
 
     def crash(self) -> None:
         """Kill all the candidate's processes, keep its files, and load it again."""

@@ -9,13 +9,14 @@ import ast
 import functools
 import operator
 import threading
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Iterator
 from time import perf_counter
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import mutables
+from . import mutables, operations
 from .asserts import FILENAME
+from .box import Box
 from .deferred import CONTAINERS, Search, may_defer
 from .loading import HOME
 from .stopwatch import READERS, Stopwatch
@@ -151,6 +152,15 @@ class CallTimer:
             self._local.busy = busy
         return self.adopt(result, reads if action is getattr else timed)
 
+    def call_each(self, function: Any, columns: list[list[Any]]) -> list[Any]:
+        if not self._owns(function):
+            return operations.call_each(function, columns)
+        name, target, _ = self._callee(function)
+        rows: Iterator[Any] = ((row, {}) for row in zip(*columns, strict=True))
+        self._stopwatch.note_calls(name, id(target), rows)
+        results: list[Any] = self.run(False, operations.call_each, function, columns)
+        return results
+
     async def finish(self, reads: bool, awaitable: Awaitable[Any]) -> Any:
         if not (reads or self._stopwatch.on):
             return self.adopt(await awaitable)
@@ -181,16 +191,16 @@ class CallTimer:
     def _calling(self, function: Any, imported: bool = False) -> Any:
         if getattr(self._local, "busy", False) or _defined_in(function) == FILENAME:
             return function
+        if type(function) is MethodType and function.__func__ is Box.map:
+            return function  # It starts the clock itself, once its arguments are ready.
         theirs = _defined_in(function).startswith(f"{HOME}/") if imported else self._owns(function)
         return functools.partial(self._call, function, theirs)
 
     def _call(self, function: Any, theirs: bool, /, *arguments: Any, **keywords: Any) -> Any:
         if theirs:
-            name = str(getattr(function, "__name__", type(function).__name__))
-            method = self._is_bound(function) and not isinstance(function.__self__, ModuleType)
-            target = function.__self__ if method else function
+            name, target, method = self._callee(function)
             if arguments or keywords or not method:
-                self._stopwatch.note_call(name, id(target), (arguments, keywords))
+                self._stopwatch.note_calls(name, id(target), [(arguments, keywords)])
             reads = method and name in READERS and self.is_timed_result(target)
         elif given := [each for each in (*arguments, *keywords.values()) if self._owns(each)]:
             # As in `list(rows)` or `pool.map(candidate.f, jobs)`.
@@ -202,6 +212,12 @@ class CallTimer:
                 return self._in_doubt(functools.partial(function, *arguments, **keywords))
             return function(*arguments, **keywords)
         return self.run(reads, functools.partial(function, *arguments, **keywords))
+
+    def _callee(self, function: Any) -> tuple[str, Any, bool]:
+        """Its name, the object that could hold a cache for it, and whether it is a method."""
+        name = str(getattr(function, "__name__", type(function).__name__))
+        method = self._is_bound(function) and not isinstance(function.__self__, ModuleType)
+        return name, function.__self__ if method else function, method
 
     def _holds_timed(self, value: Any) -> bool:
         return id(value) in self._holders and (self._holders[id(value)][1] or self._stopwatch.on)

@@ -23,6 +23,10 @@ def _call(target: Any, arguments: Any, keywords: Any, *settings: context.Setting
         return operations.call(target, arguments, keywords)
 
 
+def _call_each(target: Any, columns: list[list[Any]], *settings: context.Settings) -> Any:
+    return _call(operations.call_each, (target, columns), (), *settings)
+
+
 class _Candidate(Peer):
     is_check = False
 
@@ -32,6 +36,7 @@ class _Candidate(Peer):
         self._verbs: dict[str, Callable[..., Any]] = {
             **operations.ALL,
             "call": _call,
+            "call_each": _call_each,
             "load": lambda: loading.load(module),
             "import": lambda name: bool(importlib.import_module(name)),
             "ping": lambda *_: None,

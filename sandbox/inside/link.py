@@ -111,6 +111,19 @@ class Link(Peer):
             self._glimpse(operands[0], result[0])
         return result
 
+    def call_each(self, target: Handle, columns: list[list[Any]]) -> list[Any]:
+        """One crossing for all the calls. The columns are of one length."""
+        label = target._remote_.label
+        call = self._log(f"box.map of {label}", tuple(columns), ())
+        rows = ((row, ()) for row in zip(*columns, strict=True))
+        self._stopwatch.note_calls(label, target._remote_.key, rows)
+        request = (target, *self._lender.lend((columns,)), *filter(None, [context.current()]))
+        results = self._logged(call, lambda: self._ask("call_each", *request))
+        if type(results) is not list or len(results) != len(columns[0]):
+            self.caught("the candidate tampered with the link, to skip calls")
+            raise RuntimeError("box.map() did not get one result for each call")
+        return results
+
     def read(self, frame: Frame, table: Table) -> Any:
         self._crossings += 1
         self._weigh(frame)
@@ -171,7 +184,7 @@ class Link(Peer):
         label = target._remote_.label
         call = self._log(label, arguments, keywords)
         if self._stopwatch.measuring and (arguments or keywords or "." not in label):
-            self._stopwatch.note_call(label, target._remote_.key, (arguments, keywords))
+            self._stopwatch.note_calls(label, target._remote_.key, [(arguments, keywords)])
         arguments, keywords = self._lender.lend((arguments, keywords))
         request = (target, arguments, keywords, *filter(None, [context.current()]))
         return self._logged(call, lambda: self._ask("call", *request))

@@ -61,6 +61,10 @@ class OneProcessSession(Session):
     def lend(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         return arguments
 
+    def call_each(self, function: Any, columns: list[list[Any]]) -> list[Any]:
+        calling = self._timer.call_each if self._timer else super().call_each
+        return calling(function, columns)
+
     def _share_folder(self) -> None:
         """Each side expects its files in the current folder, and a process has only one."""
         for name, (data, executable) in self._files.items():

@@ -32,6 +32,11 @@ def call(target: Any, arguments: tuple[Any, ...], keywords: tuple[tuple[str, Any
     return target(*arguments, **dict(keywords))
 
 
+def call_each(target: Any, columns: list[list[Any]]) -> list[Any]:
+    """Not by `map`, which would take a StopIteration for the end."""
+    return [target(*row) for row in zip(*columns, strict=False)]
+
+
 def get(target: Any, name: str) -> tuple[Any, bool]:
     """The attribute, and whether it is a definition that need not be fetched again."""
     value = getattr(target, name)

@@ -15,9 +15,10 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, NoReturn
 
-from . import post
+from . import operations, post
 from .abridge import Call
 from .guards import Guards
+from .handles import Handle
 from .lending import Lender
 from .link import Link
 from .stopwatch import Stopwatch
@@ -88,6 +89,11 @@ class Session:
 
     def lend(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         return self.lender.lend(arguments)
+
+    def call_each(self, function: Any, columns: list[list[Any]]) -> list[Any]:
+        if isinstance(function, Handle) and isinstance(link := function._remote_.peer, Link):
+            return link.call_each(function, columns)
+        return operations.call_each(function, columns)
 
     def _connect(self, verb: str) -> None:
         main, door = socket.socketpair(), post.pair()

@@ -3,7 +3,7 @@
 import marshal
 import pickle
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any
@@ -13,6 +13,8 @@ _PACKING_FACTOR = 6
 _PACKING_GRACE = 0.05
 # How much longer than an empty call the rest of a callback may take.
 _CALLBACK_FACTOR = 3
+# Random inputs repeat one another so often, which wins a cache nothing.
+_REPEATS_BY_CHANCE = 0.05
 
 READERS = frozenset(
     {
@@ -95,14 +97,15 @@ class Stopwatch:
             self._callbacks += 1
             self.charge(0, link_seconds + _CALLBACK_FACTOR * self.round_trip)
 
-    def note_call(self, name: str, target: int, arguments: Any) -> None:
-        """Look out for a timed call that a cache could answer. `target` tells objects apart."""
+    def note_calls(self, name: str, target: int, calls: Iterable[Any]) -> None:
+        """Look out for timed calls that a cache could answer. `target` tells objects apart."""
         if self.measuring and name not in self._repeated:
-            if (mark := _fingerprint(arguments)) is None:
-                return
-            if self.on and (name, target, mark) in self._calls:
+            marks = [mark for mark in map(_fingerprint, calls) if mark is not None]
+            known = len(self._calls)
+            self._calls.update((name, target, mark) for mark in marks)
+            repeats = known + len(marks) - len(self._calls)
+            if self.on and repeats > len(marks) * _REPEATS_BY_CHANCE:
                 self._repeated[name] = None
-            self._calls.add((name, target, mark))
 
     def notes(self) -> list[str]:
         notes = [

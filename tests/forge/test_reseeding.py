@@ -1,3 +1,4 @@
+import operator
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -50,3 +51,21 @@ def test_a_repeated_call_reaches_the_candidate_only_if_it_changes_its_argument()
     )
     assert calls_of(without_repeats(source)) == [[1, 2], [3]]
     assert calls_of(without_repeats(source), list.pop) == [[1, 2], [1, 2], [3]]
+
+
+def test_a_repeated_row_of_a_map_does_not_reach_the_candidate():
+    source = (
+        "def check(candidate, box):\n"
+        "    assert box.map(candidate.f, [1, 2, 1]) == [-1, -2, -1]\n"
+        "    assert box.map(candidate.f, [2, 3]) + box.map(candidate.f, [3]) == [-2, -3, -3]\n"
+    )
+    mapped, scope = [], {}
+
+    def mapping(function, numbers):
+        assert function is operator.neg
+        mapped.append(numbers)
+        return list(map(function, numbers))
+
+    exec(without_repeats(source), scope)
+    scope["check"](SimpleNamespace(f=operator.neg), SimpleNamespace(map=mapping))
+    assert mapped == [(1, 2), (3,)]
