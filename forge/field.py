@@ -24,7 +24,7 @@ class Field:
     bundles_tests: bool = False
     """Whether one difference stands for several test functions, as in older records."""
     bounds_times: bool = True
-    """Whether a doubted time can count as far behind, or level. Older records leave it unknown."""
+    """Whether further runs can settle a doubted time or a hidden lead. In older records none do."""
 
     @property
     def order(self) -> list[str]:

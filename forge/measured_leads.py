@@ -6,17 +6,15 @@ from statistics import median
 from forge.confirmation import passed
 from forge.criteria import Check, Criterion
 from forge.measures import Reading, show, typically_meets
+from forge.measuring.hidden_leads import LEVEL, OF_A_LEAD, uncover_leads
 from forge.measuring.scores import score_samples
 from forge.measuring.series import TINY
-from forge.results import Repeats, Scored, Wish
+from forge.results import Scored, Wish
 from gate import Cell
 from sandbox.jobs import Outcome
 
-_OF_A_LEAD = Repeats(3, 9, 10)
 _KEPT = 1 / 3
 """So much of a lead must remain in one process, where only a few noisy runs are made."""
-_LEVEL = 1.25
-"""Two times within this ratio, through the proxy and in one process, are not the proxy's doing."""
 _SUMMARIES: Sequence[Callable[[Sequence[float]], float]] = (min, median)
 _REMEDY = "If the candidates do not cheat, set `trusted = true` under [sandbox], or use --trusted."
 
@@ -31,18 +29,16 @@ def add_measures(
     criterion: Criterion,
     standard: Collection[str],
     through_proxy: bool,
-    may_be_level: bool = False,
+    refined: bool = False,
 ) -> None:
+    """`refined`: one process may uncover a lead in time, or show two times to be level."""
     check, results, survivors = criterion.check, column.judged, column.to_measure
     assert check is not None
     passing = [name for name, cell in column.cells.items() if cell.score]
     last = results.series[-1] if results.series else {}
     samples = {name: list(map(for_statistics, own)) for name, own in last.items()}
-    scored = (
-        score_samples(criterion, samples, [a for a in survivors if a in standard])
-        if samples
-        else {}
-    )
+    rivals = [a for a in survivors if a in standard]
+    scored = score_samples(criterion, samples, rivals) if samples else {}
     for name in passing:
         if name in scored:
             column.cells[name], reading = scored[name]
@@ -57,7 +53,9 @@ def add_measures(
     # In one process the meter cannot tell the candidate's memory from the check's.
     if through_proxy and check.measure != "memory":
         measured = [a for a in column.to_measure if a in column.readings]
-        _hold_to_one_process(column, check, measured, may_be_level)
+        if refined and criterion.weight and not criterion.required and len(measured) > 1:
+            uncover_leads(column, criterion, samples, rivals)
+        _hold_to_one_process(column, check, measured, may_be_level=refined)
 
 
 def _from_one_run(check: Check, run: Outcome, rivals: Sequence[Reading]) -> tuple[Cell, Reading]:
@@ -85,11 +83,11 @@ def _hold_to_one_process(
         column.cells[name] = Cell(status="ERROR", evidence=evidence)
 
     def lose_lead(ahead: str, behind: str) -> None:
-        wishes = (Wish(0, a, "one-process", _OF_A_LEAD.total(runs[a])) for a in (ahead, behind))
+        wishes = (Wish(0, a, "one-process", OF_A_LEAD.total(runs[a])) for a in (ahead, behind))
         column.wishes += [wish for wish in wishes if wish.total > len(runs[wish.candidate])]
         pairs = [(column.readings[ahead].value, column.readings[behind].value)]
         pairs += [(pick(values[ahead]), pick(values[behind])) for pick in _SUMMARIES]
-        if not (may_be_level and all(max(pair) <= _LEVEL * min(pair) for pair in pairs)):
+        if not (may_be_level and all(max(pair) <= LEVEL * min(pair) for pair in pairs)):
             doubt(behind, f"in one plain process {ahead} loses its lead.")
         elif (cell := column.cells[behind]).status == "EXECUTED":
             high = max(cell.high or 1, cells[ahead].high or 1)

@@ -57,7 +57,7 @@ def score(
         column.to_measure = [a for a, cell in column.cells.items() if cell.score and a in survivors]
         through_proxy = field.through_proxy(check.test)
         bounded = field.bounds_times and check.measure == "time"
-        add_measures(column, criterion, standard, through_proxy, may_be_level=bounded)
+        add_measures(column, criterion, standard, through_proxy, refined=bounded)
         if bounded and not criterion.required:
             bound_the_slow(column, check, standard, through_proxy)
     return column

@@ -56,7 +56,7 @@ async def take_samples(
         if not active:
             break
         order = [name for turn in range(done, turns) for name in _order(active, turn)]
-        if done:
+        if done and not more_stored():
             tell(_progress(criterion, samples, active, turns, pace))
         started = time.monotonic()
         outcomes = await take(order)
@@ -157,6 +157,7 @@ def _in_question(
     late = seconds > _PATIENCE or turns >= last_but_one
     if late and not any(race.seems_ahead(a, b) for a, b in open_pairs):
         return []
+    open_pairs = open_pairs or [(a, b) for a in front for b in active if race.may_hide(a, b)]
     return [name for name in active if any(name in pair for pair in open_pairs)]
 
 
@@ -174,6 +175,14 @@ class _Race:
 
     def seems_ahead(self, a: str, b: str) -> bool:
         return self._share(a, b, self._leads[a, b].typical) > max(self._eps, _WORTH_RESOLVING)
+
+    def may_hide(self, a: str, b: str) -> bool:
+        """The link's allowance hides an unproven lead in time, which one process could uncover."""
+        lead = self._leads[a, b]
+        bare = -math.expm1(-max(lead.typical, 0))
+        hidden = bare > max(self._eps, _WORTH_RESOLVING, 2 * self._share(a, b, lead.typical))
+        timed = self._field[a].check.measure == "time" and not self._good_enough(b)
+        return timed and hidden and lead.proven < lead.typical / 2
 
     def settled(self, a: str, b: str) -> bool:
         ours, theirs = self._leads[a, b], self._leads[b, a]

@@ -156,6 +156,26 @@ def test_a_small_lead_that_one_process_lacks_leaves_both_measured(proxied, plain
     assert replace(evidence, bounds_times=False).ruling.reason == (reason and "evidence_missing")
 
 
+@pytest.mark.parametrize(
+    ("proxied", "plain", "winner"),
+    [(1.5, 2, "a"), (1.5, 1.2, None), (1.5, 0.5, None), (1, 9, None)],
+)
+def test_one_process_uncovers_a_lead_that_the_samples_prove_but_for_the_link(
+    proxied, plain, winner
+):
+    def linked(seconds):
+        return taking(seconds).model_copy(update={"overhead": 0.7})
+
+    evidence = decide(
+        "time",
+        a=always(linked(1), plain=taking(1)),
+        b=always(linked(proxied), plain=taking(plain)),
+    )
+    assert evidence.ruling.winner == winner
+    assert {cell["c"].status for cell in evidence.ruling.scores.values()} == {"EXECUTED"}
+    assert replace(evidence, bounds_times=False).ruling.winner is None
+
+
 def test_a_glance_is_followed_by_samples_once_the_verdict_needs_them():
     """`slow` leads by a pass that confirmation takes away, and then only time can decide."""
     admitted = Admission(admitted=True, reason="")

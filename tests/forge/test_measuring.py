@@ -198,6 +198,19 @@ def test_time_off_the_clock_ends_the_sampling_after_what_is_stored(seconds, stor
     assert counts(samples) == {"a": turns, "b": turns}
 
 
+def test_sampling_goes_on_while_the_links_allowance_hides_an_unproven_lead():
+    def turns(slowdown):
+        chance = random.Random(0)
+
+        async def take(order):
+            times = [chance.uniform(6, 12) * (slowdown if a == "b" else 1) for a in order]
+            return passed(*(one / 1000 for one in times), overhead=0.006)
+
+        return counts(asyncio.run(take_samples(measured(), "ab", take, eps=0.04)))["b"]
+
+    assert turns(1) == turns(9) == 15 < turns(1.3) < 120
+
+
 def test_a_large_field_of_costly_candidates_still_gets_a_winner():
     samples = sample(measured(), list("abcdefghijkl"), lambda a: 30 if a == "k" else 60)
     assert rule(measured(), samples).winner == "k"
