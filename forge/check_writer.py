@@ -1,5 +1,6 @@
 """A model writes a check and its controls; the sandbox says whether it may be used."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
@@ -110,6 +111,22 @@ def _complaint(brief: Brief, criterion: Criterion, draft: CheckDraft) -> str | N
         return f"The meter cannot show less memory than {_LEAST_MEMORY} bytes. Raise good_enough."
     if draft.measure == "value" and not draft.goal:
         return "The measure `value` needs a goal."
+    return _times_a_stand_in(brief, draft.check) if draft.measure == "time" else None
+
+
+def _times_a_stand_in(brief: Brief, source: str) -> str | None:
+    """A fast `parse_many` says nothing of the `parse` that the asker's code calls."""
+    code = "\n".join(one.text for path, one in brief.context.files.items() if path.endswith(".py"))
+    theirs, asked = {*re.findall(r"def (\w+)", code)}, {*re.findall(r"\w+", brief.question)}
+    used = {*re.findall(r"\.(\w+)", source)}
+    declared = {*re.findall(r"(\w+)\(", brief.interface)}
+    for name in sorted(asked & theirs & declared - used):
+        for variant in sorted(used & declared - theirs - asked):
+            if f"_{name}_" in f"_{variant}_":
+                return (
+                    f"The asker calls {name}(), so time that and not {variant}(). "
+                    f"box.map(candidate.{name}, inputs) costs the proxy only one call."
+                )
     return None
 
 

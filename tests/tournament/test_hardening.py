@@ -4,10 +4,11 @@ import asyncio
 
 import pytest
 
-from forge.check_writer import Brief, CheckDraft, write_check
+from forge.check_writer import Brief, CheckDraft, _complaint, write_check
 from forge.context import Context
 from forge.criteria import Criterion, Machine
 from forge.seams import NoAnswer
+from sandbox.jobs import File
 from tests.tournament.scripted import EXACT, RATIONAL, ZERO, program
 from tournament.domain.options import Options, RuntimeSettings
 from tournament.phases.run import ProgressReporter, cell_runner
@@ -149,3 +150,21 @@ def test_a_timed_check_that_a_wrong_answer_passes_is_repaired(write):
     _, admission, prompts = write(*(draft(one, measure="time") for one in (lax, LIGHT)))
     assert (len(prompts), admission.missed) == (2, ())
     assert "Not noticed: every result is altered" in prompts[1]
+
+
+@pytest.mark.parametrize(
+    ("question", "call", "sent_back"),
+    [
+        ("Make `fee` faster.", "c.fee_many([1])", True),
+        ("Make `fee` faster.", "box.map(c.fee, [1])", False),
+        ("Make `fee` faster.", "c.load_rates()", False),
+        ("Is a fee_many worth having beside fee?", "c.fee_many([1])", False),
+        ("Make shipping faster.", "c.fee_many([1])", False),
+    ],
+)
+def test_a_time_check_must_time_the_function_that_was_asked_about(question, call, sent_back):
+    context, criterion = Context(files={"ship.py": File.of(FEE)}), Criterion(id="it", claim="")
+    interface = "fee(kilos), fee_many(list_of_kilos) and load_rates()"
+    brief = Brief(question, context, interface, [criterion], (), None, Machine())
+    complaint = _complaint(brief, criterion, draft(call, measure="time")) or ""
+    assert ("time that and not fee_many()" in complaint) == sent_back
