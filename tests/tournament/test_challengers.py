@@ -139,6 +139,43 @@ def test_a_question_ends_with_a_faster_challenger_whose_writer_saw_no_check(conv
     assert (verdict.record / "candidates/fast/solution.py").read_text() == FAST
 
 
+def test_referees_see_what_the_askers_code_did_on_a_challengers_difference(convened, tmp_path):
+    """The leader is not the asker's code, and only generated inputs show the slip."""
+    (old := tmp_path / "old.py").write_text(SLOW)
+    cases = []
+
+    def on_proposal(self, prompt):
+        if "the asker's existing code" in prompt:
+            source = "from old import distinct\nSTEPS = 100\n"
+        elif "Write a challenger" in prompt:
+            return Council.on_proposal(self, prompt)
+        else:
+            source = costing(50, FAST_TOO)
+        return {"name": "keys", "summary": "It counts.", **program(source)}
+
+    def on_checkdraft(self, prompt):
+        draft = Council.on_checkdraft(self, prompt)
+        counted = {"check": STEPS, "measure": "value", "goal": "min"}
+        counted["must_pass"] = [program(costing(1, FAST))]
+        return draft | counted if "measure" in draft else draft
+
+    def ruling(self, source, outcomes, before):
+        cases.append(before)
+        return ruled("untouched", [before], outcomes.keys() - {before})
+
+    script = council(
+        blueprint={"interface": HEAD, "existing": {"what": "It", "files": ["old.py"]}},
+        challengers={"hasty": costing(1, FAST.replace("(xs))", "(xs)) * (len(xs) != 1)"))},
+        rewrites=REWRITES | {"speed": STEPS.replace("40", "43")},
+        on_proposal=on_proposal,
+        on_checkdraft=on_checkdraft,
+        ruling=ruling,
+    )
+    verdict, _ = convened(script, QUESTION, context=[old], candidates=2, rounds=2, search=20)
+    assert (verdict.winner, fates(verdict)) == ("keys", {"hasty": "failed"})
+    assert cases and all(cases)
+
+
 def test_challengers_that_memorise_or_cache_lose_and_leave_the_verdict_as_it_was(
     tmp_path, decide, improve
 ):

@@ -21,6 +21,7 @@ from tournament.phases.challenging.probing import probe, programs_run, went_sile
 from tournament.phases.challenging.unseen import Unseen, try_unseen, untested
 from tournament.phases.challenging.writing import write_challengers
 from tournament.phases.examining.referees import referee
+from tournament.phases.examining.subject import Subject
 from tournament.phases.run import Run
 from tournament.phases.search import search_among
 
@@ -106,7 +107,9 @@ class _Round:
         leader = base or [one.id for one in briefing.leaders[:1]]
 
         async def search(run: Run, evidence: Evidence) -> Additions:
-            found = await search_among(run, evidence, [*leader, *names])
+            # The referees must see what the code did before, even if that is out.
+            old = filter(None, [Subject(run.decision, evidence).base])
+            found = await search_among(run, evidence, [*dict.fromkeys([*leader, *names, *old])])
             notes = tuple(f"Round {self.number}: {note}" for note in found.notes)
             return found.model_copy(update={"notes": notes})
 
