@@ -46,7 +46,7 @@ def with_differences(
         ruled = {name for one in grounds for name in _put_out(evidence, one)}
         lines[0] = "None of these is right."
         if others := [a for a in ruling.eliminated if a not in (*ruled, *ruling.references)]:
-            lines.append(f"{names(others)} failed another requirement.")
+            lines.append(f"{names(others)} failed a requirement too.")
         steps = [step for step in steps if step not in ruling.next_steps]
         steps.insert(0, "Mend a candidate so that it gives what was ruled right, and run again.")
         if disputable := [one for one in grounds if one.ruling and one.ruling.by != "decision"]:

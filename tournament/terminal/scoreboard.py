@@ -18,6 +18,7 @@ _STYLES = {"unknown": "magenta", "estimated": "yellow", "simulated": "yellow", "
 _STATUSES = {"unknown": "ERROR", "estimated": "ESTIMATED", "simulated": "SIMULATED"}
 _LEGEND = {
     "EXECUTED": "pass, FAIL and measurements come from running code",
+    "<": "< is too small for the meter, which knows only this bound",
     "ESTIMATED": "est. is an estimate",
     "SIMULATED": "sim. is a simulation, which counts as an estimate",
     "ERROR": "? is undecided, and counts against nobody",
@@ -50,8 +51,9 @@ def scoreboard(ruling: Ruling, width: int) -> Iterator[RenderableType]:
             table.add_row(*row)
         yield table
         yield Text()
-    kinds = {shown_cell(ruling, name, one).kind for name in order for one in criteria}
-    used = {_STATUSES.get(kind, "EXECUTED") for kind in kinds}
+    cells = [shown_cell(ruling, name, one) for name in order for one in criteria]
+    used = {_STATUSES.get(cell.kind, "EXECUTED") for cell in cells}
+    used |= {cell.text[:1] for cell in cells}
     yield Text("; ".join(_LEGEND[status] for status in _LEGEND if status in used), "dim")
 
 
