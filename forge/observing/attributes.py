@@ -1,4 +1,4 @@
-"""Public attributes that only some candidates' objects have. To add one is no difference. Pure."""
+"""Attributes that only some candidates' objects have. To add one is no difference. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -18,8 +18,15 @@ def unshared_among(runs: Mapping[str, Sequence[Outcome]], standard: str | None) 
         having = {name: own[owner] for name, own in firsts.items() if owner in own}
         stored = [own.stored for own in having.values()]
         models = [having[standard]] if standard in having else having.values()
-        for name in sorted(set.union(*stored) - set.intersection(*stored)):
+        unshared = set.union(*stored) - set.intersection(*stored)
+        private = {name for name in unshared if name.startswith("_")}
+        for name in sorted(unshared - private):
             found.append((f"{owner}.{name}", all(name in a.stored | a.offered for a in models)))
+        # Private values are compared without their names, so one that was renamed must stay.
+        fewest = min((one.stored & private for one in models), key=len)
+        for name in sorted(private - fewest):
+            if all(own >= fewest for own in stored if name in own):
+                found.append((f"{owner}.{name}", False))
     return tuple(found)
 
 

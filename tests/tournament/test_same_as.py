@@ -189,3 +189,30 @@ def test_an_attribute_may_be_added_but_not_dropped(tmp_path, decide, repr_name):
     assert ("unit=" in dropped, "unit='d'" in kept) == (False, True)
     assert "compatible: Span.cache is not compared, since it exists only in extra." in verdict.notes
     assert tournament.replay(verdict.record).scores == verdict.scores
+
+
+SEALED = """
+class Span:
+    def __init__(self, n):
+        self._days = n
+def parse(text):
+    return Span(int(text))
+"""
+
+
+def test_a_private_attribute_may_be_added_or_renamed(tmp_path, decide):
+    field = {
+        "old": ("self._days = n", 1),
+        "extra": ("self._days, self._seen = n, []", 1),
+        "renamed": ("self._count = n", 1),
+        "wrong": ("self._days, self._seen = n % 60, []", 0),
+    }
+    folder = write_decision(
+        tmp_path / "in",
+        {f"{a}.py": SEALED.replace("self._days = n", line) for a, (line, _) in field.items()}
+        | {"days.txt": "\n".join(map(str, range(62)))},
+        criteria=[SAME | {"inputs": "days.txt"}],
+        candidates=[{"id": name, "path": f"{name}.py"} for name in field],
+    )
+    scores = {name: row["compatible"].score for name, row in decide(folder).scores.items()}
+    assert scores == {name: score for name, (_, score) in field.items()}

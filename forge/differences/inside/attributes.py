@@ -31,6 +31,12 @@ class Attributes:
         own = self._unshared.get(type(value).__name__, {})
         return [name for name, compared in own.items() if not compared]
 
+    def note_private(self, value: Any, names: list[str]) -> None:
+        """For an object that is compared by these, since it shows nothing else."""
+        if self._note and (key := (type(value).__name__, *names)) not in self._known:
+            self._known.add(key)
+            self._note("attributes", type(value).__name__, [names, []])
+
     def to_show(self, value: Any, stored: dict[str, Any], show: Any) -> list[tuple[str, Any]]:
         """`stored` has the public attributes that the object itself holds."""
         kind = type(value)

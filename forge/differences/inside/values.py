@@ -185,8 +185,10 @@ def _contents(value: Any, show: Any) -> str:
             if name[0] != "_" and isinstance(getattr(kind, name, None), property):
                 with suppress(Exception):
                     parts.append(f"{name}={show(getattr(value, name))}")
-    rest = [item for name, item in state.items() if name not in left_out]
-    parts = parts or sorted(map(show, rest or state.values()))
+    if not parts:
+        ATTRIBUTES.note_private(value, [name for name in state if name[:1] == "_"])
+        rest = [item for name, item in state.items() if name not in left_out]
+        parts = sorted(map(show, rest or [v for k, v in state.items() if k[:1] != "_"]))
     return " " + ", ".join(parts) if parts else ""
 
 

@@ -154,7 +154,8 @@ def _case(difference: Difference, subject: Subject) -> Case | None:
     elif difference.kind == "call":
         heading = (
             "A call on generated input, which may be invalid. How invalid input fails, or which of "
-            "several right answers is given, is of no account."
+            "several right answers is given, is of no account. Nor is the private state of an "
+            "object, which is shown as values without names: <Class value, value>."
         )
         source = difference.input
     else:
