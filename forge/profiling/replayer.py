@@ -6,13 +6,16 @@ import ast
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import random
 import sys
 from collections import defaultdict
 from typing import Any
 
+NO_CALLS = "no call to the project"
 _MOST_CALLS = 2000
+_MAPPERS = (map, filter, itertools.starmap)
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
@@ -43,16 +46,31 @@ class _Watcher(ast.NodeTransformer):
         return node
 
     def watch(self, function: Any, line: int) -> Any:
-        module = sys.modules.get(getattr(function, "__module__", None) or "")
-        ours = (getattr(module, "__file__", None) or "").startswith(self.home)
-        if not ours or len(self.calls[line]) >= _MOST_CALLS:
+        if any(function is one for one in _MAPPERS):
+            return lambda first, *rest: function(self.watch(first, line), *rest)
+        if not self._is_ours(function) or len(self.calls[line]) >= _MOST_CALLS:
             return function
         return functools.partial(self._call, function, line)
 
+    def _is_ours(self, function: Any) -> bool:
+        if isinstance(function, functools.partial):
+            return self._is_ours(function.func)
+        module = sys.modules.get(getattr(function, "__module__", None) or "")
+        return (getattr(module, "__file__", None) or "").startswith(self.home)
+
     def _call(self, function: Any, line: int, /, *arguments: Any, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
+        if len(self.calls[line]) >= _MOST_CALLS:
+            return result
         self.calls[line].append(_digest(_plain([arguments, keywords, result])))
-        return result
+        lazy = hasattr(result, "__next__") and type(result).__module__ in ("builtins", "itertools")
+        return self._read(result, self.calls[line], len(self.calls[line]) - 1) if lazy else result
+
+    def _read(self, items: Any, digests: list[str], at: int) -> Any:
+        """Each item that the benchmark takes goes into the call's digest."""
+        for item in items:
+            digests[at] = _digest([digests[at], _plain(item)])
+            yield item
 
 
 def _digest(value: Any) -> str:
@@ -72,4 +90,6 @@ def replay(source: str, argv: list[str]) -> None:
         exec(compile(tree, path, "exec", dont_inherit=True), scope)
     for line, digests in sorted(watcher.calls.items()):
         print(f"line {line}: results with the digest {_digest(sorted(set(digests)))}", file=out)
+    if not any(watcher.calls.values()):
+        print(NO_CALLS, file=out)
     out.flush()

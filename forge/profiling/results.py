@@ -2,12 +2,16 @@
 
 import posixpath
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 
 from forge.criteria import Criterion
 from forge.observing.criteria import program_criterion
+from forge.profiling.replayer import NO_CALLS
+from forge.results import Scored
 
+RESULTS = "-results"
+"""The criterion's id is the measure's, and then this."""
 _SECONDS = 120
 
 
@@ -24,3 +28,13 @@ def results_criterion(id: str, command: str, scripts: Mapping[str, str]) -> Crit
     program = f"{replayer}\n\nreplay({source!r}, {[path, *arguments]!r})\n"
     claim = "What the benchmark's calls to the project return."
     return program_criterion(id, {"the benchmark's calls": program}, claim=claim, seconds=_SECONDS)
+
+
+def uncompared_notes(columns: Mapping[str, Scored]) -> Iterator[str]:
+    for name, column in columns.items():
+        outcomes = (one.groups[0].outcome for one in column.agreements)
+        if name.endswith(RESULTS) and any(NO_CALLS in one for one in outcomes):
+            yield (
+                f"The results of {name.removesuffix(RESULTS)} were not compared, since its script "
+                "was not seen to call the project. Call it there directly."
+            )

@@ -17,3 +17,8 @@ def for_models(decision: Decision) -> str:
     if decision.base and names and decision.question == merge_question(names):
         return "Which of these changes to a project should be merged?"
     return decision.question
+
+
+def has_task(decision: Decision) -> bool:
+    """A comparison may have been given none."""
+    return for_models(decision) == decision.question

@@ -6,6 +6,7 @@ from typing import Any
 from forge.check_needs import crashes_candidate
 from forge.criteria import Criterion
 from forge.missing import remedy
+from forge.profiling.results import uncompared_notes
 from sandbox.jobs import Command
 from tournament.council.providers.roster import Roster
 from tournament.domain.verdict import CheckReport
@@ -87,6 +88,7 @@ def notes(
         *(blocker_note(one) for one in criteria if one.id not in evidence.columns),
         *lineup.notes,
         *_notes_of_cells(evidence),
+        *uncompared_notes(evidence.columns),
         *(
             f"The check of {n} was set aside. {checks[n].reason}"
             for n in checked

@@ -44,7 +44,7 @@ def speed_column(
             evidence = f"On {measured} it is no better than the base."
             cell = Cell(status="EXECUTED", score=0, evidence=evidence)
         elif (ours.low or 0) <= theirs.high * margin:
-            evidence = f"On {measured} it has no lead over the base that noise could not explain."
+            evidence = f"On {measured} its samples are too few or noisy to prove it beats the base."
             cell = Cell(status="ERROR", evidence=evidence)
         elif departures := [one.id for one in unsettled if _departs(one, name, base)]:
             evidence = f"It differs from the base, and nobody has ruled: {', '.join(departures)}."

@@ -15,6 +15,7 @@ from tournament.council.budget import Intent, Plan
 from tournament.council.providers.roster import Roster
 from tournament.domain.constitution import Commission
 from tournament.domain.decision import Decision
+from tournament.domain.questions import has_task
 from tournament.evidence.task import is_task
 from tournament.library.planning_rounds import challenge_intents, challenge_waves, is_refereed
 from tournament.phases.candidates import only_examined
@@ -24,7 +25,6 @@ from tournament.phases.examining.cases import MAX_CASES
 from tournament.phases.examining.examiners import EXAMINERS
 from tournament.phases.examining.findings import REFEREES
 from tournament.phases.examining.material import MAX_DOCS, MAX_TEST, MOST_CANDIDATES
-from tournament.phases.examining.subject import has_task
 from tournament.phases.run import in_turn
 from tournament.phases.speed_task import may_ask_for_speed
 from tournament.phases.vote_validation import SEATS

@@ -7,13 +7,13 @@ from forge.prompting import MAX_LISTING, render
 from tournament.council.budget import Intent
 from tournament.council.providers.roster import Roster
 from tournament.domain.decision import Decision
+from tournament.domain.questions import has_task
 from tournament.phases.challenging.briefing import MOST_LEADERS, WRITERS
 from tournament.phases.challenging.variants import MAX_CHECK, MOST_REWRITTEN
 from tournament.phases.estimates import one_per_family
 from tournament.phases.examining.cases import MAX_CASES
 from tournament.phases.examining.findings import REFEREES
 from tournament.phases.examining.material import MAX_DOCS, MAX_TEST
-from tournament.phases.examining.subject import has_task
 from tournament.phases.vote_validation import SEATS
 
 _TEMPLATE_AND_FIELD = 60_000

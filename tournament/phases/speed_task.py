@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from forge.criteria import Admission, Check, Criterion, Machine
 from forge.observing.criteria import OBSERVING
-from forge.profiling.results import results_criterion
+from forge.profiling.results import RESULTS, results_criterion
 from forge.prompting import render
 from forge.results import explain
 from forge.seams import NoAnswer, Place
@@ -14,6 +14,7 @@ from sandbox.jobs import Command, File
 from tournament.common.names import fresh
 from tournament.domain.constitution import Draft
 from tournament.domain.decision import Decision
+from tournament.domain.questions import has_task
 from tournament.evidence.speed_task import speed_claim, speed_task
 from tournament.evidence.task import is_task
 from tournament.phases.run import Run
@@ -51,24 +52,31 @@ async def with_speed_task(run: Run, draft: Draft) -> Draft:
     """A model says only how the task is to be judged. Runs then judge it."""
     if run.roster and may_ask_for_speed(run.decision):
         draft = await _read_task(run, draft)
-    if not (task := speed_task(draft.constitution.criteria)) or not run.decision.base:
+    if not run.decision.base:
         return draft
-    if _SAME not in draft.assumptions:
-        draft = draft.model_copy(update={"assumptions": (_SAME, *draft.assumptions)})
+    if task := speed_task(draft.constitution.criteria):
+        if _SAME not in draft.assumptions:
+            draft = draft.model_copy(update={"assumptions": (_SAME, *draft.assumptions)})
+        return _with_results(run, draft, task.improves or "")
+    # Any other task may ask for other results, and a digest cannot show whether they are right.
+    plain = not has_task(run.decision) and run.decision.frozen_probes is None
+    measure = _timed(run.decision) if plain else None
+    return _with_results(run, draft, measure) if measure else draft
+
+
+def _with_results(run: Run, draft: Draft, measure: str) -> Draft:
+    """With the comparison of what the benchmark's calls return."""
     criteria = {one.id: one for one in draft.constitution.criteria}
-    check, name = criteria[task.improves or ""].check, f"{task.improves}-results"
-    if (
-        check
-        and isinstance(check.test, Command)
-        and name not in criteria
-        and run.options.search != 0
-    ):
-        code = code_of_base(run.decision, run.decision.criteria)
-        laid = {path: file.text for path, file in check.test.files.items()}
-        scripts = {path: code.tree.text(path) for path in code.harness} | laid
-        if results := results_criterion(name, check.test.command, scripts):
-            draft = _with(draft, results, OBSERVING)
-    return draft
+    check, name = criteria[measure].check, measure + RESULTS
+    if not (check and isinstance(check.test, Command)) or name in criteria:
+        return draft
+    if run.options.search == 0:
+        return draft
+    code = code_of_base(run.decision, run.decision.criteria)
+    laid = {path: file.text for path, file in check.test.files.items()}
+    scripts = {path: code.tree.text(path) for path in code.harness} | laid
+    results = results_criterion(name, check.test.command, scripts)
+    return _with(draft, results, OBSERVING) if results else draft
 
 
 async def _read_task(run: Run, draft: Draft) -> Draft:

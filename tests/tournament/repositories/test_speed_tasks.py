@@ -232,3 +232,28 @@ def test_only_a_proven_lead_passes_and_only_a_proven_lack_of_one_fails(ours, kin
     found = cells.get("new", Cell(status="ERROR"))
     assert (found.status, found.score) == expected
     assert "base" not in cells
+
+
+LAZY = "\n\ndef totals(lists):\n    yield from map(total, lists)\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "compared"),
+    [
+        ("total(xs)", True),
+        ("functools.partial(total, xs)()", True),
+        ("list(map(functools.partial(total), [xs]))", True),
+        ("list(totals([xs]))", True),
+        ("sorted([xs], key=total)", False),
+    ],
+)
+def test_with_no_task_the_benchmarks_results_are_compared_or_a_note_says_not(
+    project, quickest_backend, tmp_path, call, compared
+):
+    bench = f"import functools\nfrom shop.money import *\nxs = list(range(1000))\n{call}\n"
+    project.commit({"shop/money.py": SLOW + LAZY, "bench.py": bench})
+    project.branch("wrong", {"shop/money.py": WRONG_WHEN_LARGE + LAZY})
+    options = {"search": 1, "eps": 0.3, "sandbox": quickest_backend, "out": tmp_path / "r"}
+    verdict = tournament.compare(["wrong"], bench="python bench.py", **options)
+    assert (verdict.reason == "open_difference") == compared
+    assert any("results of bench were not compared" in one for one in verdict.notes) != compared

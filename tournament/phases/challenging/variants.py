@@ -121,6 +121,7 @@ async def _rewrites(run: Run, briefing: Briefing) -> dict[str, str]:
         criteria=criteria,
         texts=texts,
         commands=[c.id for c in criteria if c.check and isinstance(c.check.test, Command)],
+        project=bool(run.decision.base),
         machine=evidence.lineup.machine,
         tag=fence([subject.task, *texts.values()]),
     )

@@ -9,6 +9,7 @@ from forge.prompting import render
 from forge.seams import NoAnswer
 from tournament.common.concurrency import wave
 from tournament.domain.lineup import Additions
+from tournament.domain.questions import has_task
 from tournament.evidence.rulings import amendment_for
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.examining.cases import Case, cases_of, dropped_note
@@ -22,7 +23,7 @@ from tournament.phases.examining.findings import (
 )
 from tournament.phases.examining.material import documentation
 from tournament.phases.examining.oracle import without_old_faults
-from tournament.phases.examining.subject import Subject, has_task
+from tournament.phases.examining.subject import Subject
 from tournament.phases.examining.upholding import upheld
 from tournament.phases.run import Run, in_turn
 from tournament.phases.vote_validation import scrutinise, supports

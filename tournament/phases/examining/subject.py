@@ -17,11 +17,6 @@ _LARGEST_FILE = 500_000
 _READABLE = (".py", ".md", ".rst", ".txt", ".rs", ".go", ".js", ".ts", ".c", ".h", ".java", ".rb")
 
 
-def has_task(decision: Decision) -> bool:
-    """A comparison may have been given none."""
-    return for_models(decision) == decision.question
-
-
 @dataclass(frozen=True)
 class Subject:
     decision: Decision
