@@ -330,11 +330,41 @@ def test_to_beat_only_the_winners_twin_is_no_gain(record, improve):
         tournament.apply(record, "late", to=record.parent)
 
 
-def test_a_slow_import_is_told_in_the_first_lines(tmp_path, decide, improve):
+def test_a_challenger_that_was_only_behind_a_fallen_leader_is_tried_after_all(record, improve):
+    """`scan` takes 100 steps, and is found wrong on the way. So is the one that beat it."""
+
+    def ruling(self, source, outcomes, before):
+        right = [x for x, text in outcomes.items() if text.endswith(("1", "600"))]
+        return ruled("stated", right, outcomes.keys() - right, "count the distinct numbers")
+
+    careful = FAST.replace("set(xs)", "{x if x == x else None for x in xs}")
+    capped = careful.replace("in xs", "in xs[:500]")
+    script = council(
+        challengers={"quick": costing(10, capped), "careful": costing(150, careful)},
+        rewrites=REWRITES | {"speed": STEPS.replace("40", "43")},
+        objections=[
+            objection("nan", PROBE.replace("1, 2, 2", "float('nan'), float('nan')")),
+            objection("long", PROBE.replace("1, 2, 2", "*range(600)")),
+        ],
+        ruling=ruling,
+    )
+    verdict, _ = improve(record, script)
+    assert (verdict.winner, fates(verdict)) == ("careful", {"quick": "failed", "careful": "kept"})
+    assert any("careful held on what no writer saw" in note for note in verdict.notes)
+    assert tournament.replay(record).rounds == verdict.rounds
+
+
+def test_a_slow_import_or_workload_is_told_in_the_first_lines(tmp_path, decide, improve):
     before = decide(decision(tmp_path / "d", SPEED), search=0)
-    script = council(challengers={"eager": f"import time\ntime.sleep(0.3)\n{FAST}"})
+    eager = FAST.replace("    return", "    time.sleep(xs == [5] * 99)\n    return")
+    workload = {"what": "equal numbers", "program": "def check(c): c.distinct([5] * 99)"}
+    script = council(
+        challengers={"eager": f"import time\ntime.sleep(0.3)\n{eager}"},
+        on_objections=lambda *_: {"analysis": "", "programs": [], "workloads": [workload]},
+    )
     verdict, _ = improve(before.record, script)
     assert verdict.winner == "eager"
+    assert re.search("eager takes at least .* on equal numbers, where scan takes", verdict.summary)
     assert re.search("eager takes .* longer to import than scan, which speed", verdict.summary)
     assert tournament.replay(before.record).summary == verdict.summary
 

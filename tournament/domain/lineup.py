@@ -65,6 +65,8 @@ class Additions(Frozen):
     """By candidate."""
     rounds: tuple[Round, ...] = omitted(())
     """Those that end with this step."""
+    workloads: dict[str, str] = omitted({})
+    """By what they run, an examiner's programs on which a challenger may be slow."""
 
 
 class Tiebreak(Frozen):

@@ -47,22 +47,27 @@ def challenge_intents(
             stand_ins=members if role in ("reader", "witness") else (),
         )
 
+    def trial(again: bool) -> Iterator[Intent]:
+        """It is held again, for those who were behind the leader, if it puts the leader out."""
+        yield call("examiner", 0, code, again)
+        estimators = roster.for_role("estimator")
+        for member in one_per_family(estimators) if estimated else ():
+            yield call("estimator", estimators.index(member), code, again)
+        if has_task(decision) and decision.frozen_probes is None:
+            optional, cases = again or not is_refereed(decision), MAX_CASES + MAX_DOCS
+            yield from (call("referee", seat, cases, optional) for seat in range(REFEREES))
+            ballots = MAX_CASES + (REFEREES + len(SEATS)) * reply
+            yield from (call(role, seat, ballots, optional) for role, seat in SEATS.values())
+            yield call(*SEATS["witness"], ballots, optional=True)
+
     if not rounds:
         return
     for seat in range(WRITERS):
         yield call("candidate", seat, (MOST_LEADERS + 1) * MAX_LISTING)
         yield call("candidate", seat, (MOST_LEADERS + 2) * MAX_LISTING, optional=True)
-    yield call("examiner", 0, code)
     yield call("forge", 0, MOST_REWRITTEN * MAX_CHECK)
-    estimators = roster.for_role("estimator")
-    for member in one_per_family(estimators) if estimated else ():
-        yield call("estimator", estimators.index(member), code)
-    if has_task(decision) and decision.frozen_probes is None:
-        optional, cases = not is_refereed(decision), MAX_CASES + MAX_DOCS
-        yield from (call("referee", seat, cases, optional) for seat in range(REFEREES))
-        ballots = MAX_CASES + (REFEREES + len(SEATS)) * reply
-        yield from (call(role, seat, ballots, optional) for role, seat in SEATS.values())
-        yield call(*SEATS["witness"], ballots, optional=True)
+    yield from trial(again=False)
+    yield from trial(again=True)
 
 
 def is_refereed(decision: Decision) -> bool:

@@ -1,7 +1,7 @@
 """Rounds of challengers. One stays only if it holds on unseen inputs and the round gains."""
 
 from collections.abc import Awaitable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from tournament.evidence.speed_task import speed_task
 from tournament.loop.amending import Step, amend, is_amended, stored_additions
 from tournament.phases.challenging.briefing import Briefing, briefing_for
 from tournament.phases.challenging.probing import probe, programs_run, went_silent
+from tournament.phases.challenging.slowdowns import find_slowdowns
 from tournament.phases.challenging.unseen import Unseen, try_unseen, untested
 from tournament.phases.challenging.writing import write_challengers
 from tournament.phases.examining.referees import referee
@@ -48,14 +49,14 @@ class _Round:
     """Of the challengers that are out."""
     held_on: dict[str, str] = field(default_factory=dict)
     """By challenger, the unseen inputs that it passed."""
-    caveats: Mapping[str, str] = field(default_factory=dict)
+    caveats: dict[str, str] = field(default_factory=dict)
 
     @property
     def left(self) -> list[str]:
         return [one.id for one in self.entered if one.id not in self.reports]
 
     async def play(self) -> Evidence:
-        if not self._is_past("write"):
+        if not is_amended(self.run.record, f"round-{self.number}/write"):
             if why := why_no_round(self.before):
                 await self._close([why])
                 return self.now
@@ -63,10 +64,11 @@ class _Round:
         briefing = await briefing_for(self.run, self.number, self.before)
         await self._enter(briefing)
         self._dismiss({c.id: judged.screened(self.before, self.now, c) for c in self.entered})
-        if self.left:
-            if not self._is_past("examine"):
-                self.run.reporter.tell(f"Trying unseen inputs on {', '.join(self.left)}.")
-            await self._try(briefing)
+        behind = [name for name, one in self.reports.items() if one.fate == "no-gain"]
+        await self._try(briefing, self.left)
+        # To be behind a leader says nothing, once those trials have put that leader out.
+        if fallen := frozenset(self.before.ruling.shortlist) & self.now.eliminated:
+            await self._try(replace(briefing, fallen=fallen), self._reinstate(behind))
         await self._settle()
         gained = judged.gainers(self.before, self.now, self.left)
         reports = [self._report(one) for one in self.entered]
@@ -85,23 +87,43 @@ class _Round:
         sorted_out = partial(judged.sorted_out, self.before, self.left)
         self.now = await measure_anew(self.run.runner, self.now, self.left, sorted_out)
 
-    async def _try(self, briefing: Briefing) -> None:
+    def _reinstate(self, names: Sequence[str]) -> list[str]:
+        for one in self.entered:
+            if one.id in names and not judged.screened(self.before, self.now, one):
+                del self.reports[one.id]
+        return self._left_of(names)
+
+    def _left_of(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if name not in self.reports]
+
+    async def _try(self, briefing: Briefing, names: Sequence[str]) -> None:
         """Unseen inputs: the checks' variants, an examiner's programs, and generated calls."""
-        run, now, names = self.run, self.now, self.left
+        if not names:
+            return
+        run, now, label = self.run, self.now, briefing.label
+        if not is_amended(run.record, f"{label}/examine"):
+            run.reporter.tell(f"Trying unseen inputs on {', '.join(names)}.")
         hopeful = [one for one in self.entered if one.id in names]
         parts: list[Awaitable[Any]] = [
-            run.stage(
-                f"round-{self.number}/unseen",
-                Unseen,
-                lambda: try_unseen(run, briefing, now, hopeful),
-            ),
-            self._amend("examine", lambda run, now: probe(run, briefing, now, names)),
+            run.stage(f"{label}/unseen", Unseen, lambda: try_unseen(run, briefing, now, hopeful)),
+            self._amend("examine", lambda run, now: probe(run, briefing, now, names), label),
         ]
-        unseen, _ = await wave(parts)
-        self.caveats = unseen.caveats
-        self._dismiss(unseen.dismissed)
-        if not (names := self.left):
-            return
+        unseen, examined = await wave(parts)
+        self._note(unseen)
+        if examined.workloads and (left := self._left_of(names)):
+            timing = partial(find_slowdowns, run, briefing, self.now, examined.workloads, left)
+            self._note(await run.stage(f"{label}/workloads", Unseen, timing))
+        if left := self._left_of(names):
+            await self._compare(briefing, left, unseen)
+
+    def _note(self, found: Unseen) -> None:
+        for name, caveat in found.caveats.items():
+            self.caveats[name] = f"{self.caveats.get(name, '')} {caveat}".strip()
+        self._dismiss(found.dismissed)
+
+    async def _compare(self, briefing: Briefing, names: Sequence[str], unseen: Unseen) -> None:
+        """Whoever stays must behave as the leader does, or as the referees allow."""
+        run, now = self.run, self.now
         # Where only speed is asked for, the base says what is right, whoever leads.
         base = now.ruling.references if speed_task(now.criteria) else []
         leader = base or [one.id for one in briefing.leaders[:1]]
@@ -113,8 +135,8 @@ class _Round:
             notes = tuple(f"Round {self.number}: {note}" for note in found.notes)
             return found.model_copy(update={"notes": notes})
 
-        searched = await self._amend("search", search)
-        await self._amend("referee", lambda run, now: referee(run, now, names))
+        searched = await self._amend("search", search, briefing.label)
+        await self._amend("referee", lambda run, now: referee(run, now, names), briefing.label)
         for name in names:
             programs = programs_run(run, briefing, self.now, name)
             tried = unseen.passed.get(name, []), programs, searched.tried.get(name, 0)
@@ -147,15 +169,11 @@ class _Round:
         said = tuple(f"Round {self.number}: {note}" for note in notes)
         await self._amend("end", _adding(Additions(notes=said, rounds=(*first, this))))
 
-    async def _amend(self, step: str, adding: Step) -> Additions:
+    async def _amend(self, step: str, adding: Step, label: str = "") -> Additions:
         """It takes no samples, since those count only once it is known who stays."""
-        name = f"round-{self.number}/{step}"
+        name = f"{label or f'round-{self.number}'}/{step}"
         self.now = await amend(self.run, name, adding, self.now, measure=False)
         return stored_additions(self.run.record, name)
-
-    def _is_past(self, step: str) -> bool:
-        """A resumed run reads such a step back from the record."""
-        return is_amended(self.run.record, f"round-{self.number}/{step}")
 
     def _dismiss(self, dismissals: Mapping[str, Dismissal | None]) -> None:
         for one in self.entered:

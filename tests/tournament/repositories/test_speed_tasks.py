@@ -1,5 +1,6 @@
 """compare with a task that asks only for speed, with a scripted council and a real sandbox."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -257,3 +258,18 @@ def test_with_no_task_the_benchmarks_results_are_compared_or_a_note_says_not(
     verdict = tournament.compare(["wrong"], bench="python bench.py", **options)
     assert (verdict.reason == "open_difference") == compared
     assert any("results of bench were not compared" in one for one in verdict.notes) != compared
+
+
+def test_a_patch_that_is_much_slower_than_the_base_on_a_larger_input_is_withdrawn(compare):
+    script = "import time\nfrom shop.money import total\nt = time.perf_counter()\n"
+    script += "total([1] * 9000)\nprint(time.perf_counter() - t)\n"
+    council = Writers()
+    council.improved = "time.sleep(2 * (len(prices) == 9000))"
+    council.on_patch = only(council.on_patch, "Find what dominates")
+    workloads = [{"what": "9,000 prices", "program": script}]
+    council.on_objections = lambda _: {"analysis": "", "programs": [], "workloads": workloads}
+    verdict, _ = compare(council, task=None, bench="python bench.py", rounds=2, search=0)
+    (report,) = verdict.rounds[1].challengers
+    assert (verdict.mode, report.fate) == ("ABSTAIN", "overfits")
+    assert re.fullmatch(r"It takes at least 2.* s on 9,000 prices, where base .*", report.reason)
+    assert tournament.replay(verdict.record).rounds == verdict.rounds

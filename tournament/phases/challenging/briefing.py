@@ -40,6 +40,13 @@ class Briefing:
     evidence: Evidence
     profiles: dict[str, str] = field(default_factory=dict)
     """By criterion, where the first leader's time goes."""
+    fallen: frozenset[str] = frozenset()
+    """Leaders that this round has put out. The challengers whom they hid are then tried."""
+
+    @property
+    def label(self) -> str:
+        """Tells one trial's stages, calls and checks from another's."""
+        return f"round-{self.number}" + "-again" * bool(self.fallen)
 
     @cached_property
     def criteria(self) -> list[Criterion]:
@@ -49,12 +56,18 @@ class Briefing:
     def timed(self) -> bool:
         return any(one.check and one.check.measure == "time" for one in self.criteria)
 
+    @property
+    def races(self) -> bool:
+        """Whether there is a leader's time to beat."""
+        timed = (one.id for one in self.criteria if one.check and one.check.measure == "time")
+        return bool(self.leaders and self.evidence.ruling.weights.keys() & {*timed})
+
     @cached_property
     def leaders(self) -> list[Candidate]:
         """The survivors, best first. The base is among them only if it is the one to beat."""
         runnable, ruling = self.evidence.lineup.runnable, self.evidence.ruling
         names = ruling.ranking or [a for a in runnable if a not in self.evidence.eliminated]
-        found = (runnable[name] for name in names if name in runnable)
+        found = (runnable[name] for name in names if name in runnable.keys() - self.fallen)
         return [one for one in found if self._base_competes or not one.reference][:MOST_LEADERS]
 
     @property

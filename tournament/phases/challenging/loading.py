@@ -50,7 +50,7 @@ async def slow_to_load(
     standard = next(filter(None, [*first, *briefing.leaders]), None)
     if not (timed and standard and (loaders := _loaders([standard, *challengers]))[1:]):
         return {}
-    name = f"loading, round {briefing.number}"
+    name = f"loading, {briefing.label.replace('-', ' ')}"
     check = Check(test=Command(command=f"python {_LOADER}"), measure="time")
     admission = Admission(admitted=True, reason="It only loads the candidate.")
     checks = [(Criterion(id=name, claim="", weight=0, check=check), admission)]

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict, Field
+
 from forge.criteria import Criterion
 from forge.observing.criteria import OBSERVING, check_of, program_criterion
 from forge.prompting import render
@@ -11,31 +13,45 @@ from forge.seams import NoAnswer
 from gate import Cell
 from tournament.common.concurrency import wave
 from tournament.common.names import fresh, slug
+from tournament.domain.differences import one_line
 from tournament.domain.lineup import Additions, Estimates
 from tournament.evidence.scorecard import Evidence
 from tournament.phases.challenging.briefing import Briefing
 from tournament.phases.estimates import estimate
 from tournament.phases.examining.blinding import without_remarks
 from tournament.phases.examining.cases import ABOUT_THE_TASK, NEARBY, broken
-from tournament.phases.examining.examiners import MAX_PROGRAM, Objection, Objections
+from tournament.phases.examining.examiners import MAX_PROGRAM, Objections
 from tournament.phases.examining.material import changes, surroundings
 from tournament.phases.examining.subject import Subject
 from tournament.phases.run import Run
 from tournament.votes.validation.model_reader import fence
 
 MOST_PROGRAMS = 8
+MOST_WORKLOADS = 2
+
+
+class Workload(BaseModel):
+    what: str = Field(description="The input, in a few words, such as 'a 2 MB script'.")
+    program: str = Field(description="Python source.")
+
+
+class Probes(Objections):
+    model_config = ConfigDict(title="Objections")
+    workloads: list[Workload] = []
 
 
 async def probe(run: Run, briefing: Briefing, now: Evidence, names: Sequence[str]) -> Additions:
     """The estimates of the challengers `names` are asked for in the same wave."""
     parts: list[Awaitable[Any]] = [_hear(run, briefing, now, names), _estimates(run, now, names)]
-    objections, estimates = await wave(parts)
+    heard, estimates = await wave(parts)
+    wanted = heard.workloads[:MOST_WORKLOADS] if briefing.races else []
+    workloads = {one_line(one.what, 100): one.program for one in wanted}
     reopened = _where_nobody_was_right(now, names)
     earlier = _earlier(run, now, [one.id for one in reopened])
     programs: dict[str, dict[str, str]] = {ABOUT_THE_TASK: {}, NEARBY: earlier}
     # A leader that meets every requirement is the standard, and then only differences matter.
     unproven = not briefing.leaders
-    for one in objections:
+    for one in heard.programs:
         if (source := without_remarks(one.program)).strip():
             name = fresh(slug(one.name, "program"), {*programs[ABOUT_THE_TASK], *programs[NEARBY]})
             programs[ABOUT_THE_TASK if unproven and one.probes == "task" else NEARBY][name] = source
@@ -48,14 +64,14 @@ async def probe(run: Run, briefing: Briefing, now: Evidence, names: Sequence[str
         if own
     )
     if not (criteria or reopened or estimates):
-        return Additions()
+        return Additions(workloads=workloads)
     amendment = now.lineup.sealed(
         reason="The challengers were examined.",
         criteria=(*reopened, *criteria),
         admissions={one.id: OBSERVING for one in criteria},
         estimates=estimates,
     )
-    return Additions(amendment=amendment)
+    return Additions(amendment=amendment, workloads=workloads)
 
 
 def programs_run(run: Run, briefing: Briefing, now: Evidence, name: str) -> int:
@@ -81,7 +97,7 @@ def went_silent(briefing: Briefing, now: Evidence, name: str, leader: str) -> st
 
 
 def _id(kind: str, briefing: Briefing) -> str:
-    return f"{kind}-round-{briefing.number}"
+    return f"{kind}-{briefing.label}"
 
 
 def _where_nobody_was_right(now: Evidence, names: Sequence[str]) -> list[Criterion]:
@@ -118,9 +134,7 @@ def _earlier(run: Run, now: Evidence, run_anyway: Sequence[str]) -> dict[str, st
     return found
 
 
-async def _hear(
-    run: Run, briefing: Briefing, now: Evidence, names: Sequence[str]
-) -> list[Objection]:
+async def _hear(run: Run, briefing: Briefing, now: Evidence, names: Sequence[str]) -> Probes:
     subject = Subject(run.decision, now, (*names, *(one.id for one in briefing.leaders[:1])))
     code, around = changes(subject), surroundings(subject)
     prompt = render(
@@ -133,14 +147,16 @@ async def _hear(
         machine=now.lineup.machine,
         unproven=not briefing.leaders,
         most=MOST_PROGRAMS,
+        workloads=MOST_WORKLOADS * briefing.races,
         tag=fence([subject.task, *code.values(), *around, *around.values()]),
     )
     ask = run.ask_if_affordable("examiner", run.members("examiner")[:1])
     try:
-        answer = await ask((f"round-{briefing.number}", "examine"), prompt, Objections)
+        answer = await ask((briefing.label, "examine"), prompt, Probes)
     except NoAnswer:
-        return []
-    return [one for one in answer.programs if len(one.program) <= MAX_PROGRAM][:MOST_PROGRAMS]
+        return Probes(analysis="", programs=[])
+    programs = [one for one in answer.programs if len(one.program) <= MAX_PROGRAM]
+    return answer.model_copy(update={"programs": programs[:MOST_PROGRAMS]})
 
 
 async def _estimates(run: Run, now: Evidence, names: Sequence[str]) -> dict[str, dict[str, Cell]]:

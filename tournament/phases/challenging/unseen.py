@@ -117,7 +117,9 @@ class _Trial:
         return [one.id for one in others if cells[one.id].score == 0]
 
     def _name(self, variant: Variant, number: int) -> str:
-        return f"{variant.of.id[:150]}, unseen {self.briefing.number}.{number}"
+        return (
+            f"{variant.of.id[:150]}, unseen {self.briefing.label.removeprefix('round-')}.{number}"
+        )
 
     def _mends(self, challenger: Candidate) -> str | None:
         """Whose failures it must have overcome. With no leader, even a new method has some."""
