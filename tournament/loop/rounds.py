@@ -66,9 +66,7 @@ class _Round:
         self._dismiss({c.id: judged.screened(self.before, self.now, c) for c in self.entered})
         behind = [name for name, one in self.reports.items() if one.fate == "no-gain"]
         await self._try(briefing, self.left)
-        # To be behind a leader says nothing, once those trials have put that leader out.
-        if fallen := frozenset(self.before.ruling.shortlist) & self.now.eliminated:
-            await self._try(replace(briefing, fallen=fallen), self._reinstate(behind))
+        await self._try_again(briefing, behind)
         await self._settle()
         gained = judged.gainers(self.before, self.now, self.left)
         reports = [self._report(one) for one in self.entered]
@@ -87,11 +85,18 @@ class _Round:
         sorted_out = partial(judged.sorted_out, self.before, self.left)
         self.now = await measure_anew(self.run.runner, self.now, self.left, sorted_out)
 
-    def _reinstate(self, names: Sequence[str]) -> list[str]:
+    async def _try_again(self, briefing: Briefing, behind: Sequence[str]) -> None:
+        """To be behind a leader says nothing, once the trials have put that leader out."""
+        fallen = frozenset(self.before.ruling.shortlist) & self.now.eliminated
+        again, record = replace(briefing, fallen=fallen), self.run.record
+        # A run that an earlier release began may have gone past this point without it.
+        past = is_amended(record, f"{briefing.label}/withdraw-0")
+        if not fallen or (past and not is_amended(record, f"{again.label}/examine")):
+            return
         for one in self.entered:
-            if one.id in names and not judged.screened(self.before, self.now, one):
+            if one.id in behind and not judged.screened(self.before, self.now, one):
                 del self.reports[one.id]
-        return self._left_of(names)
+        await self._try(again, self._left_of(behind))
 
     def _left_of(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if name not in self.reports]
