@@ -103,6 +103,8 @@ class Scored:
     judged: CheckResults = field(default_factory=CheckResults)
     """The results, with a command's runs as they stand once its tests are compared."""
     differences: list[Difference] = field(default_factory=list)
+    alike: dict[str, list[int]] = field(default_factory=dict)
+    """By difference, the places of the other inputs that it stands for, the smallest first."""
     disputed: list[str] = field(default_factory=list)
     """Those who break so few of the base's tests that rulings could excuse them all."""
     few_broken: dict[str, list[str]] = field(default_factory=dict)

@@ -92,6 +92,17 @@ def with_inputs(criterion: Criterion, inputs: Sequence[str], prelude: str = "") 
     return criterion.model_copy(update={"check": check_of(observing)})
 
 
+def narrowed(id: str, source: Criterion, indexes: Sequence[int]) -> Criterion:
+    """Observes some of the inputs of `source`, in the same way."""
+    assert source.check is not None and source.check.observing is not None
+    seen = source.check.observing
+    update = {
+        **pack([seen.inputs[index] for index in indexes]),
+        "labels": tuple(seen.labels[index] for index in indexes if seen.labels),
+    }
+    return source.model_copy(update={"id": id, "check": check_of(seen.model_copy(update=update))})
+
+
 def outcome_criterion(
     id: str,
     source: Criterion,

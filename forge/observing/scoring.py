@@ -121,6 +121,10 @@ def _report(column: Scored, criterion: str, comparison: Comparison, field: Field
         difference(split.indexes[0], comparison.total(split.indexes), split.parts)
         for split in comparison.listed
     ]
+    for one, split in zip(column.differences, comparison.listed, strict=True):
+        every = (each for index in split.indexes for each in comparison.stands_for[index])
+        others = () if observing.same_as else {*every} - {one.index}
+        column.alike[one.id] = sorted(others, key=observing.size)
     if unlisted := len(comparison.splits) - len(comparison.listed):
         column.notes.append(f"{criterion}: {unlisted:,} rarer kinds of difference are not listed.")
     silent = {a: one.why_silent() for a, one in comparison.everyone.items() if not one.wholes}

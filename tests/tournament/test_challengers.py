@@ -223,7 +223,7 @@ STEPS = """\
 import random
 
 def check(candidate):
-    xs = random.Random(1).choices(range(50), k=40)
+    xs = random.Random(1).choices(range(1, 50), k=40)
     assert candidate.distinct(xs) == len(set(xs))
     return candidate.STEPS
 """
@@ -246,6 +246,30 @@ def _counted(tmp_path_factory, quickest_backend):
 def record(_counted, tmp_path):
     """`scan` won it with no council, in 100 steps."""
     return shutil.copytree(_counted.record, tmp_path / "record")
+
+
+@pytest.mark.parametrize(("also", "fate"), [(None, "kept"), (2, "failed")])
+def test_an_invalid_call_does_not_close_the_valid_ones_like_it(record, improve, also, fate):
+    """The challenger drops zeros, and the referees take only the smallest such list for invalid."""
+    cases = []
+
+    def ruling(self, source, outcomes, before):
+        cases.append(source)
+        if source == cases[0]:
+            return ruled("unfair") | {"also": also}
+        wrong, right = sorted(outcomes, key=lambda letter: int(outcomes[letter].split()[-1]))
+        return ruled("stated", right, wrong, "count the distinct numbers")
+
+    no_zeros = costing(1, FAST.replace("set(xs)", "set(xs) - {0}"))
+    script = council(
+        challengers={"no-zeros": no_zeros},
+        rewrites=REWRITES | {"speed": STEPS.replace("40", "43")},
+        ruling=ruling,
+    )
+    verdict, _ = improve(record, script)
+    assert fates(verdict) == {"no-zeros": fate}
+    assert cases[0] == "distinct([0])" and len({*cases}) == (2 if also else 1)
+    assert tournament.replay(verdict.record).rounds == verdict.rounds
 
 
 def test_only_a_difference_that_nobody_allows_puts_a_challenger_out(record, improve, decide):

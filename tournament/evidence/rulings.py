@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from forge.criteria import Admission, Criterion
+from forge.criteria import Criterion
 from forge.differences.types import Difference
-from forge.observing.criteria import outcome_criterion
+from forge.observing.criteria import OBSERVING, outcome_criterion
 from tournament.common.names import fresh
 from tournament.domain.lineup import Amendment
 from tournament.evidence.differences import claim_of, echoes, settled
@@ -13,7 +13,10 @@ from tournament.evidence.scorecard import Evidence
 
 
 def amendment_for(
-    evidence: Evidence, differences: Sequence[Difference], reason: str = "Rulings on differences."
+    evidence: Evidence,
+    differences: Sequence[Difference],
+    reason: str = "Rulings on differences.",
+    observers: Sequence[Criterion] = (),
 ) -> Amendment | None:
     """Each of `differences` carries its ruling, which replaces any earlier one and its check."""
     lineup, ruled = evidence.lineup, []
@@ -22,8 +25,7 @@ def amendment_for(
     taken = {*sources, *(one.id for one in lineup.frozen.constitution.criteria)}
     earlier = (one.ruling for each in lineup.amendments for one in each.ruled)
     taken |= {ruling.criterion for ruling in earlier if ruling and ruling.criterion}
-    criteria: list[Criterion] = []
-    admissions: dict[str, Admission] = {}
+    criteria, admissions = list(observers), {one.id: OBSERVING for one in observers}
     for one in (*differences, *_echoed(evidence, differences)):
         assert one.ruling is not None
         name, right = None, one.ruling.right if one.ruling.finding == "required" else []

@@ -173,7 +173,8 @@ def _intents(start: Start, roster: Roster) -> Iterator[Intent]:
     if has_task(decision):
         if decision.base:
             yield from task("bracket", "examiner", 0, quoted, False, True, code + MAX_CASES)
-        sure = is_refereed(decision)
-        for seat in range(REFEREES):
-            yield from task("bracket", "referee", seat, 1, sure, True, MAX_CASES + MAX_DOCS)
-        yield from scrutiny(REFEREES, needed=sure, phase="bracket", more=MAX_CASES)
+        # The second time is for the further calls that they may ask to see.
+        for sure in (is_refereed(decision), False):
+            for seat in range(REFEREES):
+                yield from task("bracket", "referee", seat, 1, sure, True, MAX_CASES + MAX_DOCS)
+            yield from scrutiny(REFEREES, needed=sure, phase="bracket", more=MAX_CASES)

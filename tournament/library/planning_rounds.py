@@ -47,6 +47,12 @@ def challenge_intents(
             stand_ins=members if role in ("reader", "witness") else (),
         )
 
+    def ruling(optional: bool) -> Iterator[Intent]:
+        cases, ballots = MAX_CASES + MAX_DOCS, MAX_CASES + (REFEREES + len(SEATS)) * reply
+        yield from (call("referee", seat, cases, optional) for seat in range(REFEREES))
+        yield from (call(role, seat, ballots, optional) for role, seat in SEATS.values())
+        yield call(*SEATS["witness"], ballots, optional=True)
+
     def trial(again: bool) -> Iterator[Intent]:
         """It is held again, for those who were behind the leader, if it puts the leader out."""
         yield call("examiner", 0, code, again)
@@ -54,11 +60,8 @@ def challenge_intents(
         for member in one_per_family(estimators) if estimated else ():
             yield call("estimator", estimators.index(member), code, again)
         if has_task(decision) and decision.frozen_probes is None:
-            optional, cases = again or not is_refereed(decision), MAX_CASES + MAX_DOCS
-            yield from (call("referee", seat, cases, optional) for seat in range(REFEREES))
-            ballots = MAX_CASES + (REFEREES + len(SEATS)) * reply
-            yield from (call(role, seat, ballots, optional) for role, seat in SEATS.values())
-            yield call(*SEATS["witness"], ballots, optional=True)
+            yield from ruling(optional=again or not is_refereed(decision))
+            yield from ruling(optional=True)  # On the further calls that they may ask to see.
 
     if not rounds:
         return

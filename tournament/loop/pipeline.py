@@ -7,12 +7,12 @@ from tournament.evidence.scorecard import Evidence
 from tournament.evidence.verdict import conclude
 from tournament.loop.amending import amend
 from tournament.loop.first_round import first_lineup, first_round
+from tournament.loop.refereeing import refer
 from tournament.loop.refusing import refuse_unusable
 from tournament.loop.rounds import challenge
 from tournament.loop.sealing import seal
 from tournament.phases.constitution import freeze
 from tournament.phases.examining.examiners import examine_again
-from tournament.phases.examining.referees import referee
 from tournament.phases.run import Run
 from tournament.phases.search import search
 
@@ -34,7 +34,7 @@ async def run_pipeline(run: Run) -> tuple[Verdict, Evidence]:
     evidence = await amend(run, "search", search, evidence)
     evidence = await amend(run, "examine", examine, evidence)
     evidence = await amend(run, "examine-again", examine_again, evidence)
-    evidence = await amend(run, "referee", referee, evidence)
+    evidence = await refer(run, "referee", evidence)
 
     begin("verdict")
     evidence = await confirm(run.runner, evidence)

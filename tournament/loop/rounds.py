@@ -16,12 +16,12 @@ from tournament.evidence.round_notes import round_notes, unseen_note, why_no_rou
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
 from tournament.loop.amending import Step, amend, is_amended, stored_additions
+from tournament.loop.refereeing import refer
 from tournament.phases.challenging.briefing import Briefing, briefing_for
 from tournament.phases.challenging.probing import probe, programs_run, went_silent
 from tournament.phases.challenging.slowdowns import find_slowdowns
 from tournament.phases.challenging.unseen import Unseen, try_unseen, untested
 from tournament.phases.challenging.writing import write_challengers
-from tournament.phases.examining.referees import referee
 from tournament.phases.examining.subject import Subject
 from tournament.phases.run import Run
 from tournament.phases.search import search_among
@@ -141,7 +141,7 @@ class _Round:
             return found.model_copy(update={"notes": notes})
 
         searched = await self._amend("search", search, briefing.label)
-        await self._amend("referee", lambda run, now: referee(run, now, names), briefing.label)
+        self.now = await refer(run, f"{briefing.label}/referee", self.now, names, measure=False)
         for name in names:
             programs = programs_run(run, briefing, self.now, name)
             tried = unseen.passed.get(name, []), programs, searched.tried.get(name, 0)

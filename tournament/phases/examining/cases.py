@@ -24,6 +24,8 @@ MOST_CASES = 30
 MAX_CASE = 14_000
 MAX_CASES = 70_000
 """Characters. What does not fit whole is not shown in part: it stays open."""
+_MOST_OTHERS, _MAX_OTHERS = 20, 1500
+"""Of one case's further calls: how many, and their characters in all."""
 _ABRIDGED = re.compile(r" \.\.\. \([\d,]+ characters in all, digest \w+\) \.\.\. ")
 _BROKEN_TEST = (
     "A test of the project. It passed before the change, and whoever fails it is out unless you "
@@ -46,6 +48,12 @@ class Case:
     source: str
     before: str | None
     """The base's outcome."""
+    others: tuple[tuple[int, str], ...] = ()
+    """Some further calls that split the field alike, each with its place among the inputs."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, (self.source, *self.outcomes, *(text for _, text in self.others))))
 
     @property
     def outcomes(self) -> list[str]:
@@ -90,14 +98,18 @@ def dropped_note(subject: Subject, about: Collection[str] = ()) -> tuple[str, ..
     return (f"{heading}: {len(dropped)}. {first}",)
 
 
-def cases_of(subject: Subject, about: Collection[str] = ()) -> tuple[list[Case], int]:
-    """Those to be ruled on, and how many more there was no room for.
+def cases_of(
+    subject: Subject, about: Collection[str] = (), only: Collection[str] = ()
+) -> tuple[list[Case], int]:
+    """Those to be ruled on, of the criteria `only` if given, and how many more had no room.
 
     Among calls and tests, each way of splitting the field gets a case before any gets a second.
     """
     turns, seen = list[tuple[float, Difference]](), Counter[object]()
     criteria = subject.evidence.lineup.criteria
     for difference in _unruled(subject):
+        if only and difference.criterion not in only:
+            continue
         if any(same_new_test(difference, earlier, criteria) for _, earlier in turns):
             continue
         if about and not any(a in about for g in difference.groups for a in g.candidates):
@@ -112,10 +124,9 @@ def cases_of(subject: Subject, about: Collection[str] = ()) -> tuple[list[Case],
     for _, difference in sorted(turns, key=lambda turn: turn[0]):
         if not (case := _case(difference, subject)) or len(case.outcomes) > len(ascii_uppercase):
             continue
-        size = len(case.source) + sum(map(len, case.outcomes))
-        if size <= min(room, MAX_CASE) and len(cases) < MOST_CASES:
+        if case.size <= min(room, MAX_CASE) and len(cases) < MOST_CASES:
             cases.append(case)
-            room -= size
+            room -= case.size
     return cases, len(turns) - len(cases)
 
 
@@ -157,7 +168,8 @@ def _case(difference: Difference, subject: Subject) -> Case | None:
             "several right answers is given, is of no account. Nor is the private state of an "
             "object, which is shown as values without names: <Class value, value>."
         )
-        source = difference.input
+        source = without_appeals(difference.input.strip())
+        return Case(difference, heading, source, before, _others(difference, subject))
     else:
         criteria = {one.id: one for one in subject.evidence.lineup.criteria}
         if not (check := criteria[difference.criterion].check):
@@ -173,6 +185,19 @@ def _case(difference: Difference, subject: Subject) -> Case | None:
         if source and (others := other_tests(difference)):
             source += f"\n\n{others}"
     return Case(difference, heading, without_appeals(source.strip()), before) if source else None
+
+
+def _others(difference: Difference, subject: Subject) -> tuple[tuple[int, str], ...]:
+    """The smallest input is the likeliest to be invalid, so these are spread over all sizes."""
+    seen = subject.observing(difference.criterion)
+    alike = subject.evidence.columns[difference.criterion].alike.get(difference.id, ())
+    calls = [(index, without_appeals(seen.name(index))) for index in alike] if seen else []
+    short = [one for one in calls if len(one[1]) <= _MAX_OTHERS // 2]
+    for count in range(min(_MOST_OTHERS, len(short)), 0, -1):
+        chosen = [short[(2 * n + 1) * len(short) // (2 * count)] for n in range(count)]
+        if sum(len(text) for _, text in chosen) <= _MAX_OTHERS:
+            return tuple(chosen)
+    return ()
 
 
 def _test_source(test: str, files: Mapping[str, File], subject: Subject) -> str:

@@ -29,6 +29,8 @@ class Opinion:
     """Empty unless it was found in the task or the docs."""
     rare: bool = False
     """The fault takes an input that few users have, and would not hold up a merge."""
+    also: int | None = None
+    """The place of a further input to which this opinion does not carry over."""
 
     def keeps(self, case: Case) -> bool:
         """Whether it rests on what the base did."""

@@ -21,6 +21,7 @@ from tournament.phases.examining.findings import (
     is_grounded,
     is_quoted,
 )
+from tournament.phases.examining.further import further_criteria
 from tournament.phases.examining.material import documentation
 from tournament.phases.examining.oracle import without_old_faults
 from tournament.phases.examining.subject import Subject
@@ -47,23 +48,27 @@ class CaseRuling(BaseModel):
     right: list[str] = Field(description="Letters.")
     wrong: list[str] = Field(description="Letters.")
     rare: bool = False
+    also: int | None = Field(None, description="The number of one of the case's further calls.")
 
 
 class Rulings(BaseModel):
     rulings: list[CaseRuling]
 
 
-async def referee(run: Run, evidence: Evidence, about: Collection[str] = ()) -> Additions:
+async def referee(
+    run: Run, evidence: Evidence, about: Collection[str] = (), only: Collection[str] = ()
+) -> Additions:
     """Whatever the council cannot rule on stays open, and is nobody's loss.
 
-    With `about`, it rules only where one of those has an outcome.
+    With `about`, it rules only where one of those has an outcome, and with `only` just on what
+    those criteria show. It adds observing criteria for the further calls that referees ask to see.
     """
     subject = Subject(run.decision, evidence)
     if not run.roster or not has_task(run.decision) or run.decision.frozen_probes is not None:
         return Additions()
-    cases, left_out = cases_of(subject, about)
+    cases, left_out = cases_of(subject, about, only)
     note = f"Differences too many or too long to show to the referees, and so open: {left_out}."
-    notes = (note,) * bool(left_out) + dropped_note(subject, about)
+    notes = (note,) * bool(left_out) + (() if only else dropped_note(subject, about))
     if not cases:
         return Additions(notes=notes)
     docs = documentation(subject)
@@ -79,7 +84,9 @@ async def referee(run: Run, evidence: Evidence, about: Collection[str] = ()) -> 
     findings = await without_old_faults(run.runner, subject, findings)
     ruled = upheld(findings, standing(subject, findings))
     ruled = ruled if about else [*map(_wholly_open, ruled)]
-    return Additions(amendment=amendment_for(evidence, ruled, "The referees ruled."), notes=notes)
+    further = further_criteria(evidence, cases, cast, ruled)
+    amendment = amendment_for(evidence, ruled, "The referees ruled.", further)
+    return Additions(amendment=amendment, notes=notes)
 
 
 def _wholly_open(difference: Difference) -> Difference:
@@ -113,6 +120,9 @@ async def _poll(
             letters = list(cases[one.case - 1].lettered(seat))
             if not {*one.right, *one.wrong} <= {*letters} or {*one.right} & {*one.wrong}:
                 return f"Case {one.case} has the letters {letters}. Use each at most once."
+            others = len(cases[one.case - 1].others)
+            if others and not 0 <= (one.also or 0) <= others:
+                return f"In case {one.case}, `also` must be null, or from 1 to {others}."
         return None
 
     # Nobody stands in for a referee, or one model could end up agreeing with itself.
@@ -134,6 +144,7 @@ async def _poll(
             one.reason[:_MAX_WORDS],
             one.quotation.strip()[:_MAX_WORDS] if found else "",
             one.rare and bool(run.decision.base),
+            case.others[one.also - 1][0] if one.also and case.others else None,
         )
         if is_grounded(opinion, case):
             opinions[one.case - 1] = opinion

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from forge.definitions import is_test, rank
+from forge.differences.observing import Observing
 from sandbox.files import walk
 from sandbox.jobs import File
 from tournament.domain.decision import Candidate, Decision
@@ -77,10 +78,13 @@ class Subject:
         """Whether there is one survivor, and no earlier code to hold it against."""
         return len({*self.contenders, *filter(None, [self.base])}) == 1
 
+    def observing(self, criterion: str) -> Observing | None:
+        check = next(one.check for one in self.evidence.lineup.criteria if one.id == criterion)
+        return check.observing if check else None
+
     def programs(self, criterion: str) -> dict[str, str]:
         """By name, the source of those that a criterion observes."""
-        check = next(one.check for one in self.evidence.lineup.criteria if one.id == criterion)
-        seen = check.observing if check else None
+        seen = self.observing(criterion)
         return dict(zip(seen.labels, seen.inputs, strict=True)) if seen else {}
 
     @cached_property
