@@ -35,6 +35,9 @@ class Runner:
     async def run_alone(self, cells, attempt):
         return [await self.run(place, job, alone=True) for place, job in cells]
 
+    def stored(self, place):
+        return 0
+
     def tell(self, message):
         pass
 
