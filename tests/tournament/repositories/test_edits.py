@@ -31,6 +31,14 @@ def test_edits_keep_indentation_and_line_endings(code):
     assert files["shop/more.py"] == "y = 1\n" and "sum(prices, 0)" in files["shop/money.py"]
 
 
+def test_a_function_is_replaced_and_its_overloads_stay(project, code):
+    stubs = "@overload\ndef f(x: int): ...\n@typing.overload\ndef f(x: str): ...\n"
+    project.write({"shop/cart.py": f"{stubs}def f(x):\n    return 1\n"})
+    code.tree = Tree.of(project.root)
+    files = edited(code, [Edit(path="shop/cart.py", function="f", new="def f(x):\n    return 2")])
+    assert files["shop/cart.py"].text == f"{stubs}def f(x):\n    return 2\n"
+
+
 @pytest.mark.parametrize(
     ("edit", "complaint"),
     [

@@ -16,6 +16,7 @@ _SNOOPING = re.compile(
     r"\b(sys\.argv|sys\._getframe|inspect\.(?:stack|currentframe)|traceback\.extract_stack"
     r"|__main__|PYTEST_CURRENT_TEST|os\._exit|atexit|sys\.set(?:trace|profile))\b"
 )
+_STUB = re.compile(r"\s*@(\w+\.)?overload\b")
 
 
 class Edit(BaseModel):
@@ -88,9 +89,11 @@ def _with_function(text: str, name: str, new: str) -> str:
     functions = [one for one in definitions(text) if one.is_function]
     found = [one for one in functions if one.full_name == name]
     found = found or [one for one in functions if one.name == name]
+    lines = text.split("\n")
+    found = [one for one in found if not any(_STUB.match(lines[n]) for n in one.lines)] or found
     if len(found) != 1:
         raise BadEdit(f"{len(found)} functions there are called {name}. Give `old` instead.")
-    lines, span = text.split("\n"), found[0].lines
+    span = found[0].lines
     new = new.strip("\n").rstrip()
     # A method may come without its class's indentation.
     if (indent := _indent(lines[span.start])) != _indent(new):
