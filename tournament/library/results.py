@@ -52,7 +52,10 @@ def apply(
     if chosen.reference:
         raise InputError(f"{name} is what the others were held against. Name one of those.")
     if chosen.patch and decision.base:
-        done = apply_patch(name, chosen.patch, decision.base, place)
+        earlier = (one for one in verdict.rounds if one.number < chosen.round)
+        names = {name, *(leader for one in earlier for leader in one.shortlist)}
+        patches = {a.id: a.patch for a in evidence.lineup.entrants if a.patch and a.id in names}
+        done = apply_patch(name, patches, decision.base, place)
     elif not chosen.program:
         raise InputError(f"{name} has no code to apply. {chosen.untried}")
     elif name == EXISTING and chosen.origin == "council":

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from gate.frozen import Frozen
@@ -25,28 +26,44 @@ class Applied(Frozen):
     notes: list[str] = []
 
 
-def apply_patch(name: str, patch: File, base: Base, folder: Path) -> Applied:
-    """Merges it with what was committed or edited since the base. The index is left alone."""
+def apply_patch(name: str, patches: Mapping[str, File], base: Base, folder: Path) -> Applied:
+    """Merges it with what was committed or edited since the base. The index is left alone.
+
+    `patches` has its own, and those that it may replace if they were applied before.
+    """
     repository = require_repository(folder, "Run apply in the project's checkout, or give --to.")
     with repository.scratch() as scratch:
         try:
-            data, files = _from_here(scratch, patch.data, base.commit)
+            here = snapshot(scratch, scratch.root, scratch.commit("HEAD"))
+            there, notes = _with_patch(scratch, here, name, patches, base.commit)
         except DoesNotApply as failure:
             raise _conflict(name, str(failure)) from None
+        data = diff(scratch, here, there)
+        files = scratch.names("diff-tree", "-r", "--name-only", here, there)
     # Git applies all of a patch or none of it.
     if data and (done := repository.run("apply", "--whitespace=nowarn", stdin=data)).returncode:
         raise _conflict(name, f"{complaint(done)}.")
-    return Applied(candidate=name, folder=repository.root, files=files)
+    return Applied(candidate=name, folder=repository.root, files=files, notes=notes)
 
 
-def _from_here(scratch: Repository, patch: bytes, base: str) -> tuple[bytes, list[str]]:
-    """The patch from the working tree as it is, and the files that it touches."""
-    here = snapshot(scratch, scratch.root, scratch.commit("HEAD"))
-    if scratch.find(base):
-        there = merged(scratch, base, here, patched(scratch, base, patch, "The patch"))
-    else:
-        there = patched(scratch, here, patch, "The patch")
-    return diff(scratch, here, there), scratch.names("diff-tree", "-r", "--name-only", here, there)
+def _with_patch(
+    scratch: Repository, here: str, name: str, patches: Mapping[str, File], base: str
+) -> tuple[str, list[str]]:
+    """The tree that the working tree is to become, and notes."""
+    if not scratch.find(base):
+        return patched(scratch, here, patches[name].data, "The patch"), []
+    wanted = patched(scratch, base, patches[name].data, "The patch")
+    try:
+        return merged(scratch, base, here, wanted), []
+    except DoesNotApply:
+        for other in reversed([*patches]):
+            with suppress(DoesNotApply):
+                theirs = patched(scratch, base, patches[other].data, "The patch")
+                if not diff(scratch, here, merged(scratch, base, here, theirs)):
+                    ancestor = scratch.line("commit-tree", "--no-gpg-sign", "-m", ".", theirs)
+                    note = f"It replaces {other}, which was in the working tree."
+                    return merged(scratch, ancestor, here, wanted), [note]
+        raise
 
 
 def _conflict(name: str, why: str) -> InputError:

@@ -19,6 +19,7 @@ from tournament.decision.places import host_paths
 from tournament.domain.constitution import FrozenConstitution
 from tournament.record.folder import Record
 from tournament.record.start import Start
+from tournament.repositories.applying import apply_patch
 
 NEW_TEST = "\n\ndef test_none():\n    assert total([1, None]) == 1\n"
 pytestmark = pytest.mark.usefixtures("few_repeats")
@@ -101,6 +102,18 @@ def test_apply_merges_with_later_work_and_leaves_the_index(compared, clone):
     assert (clone.root / "shop/money.py").read_text() == later.replace(MONEY, GOOD)
     assert not clone.git("diff", "--cached")
     assert tournament.apply(compared[1]).files == []
+
+
+def test_apply_replaces_an_earlier_leader_and_keeps_later_work(compared, clone):
+    decision = Record(compared[1]).stage("start", Start).decision
+    patches = {one.id: one.patch for one in decision.candidates if one.id in ("good", "bad")}
+    clone.write({"shop/money.py": f"{BAD}\n\nlater = 1\n"})
+    done = apply_patch("good", patches, decision.base, clone.root)
+    assert (clone.root / "shop/money.py").read_text() == f"{GOOD}\n\nlater = 1\n"
+    assert done.notes == ["It replaces bad, which was in the working tree."]
+    clone.write({"shop/money.py": MONEY.replace("sum(prices)", "mine(prices)")})
+    with pytest.raises(InputError, match="conflict"):
+        apply_patch("good", patches, decision.base, clone.root)
 
 
 def test_apply_changes_nothing_on_a_conflict(compared, clone):
