@@ -1,8 +1,10 @@
-"""The calls that a cache gets wrong, made from inputs on which everyone has agreed."""
+"""The calls that a cache gets wrong, made from inputs that have been tried."""
 
 import ast
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from difflib import SequenceMatcher
+from heapq import nlargest
+from itertools import islice, takewhile
 
 from forge.search.calls import Names, expression
 from forge.search.plan import RECEIVER, Arguments
@@ -11,12 +13,32 @@ from forge.search.varying import equal_values
 from forge.search.written import is_literal
 
 _MOST_OF_A_KIND = 8
+_MOST_EARLIER = 20
 
 
 def cache_trials(agreed: Sequence[Trial], names: Names) -> list[Trial]:
     """For one function. Each of `agreed` returns. The smallest come first, so none is shrunk."""
     kinds = _unhashable(agreed, names), _after_an_equal(agreed, names), _changed_result(agreed)
     return [one for kind in kinds for one in islice(kind, _MOST_OF_A_KIND)]
+
+
+def after(first: Trial, second: Trial) -> Trial:
+    """The second call, once the first has been made."""
+    text = f"second_of(lambda: {first.text}, lambda: {second.text})"
+    function, arguments = second.function, second.arguments
+    return Trial(function, arguments, text, probe="after", plain=second, before=first.arguments)
+
+
+def after_earlier(one: Trial, alone: Trial, drawn: Sequence[Trial]) -> list[Trial]:
+    """`one` after each of the calls before it that a cache is likeliest to have taken for it."""
+    stale = {*one.outcomes.values()} - {*alone.outcomes.values()}
+
+    def likeness(other: Trial) -> tuple[bool, float]:
+        texts = SequenceMatcher(None, other.text.casefold(), one.text.casefold())
+        return not stale.isdisjoint(other.outcomes.values()), texts.quick_ratio()
+
+    earlier = takewhile(lambda other: other is not one, drawn)
+    return [after(other, one) for other in nlargest(_MOST_EARLIER, earlier, key=likeness)]
 
 
 def _unhashable(agreed: Sequence[Trial], names: Names) -> Iterator[Trial]:
@@ -46,10 +68,8 @@ def _after_an_equal(agreed: Sequence[Trial], names: Names) -> Iterator[Trial]:
         ]
         if others:
             other = others[turn // 2 % len(others)]
-            calls = [(one.arguments, one.text), (other, expression(one.function, other, names))]
-            (before, first), (arguments, second) = calls[::-1] if turn % 2 else calls
-            text = f"second_of(lambda: {first}, lambda: {second})"
-            yield Trial(one.function, arguments, text, probe="after", plain=one, before=before)
+            equal = Trial(one.function, other, expression(one.function, other, names))
+            yield after(equal, one) if turn % 2 else after(one, equal)
             turn += 1
 
 

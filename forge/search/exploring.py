@@ -5,16 +5,17 @@ What is found here is only a lead: an observing criterion then has to show it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from forge.criteria import Machine
-from forge.differences.looks import Look, outcomes_of, sightings
+from forge.differences.looks import Look, Unshared, outcomes_of, sightings
+from forge.observing.attributes import unshared_among
 from forge.observing.criteria import call_criterion
 from forge.observing.jobs import observing_job
 from forge.seams import CellRunner, Place, together
-from forge.search.caches import cache_trials
+from forge.search.caches import after, after_earlier, cache_trials
 from forge.search.calls import Names, expression
 from forge.search.drawing import simpler
 from forge.search.large import PROBES, with_large_integers, within_limits
@@ -22,7 +23,7 @@ from forge.search.plan import RECEIVER, Arguments, Function
 from forge.search.subclasses import subclass_trials
 from forge.search.trials import Trial
 from forge.search.varying import size
-from sandbox.jobs import Program
+from sandbox.jobs import Outcome, Program
 
 SECONDS_A_CALL = 2
 _SECONDS_IF_LARGE = 0.5
@@ -52,7 +53,10 @@ class Explorer:
     place: Place = ("search",)
     strict: bool = False
     """Old behaviour is to be kept, so a defaultdict and an exception's data count."""
+    old: str | None = None
+    """The code that was there before."""
     lines_run: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
+    unshared: Unshared = ()
 
     def trial(self, function: Function, arguments: Arguments) -> Trial:
         return Trial(function, arguments, expression(function, arguments, self.names))
@@ -62,15 +66,21 @@ class Explorer:
 
     async def explore(self, each: Sequence[Sequence[Trial]], trace: Sequence[str]) -> list[Trial]:
         """The functions take turns, so that a slow one cannot use up the time of the rest."""
-        trials = [one for row in zip_longest(*each) for one in row if one]
-        await self._run("explore", trials, list(self.subjects), trace)
+        trials = _in_turns(each)
+        runs = await self._run("explore", trials, list(self.subjects), trace)
+        # An added attribute, such as a cache, would make every call on its object differ.
+        self.unshared = unshared_among({a: [runs[a]] for a in self.compared if a in runs}, self.old)
+        if self.unshared:
+            for one in trials:
+                one.outcomes.clear()
+            await self._run("explore-again", trials, list(self.subjects), ())
         # One in whom nothing runs must not keep the others from being compared.
         heard = [name for name in self.compared if any(name in one.outcomes for one in trials)]
         self.compared = heard if len(heard) > 1 else self.compared
         return trials
 
     async def try_large(
-        self, each: Sequence[tuple[Function, Sequence[Arguments]]], old: str | None
+        self, each: Sequence[tuple[Function, Sequence[Arguments]]]
     ) -> tuple[list[Trial], list[str]]:
         """Inputs with large integers that met no limit, and the parameters that act as sizes.
 
@@ -89,7 +99,7 @@ class Explorer:
         heard = {name for one in usual + probes for name in one.outcomes} & {*self.compared}
 
         def ended(one: Trial) -> bool:
-            return bool(heard) and within_limits(one, heard, old)
+            return bool(heard) and within_limits(one, heard, self.old)
 
         sizes = [key for key, own in groups.items() if not all(map(ended, own[:PROBES]))]
         rows = zip(*(own[PROBES:] for key, own in groups.items() if key not in sizes), strict=True)
@@ -108,16 +118,43 @@ class Explorer:
         """In new processes, where nothing is cached yet. They try caches and subclasses."""
 
         def agreed(one: Trial) -> bool:
-            kinds = [kind for kind, _ in one.groups(self.compared)]
-            return kinds == ["returns"] and one.shown_by(self.compared)
+            return len(one.groups(self.compared)) == 1 and one.shown_by(self.compared)
 
-        trials = []
+        trials, twice = [], []
         for own in each:
             small = sorted(filter(agreed, own), key=lambda one: size(one.text))
-            plain = [*islice(filter(valid, small), _MOST_PROBED)]
+            returning = (one for one in small if one.groups(self.compared)[0][0] == "returns")
+            plain = [*islice(filter(valid, returning), _MOST_PROBED)]
             trials += cache_trials(plain, self.names) + subclass_trials(plain, self.names)
+            twice.append([after(one, one) for one in small])
+        trials += _in_turns(twice)
         await self._run("caches", trials, list(self.subjects), ())
         return trials
+
+    async def try_histories(self, each: Sequence[Sequence[Trial]]) -> list[Trial]:
+        """Pairs of calls, for the inputs that differed only because of an earlier one.
+
+        There is one for a function at most, since it could fill a cache that hides the next.
+        """
+        firsts = [
+            one
+            for own in each
+            for one in {
+                one.groups(self.compared): one for one in reversed(own) if self.differs(one)
+            }.values()
+        ][:_MOST_SHRUNK]
+        alone = [replace(one, outcomes={}) for one in firsts]
+        await self._run("alone", alone, self.compared, (), apart=True)
+        drawn = {own[0].function.key: own for own in each if own}
+        pairs = [
+            pair
+            for one, fresh in zip(firsts, alone, strict=True)
+            if len(fresh.groups(self.compared)) == 1
+            for pair in after_earlier(one, fresh, drawn[one.function.key])
+        ]
+        await self._run("pairs", pairs, list(self.subjects), (), apart=True)
+        largest_first = sorted(pairs, key=lambda one: size(one.text), reverse=True)
+        return [*{one.function.key: one for one in largest_first if self.differs(one)}.values()]
 
     async def shrink(self, explored: Sequence[Trial]) -> list[Trial]:
         """The smallest input that was found for each kind of difference."""
@@ -164,7 +201,9 @@ class Explorer:
         on: Sequence[str],
         trace: Sequence[str],
         seconds: float = SECONDS_A_CALL / 2,
-    ) -> None:
+        apart: bool = False,
+    ) -> dict[str, Outcome]:
+        """Gives the trials their outcomes. With `apart`, each has a process of its own."""
         inputs = [one.text for one in trials]
         check = call_criterion(
             step,
@@ -180,9 +219,11 @@ class Explorer:
         assert check is not None
         observing = check.observing
 
-        async def run(name: str) -> None:
+        look = Look(apart=len(inputs) * apart, texts=True, unshared=self.unshared)
+
+        async def run(name: str) -> Outcome:
             assert observing is not None
-            job = observing_job(*self.subjects[name], observing, Look(texts=True))
+            job = observing_job(*self.subjects[name], observing, look)
             outcome = await self.runner.run((*self.place, step, name), job)
             for trial, text in zip(trials, outcomes_of(outcome), strict=False):
                 if text and self.names.not_imported(text):
@@ -191,9 +232,13 @@ class Explorer:
                     trial.outcomes[name] = text
             lines = (line for one in sightings(outcome) for line in one.lines)
             self.lines_run.setdefault(name, set()).update(lines)
+            return outcome
 
-        if inputs:
-            await together(map(run, on))
+        return dict(zip(on, await together(map(run, on)), strict=True)) if inputs else {}
+
+
+def _in_turns(each: Sequence[Sequence[Trial]]) -> list[Trial]:
+    return [one for row in zip_longest(*each) for one in row if one]
 
 
 def _length(trial: Trial) -> int:

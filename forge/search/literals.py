@@ -53,6 +53,8 @@ def _values(nodes: Iterable[ast.AST]) -> Iterator[object]:
         if isinstance(node, ast.Constant):
             if isinstance(node.value, str):
                 yield from _words(node.value)
+            elif isinstance(node.value, bytes) and node.value.isascii():
+                yield from _words(node.value.decode())
             elif type(node.value) in (int, float) and abs(node.value) <= _LARGEST:  # type: ignore[arg-type]
                 yield node.value
         elif isinstance(node, Def):
@@ -108,12 +110,18 @@ def from_literals(function: Function, drawn: Sequence[Arguments], count: int) ->
     values = [ast.literal_eval(one) for one in function.literals]
     words = [one for one in values if isinstance(one, str)]
     texts = [form.format(one) for form in _JOINED for one in words]
-    texts += [change(one) for change in (str.upper, str.title) for one in words]
+    texts += [change(one) for change in (str.upper, str.title, str.capitalize) for one in words]
     numbers = [one + step for one in values if not isinstance(one, str) for step in (0, -1, 1)]
     whole = [one for one in numbers if isinstance(one, int)]
+    data = [one.encode(errors="replace") for one in texts]
     columns = [
         [start | {name: with_value(start[name], kind, one) or ""} for one in own]
-        for kind, own in ((str, texts), (int, whole), (float, [*map(float, numbers)]))
+        for kind, own in (
+            (str, texts),
+            (bytes, data),
+            (int, whole),
+            (float, [*map(float, numbers)]),
+        )
         for name, (start, *_) in places(drawn, kind)[:_MOST_PLACES]
     ]
     known = {frozenset(one.items()) for one in drawn}

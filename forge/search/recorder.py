@@ -64,6 +64,10 @@ def _alike(a: Any, b: Any, depth: int = 0) -> bool:
     return plain and _alike(_attributes(a), _attributes(b), depth + 1)
 
 
+def _was_passed(name: str, value: Any, calls: list[dict[str, Any]]) -> bool:
+    return any(type(call.get(name)) is type(value) for call in calls)
+
+
 class Writer:
     """Writes values as expressions, and notes the imports that those need."""
 
@@ -178,7 +182,10 @@ class Writer:
         with suppress(Exception):
             names = inspect.signature(kind).parameters
             held = {n: getattr(value, a) for n in names for a in (f"_{n}", n) if hasattr(value, a)}
-            yield self._by_signature(kind, held, depth)
+            # A constructor may keep a list of the text that it is given, and take a list by chance.
+            given = [one for made, one in self._constructed.values() if type(made) is kind]
+            if not given or all(_was_passed(name, held[name], given) for name in held):
+                yield self._by_signature(kind, held, depth)
         if _defines(kind, "__str__"):
             yield self._call(kind, [str(value)], {}, depth)
 

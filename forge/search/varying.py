@@ -193,7 +193,7 @@ def _strings(text: str, constants: Sequence[Any], chance: Random) -> list[str]:
         at = chance.randrange(len(tokens))
         return "".join([*tokens[:at], form.replace("{}", tokens[at]), *tokens[at + 1 :]])
 
-    near = ["", text.upper(), text.lower(), text[1:], text[:-1], text * 2]
+    near = ["", text.upper(), text.lower(), text.capitalize(), text[1:], text[:-1], text * 2]
     near += [mark + text for mark in "~ -0\t"] + [text + mark for mark in "x \n.,0é"]
     near.append("".join(tokens[: chance.randrange(len(tokens))]))
     near += [put(form) for form in ("", "{}{}", " {}", "0{}", "{}-", "a", "0", "10", "\u0663")]

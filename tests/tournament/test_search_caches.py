@@ -117,3 +117,78 @@ def test_with_no_reference_a_defaultdict_will_do(project, compare):  # noqa: F81
     verdict = compare("plain", "filling", search=10)
     assert verdict.differences == []
     assert any("generated inputs to counts" in note for note in verdict.notes)
+
+
+STATEFUL = """\
+SEEN = {}
+
+def shout(text: str, loud: bool = False):
+    return text.upper() if loud else text
+
+def check(name: str):
+    if name.lower() == b"length".decode():
+        raise KeyError(name)
+    return len(name)
+
+class Letters:
+    def __init__(self, letters="ab"):
+        self.use(letters)
+
+    def use(self, letters):
+        self._letters = sorted(letters)
+
+    def found(self, text):
+        return [one for one in text if one in self._letters]
+"""
+STATEFUL_TESTS = """\
+from marks import *
+
+def test_all():
+    assert (shout("a"), shout("b", True), check("abc")) == ("a", "B", 3)
+    letters = Letters("xy")
+    assert letters.found("ax") == ["x"]
+    letters.use("abc")
+    assert letters.found("ax") == ["a"]
+"""
+INDEXED = STATEFUL.replace(
+    "sorted(letters)\n", "sorted(letters)\n        self._codes = {*map(ord, self._letters)}\n"
+).replace("if one in self._letters]", "if ord(one) in self._codes]")
+
+
+@pytest.fixture
+def stateful(project):
+    project.commit({"marks.py": STATEFUL, "test_marks.py": STATEFUL_TESTS})
+    return project
+
+
+def test_what_shows_only_on_a_later_call_is_found(stateful, compare):  # noqa: F811
+    """One cache forgets a parameter, one skips a refusal, and one comes with a new attribute."""
+    source = (
+        INDEXED.replace(
+            "return text.upper() if loud else text",
+            "return SEEN.setdefault((text,), text.upper() if loud else text)",
+        )
+        .replace(
+            "    if name.lower()",
+            "    if name in SEEN:\n        return SEEN[name]\n"
+            "    SEEN[name] = len(name)\n    if name.lower()",
+        )
+        .replace(
+            "return [one for one in text if ord(one) in self._codes]",
+            "key = (text, *self._letters, 0)\n"
+            "        return SEEN.setdefault(key, [one for one in text if ord(one) in self._codes])",
+        )
+    )
+    stateful.branch("new", {"marks.py": source})
+    verdict = compare("new", search=60)
+    found = {one.input: outcomes(one) for one in verdict.differences}
+    starts = ("second_of(lambda: shout(", "second_of(lambda: check(", "again_after_changing")
+    assert verdict.mode == "PARETO"
+    assert all(any(call.startswith(start) for call in found) for start in starts), found
+
+
+def test_an_object_is_not_rebuilt_from_a_type_that_nobody_passes(stateful, compare):  # noqa: F811
+    stateful.branch("new", {"marks.py": INDEXED})
+    verdict = compare("new", search=60)
+    assert verdict.differences == []
+    assert not any("Outcomes differ" in note for note in verdict.notes), verdict.notes

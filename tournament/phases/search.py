@@ -101,6 +101,7 @@ async def _search(
         budget,
         matters,
         strict=strict,
+        old=scope.old,
     )
     for one in plan.functions:
         try:
@@ -112,7 +113,7 @@ async def _search(
         except NoInputs as reason:
             skipped[one.name] = str(reason)
     trials = await explorer.explore(drawn, sorted({p for own in plan.lines.values() for p in own}))
-    large, sizes = await explorer.try_large(plain, scope.old)
+    large, sizes = await explorer.try_large(plain)
     trials += large
     counts, among = {}, explorer.compared
     skipped |= {a: "none of the calls ran in it" for a in scope.compared if a not in among}
@@ -125,11 +126,13 @@ async def _search(
 
     criteria, found = [], False
     differing = list(filter(explorer.differs, trials))
-    smallest, probes = await asyncio.gather(
-        explorer.shrink(trials), explorer.try_probes(drawn, partial(scope.fits, seen=seen))
+    smallest, probes, pairs = await asyncio.gather(
+        explorer.shrink(trials),
+        explorer.try_probes(drawn, partial(scope.fits, seen=seen)),
+        explorer.try_histories(drawn),
     )
-    # The probes come last, since they fill caches that would change the others' outcomes.
-    if shown := [*smallest, *differing, *filter(explorer.differs, probes)]:
+    # The pairs need empty caches. The probes come last, since they fill caches with wrong values.
+    if shown := [*pairs, *smallest, *differing, *filter(explorer.differs, probes)]:
         # A record's decision.toml brings the inputs that its own search found.
         checks = (one.check for one in evidence.lineup.criteria if one.id.startswith(CRITERION))
         known = {str(text) for c in checks if c and c.observing for text in c.observing.inputs}

@@ -38,9 +38,17 @@ async def fill_same_as(
                 subjects = {name: subject_of(evidence, name) for name in programs}
                 place = ("search", "same_as", one.id)
                 explorer = Explorer(
-                    run.runner, subjects, list(subjects), names, "", _SECONDS, bool, place
+                    run.runner,
+                    subjects,
+                    list(subjects),
+                    names,
+                    "",
+                    _SECONDS,
+                    bool,
+                    place,
+                    old=seen.same_as,
                 )
-                large, sizes = await explorer.try_large([(function, drawn)], seen.same_as)
+                large, sizes = await explorer.try_large([(function, drawn)])
                 more = list(distinct(trial.arguments for trial in large))
                 inputs, imports = as_inputs(function, drawn + more, names)
                 filled.append(with_inputs(one, inputs, imports))
