@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import PurePosixPath
 
 from forge.definitions import lines_of
@@ -57,6 +57,14 @@ class _Module:
         span = _span(node)
         return self.lines[span.start : span.stop]
 
+    def comment(self, node: ast.stmt) -> list[str]:
+        """The lines just above a definition, unless they are the head of the file."""
+        end = _span(node).start
+        floor = max((one.end_lineno or 0 for one in self.body if one.lineno <= end), default=0)
+        above = self.lines[floor:end]
+        count = len([*takewhile(lambda line: line.startswith("#"), reversed(above))])
+        return above[len(above) - count :] if count < end else []
+
 
 def _merged(old: _Module, new: _Module, public: set[str], path: PurePosixPath) -> list[str]:
     added = [node for node in new.body if _is_wanted(node, old)]
@@ -74,6 +82,8 @@ def _merged(old: _Module, new: _Module, public: set[str], path: PurePosixPath) -
             raise DoesNotFit(f"it has a {name} of its own, and other code may use yours")
     block: list[str] = []
     for node, after in zip_longest(added, added[1:]):
+        theirs = [old.defined[name] for name in sorted(_bound(node) & old.defined.keys())]
+        block += [line for one in theirs for line in old.comment(one)]
         block += _with_docstring(new, node, old)
         apart = any(isinstance(one, _Function | ast.ClassDef) for one in (node, after))
         block += ["", ""] if after and apart else []
@@ -108,7 +118,10 @@ def _laid(
 ) -> list[str]:
     """The block goes where the last replaced definition was, so that it can use all above it."""
     pieces = [[line] for line in old.lines]
-    spans = sorted((_span(node) for node in replaced), key=lambda span: span.start)
+    spans = [
+        range(_span(node).start - len(old.comment(node)), _span(node).stop)
+        for node in sorted(replaced, key=lambda node: node.lineno)
+    ]
     for span in spans:
         end = span.stop
         while span is not spans[-1] and not old.lines[end].strip():

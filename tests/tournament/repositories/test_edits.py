@@ -128,3 +128,14 @@ def test_a_winner_brings_its_imports_and_helpers_and_the_rest_stays():
 def test_a_winner_that_would_break_callers_is_not_put_in_place(winner, why):
     with pytest.raises(DoesNotFit, match=why):
         put(winner)
+
+
+def test_a_comment_stays_with_its_function():
+    head, old = (
+        "#!/usr/bin/env python\n",
+        "def g():\n    pass\n\n\n# Adds.\ndef f(x):\n    return x\n",
+    )
+    new = "def g():\n    return\n\n\n_ONE = 1\n\n\ndef f(x):\n    return x + _ONE\n"
+    program = Program(files={"solution.py": File.of(new)}, module="solution.py")
+    _, file = spliced(program, {"own.py": File.of(head + old)})
+    assert file.text == head + new.replace("def f", "# Adds.\ndef f")
