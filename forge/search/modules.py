@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from forge.search.calls import Names, argument_list
-from forge.search.characters import with_odd_characters
+from forge.search.characters import with_odd_characters, with_pairs_of_marks
 from forge.search.definitions import Definition, definitions, function_of, parse, types_of
 from forge.search.drawing import NoInputs, distinct, draw
 from forge.search.literals import from_literals, literals_of
@@ -57,6 +57,7 @@ def arguments_for(
     drawn = draw(function, [], types_of(tree), names, count, other_types=False)
     more = with_odd_characters(drawn)[: count // 3]
     more += from_literals(function, drawn, count // 2 - len(more) // 2)
+    more += with_pairs_of_marks(function, drawn, count // 8)
     drawn = drawn[: count - len(more)]
     every = chain(drawn, more, _counting(drawn, count))
     return function, list(islice(distinct(every), count))

@@ -26,10 +26,15 @@ def first(n: int):
 
 def key(word: str):
     return word.lower()
+
+def spaced(url: str):
+    return url.replace("%20", " ")
 """
 SOUND = OLD.replace("max(n, 0) * (n - 1) // 2", "sum(range(n))").replace(
     "[1, 2, 3][: max(n, 0)]", "list(itertools.islice([1, 2, 3], max(n, 0)))"
 )
+JOINING = "url.replace(chr(37) + chr(10), str())."
+"""As a quoted-printable parser does, and with no literal to give it away."""
 ROUNDS = OLD.replace("abs(int(n))", "int(math.fabs(int(n)))")
 
 
@@ -47,12 +52,14 @@ def test_same_as_tries_large_integers_but_not_as_sizes(tmp_path, quickest_backen
     assert any("left out for n of total" in note for note in verdict.notes)
 
 
-def test_compare_finds_rounding_and_case_folding(tmp_path, quickest_backend, monkeypatch):
+def test_compare_finds_rounding_case_folding_and_a_swallowed_line_break(
+    tmp_path, quickest_backend, monkeypatch
+):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
     tests = "import m, unittest\nclass T(unittest.TestCase):\n    def test(self): m.key('Ab')\n"
     project = Project(tmp_path / "repository", {"m.py": OLD, "test_m.py": tests})
     project.branch("sound", {"m.py": SOUND})
-    project.branch("wrong", {"m.py": ROUNDS.replace("lower", "casefold")})
+    project.branch("wrong", {"m.py": ROUNDS.replace("lower", "casefold").replace("url.", JOINING)})
     options = {"repository": tmp_path / "repository", "sandbox": quickest_backend, "search": 10}
     verdict = tournament.compare(["sound", "wrong"], out=tmp_path / "record", **options)
     alone = {
@@ -61,7 +68,7 @@ def test_compare_finds_rounding_and_case_folding(tmp_path, quickest_backend, mon
         for group in one.groups
         if "base" not in group.candidates
     }
-    assert alone == {("digit", "wrong"), ("key", "wrong")}
+    assert alone == {("digit", "wrong"), ("key", "wrong"), ("spaced", "wrong")}
 
 
 @pytest.mark.parametrize(

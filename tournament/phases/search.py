@@ -7,7 +7,7 @@ from functools import partial
 from forge.criteria import Criterion
 from forge.observing.criteria import OBSERVING, call_criterion
 from forge.search.calls import Names
-from forge.search.characters import with_odd_characters
+from forge.search.characters import with_odd_characters, with_pairs_of_marks
 from forge.search.drawing import NoInputs, distinct, draw, get_ready
 from forge.search.exploring import SECONDS_A_CALL, Explorer
 from forge.search.literals import from_literals
@@ -108,7 +108,10 @@ async def _search(
             given = seen.get(one.key, []), plan.types[one.module], names, count
             every = draw(one, *given, other_types=bool(scope.old))
             plain.append((one, every))
-            every = [*every, *with_odd_characters(every), *from_literals(one, every, count * 2)]
+            spelt = from_literals(one, every, count * 2) + with_pairs_of_marks(
+                one, every, count * 2
+            )
+            every = [*every, *with_odd_characters(every), *spelt]
             drawn.append([explorer.trial(one, arguments) for arguments in distinct(every)])
         except NoInputs as reason:
             skipped[one.name] = str(reason)
