@@ -23,6 +23,8 @@ class FileChanges:
     """The same lines, by candidate and changed function."""
     skipped: dict[str, str] = field(default_factory=dict)
     same_state: bool = True
+    uses: dict[str, set[str]] = field(default_factory=dict)
+    """By function to call, the names that any version of it uses."""
 
 
 def changes_in(base: str, versions: Mapping[str, str]) -> FileChanges:
@@ -68,6 +70,9 @@ def changes_in(base: str, versions: Mapping[str, str]) -> FileChanges:
         found.reached.setdefault(one.name, one)
     for key in [key for key in found.reached if key.endswith((".setter", ".deleter"))]:
         found.skipped[found.reached.pop(key).name] = "it is not called by name"
+    for key in found.reached:
+        every = (own[key].uses for own in (old, *new.values()) if key in own)
+        found.uses[key] = set().union(*every)
     return found
 
 

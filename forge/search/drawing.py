@@ -101,6 +101,9 @@ def _pools(
         drawn = {hint: hints.values(hint, most) for hint in dict.fromkeys(wanted.values()) if hint}
         for name, hint in wanted.items():
             pools[name] += drawn.get(hint or "", [])
+    for one in function.parameters:
+        if one.unused and one.name in wanted and not (one.default or pools[one.name]):
+            pools[one.name] = ["None"]
     if RECEIVER in wanted and not pools[RECEIVER] and wanted[RECEIVER] not in types.classes:
         # Its constructor is inherited from elsewhere, and may well need no argument.
         pools[RECEIVER] = [names.of(function.module, function.name.rpartition(".")[0]) + "()"]

@@ -16,6 +16,8 @@ class Parameter(Frozen):
     kind: Literal["positional", "either", "keyword", "*", "**"] = "either"
     hint: str | None = None
     default: str | None = None
+    unused: bool = omitted(False)
+    """No version of the function reads it, so any value will do."""
 
 
 class Function(Frozen):

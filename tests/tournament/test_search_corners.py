@@ -27,7 +27,7 @@ def first(n: int):
 def key(word: str):
     return word.lower()
 
-def spaced(url: str):
+def spaced(url: str, never_read):
     return url.replace("%20", " ")
 """
 SOUND = OLD.replace("max(n, 0) * (n - 1) // 2", "sum(range(n))").replace(

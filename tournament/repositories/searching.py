@@ -123,6 +123,11 @@ def _functions(
     constants = tuple(dict.fromkeys(changes.constants))
     for where, one in found:
         function = function_of(one, where, _module(base, where))
+        if where == path and (uses := changes.uses.get(one.name)) and "locals" not in uses:
+            marked = (
+                p.model_copy(update={"unused": p.name not in uses}) for p in function.parameters
+            )
+            function = function.model_copy(update={"parameters": tuple(marked)})
         yield function.model_copy(update={"constants": constants})
 
 
