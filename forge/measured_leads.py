@@ -7,7 +7,7 @@ from forge.confirmation import passed
 from forge.criteria import Check, Criterion
 from forge.measures import Reading, show, typically_meets
 from forge.measuring.hidden_leads import LEVEL, OF_A_LEAD, uncover_leads
-from forge.measuring.scores import score_samples
+from forge.measuring.scores import as_a_pair, score_samples
 from forge.measuring.series import TINY
 from forge.results import Scored, Wish
 from gate import Cell
@@ -35,8 +35,7 @@ def add_measures(
     check, results, survivors = criterion.check, column.judged, column.to_measure
     assert check is not None
     passing = [name for name, cell in column.cells.items() if cell.score]
-    last = results.series[-1] if results.series else {}
-    samples = {name: list(map(for_statistics, own)) for name, own in last.items()}
+    samples = _last_samples(column)
     rivals = [a for a in survivors if a in standard]
     scored = score_samples(criterion, samples, rivals) if samples else {}
     for name in passing:
@@ -56,6 +55,20 @@ def add_measures(
         if refined and criterion.weight and not criterion.required and len(measured) > 1:
             uncover_leads(column, criterion, samples, rivals)
         _hold_to_one_process(column, check, measured, may_be_level=refined)
+
+
+def pair_with_reference(column: Scored, criterion: Criterion, reference: str) -> None:
+    """Close rivals widen each other's intervals, which can hide their leads over the reference."""
+    samples = _last_samples(column)
+    sampled = [name for name in column.to_measure if name in samples]
+    if reference in sampled and len(sampled) > 2:
+        for name in (name for name in sampled if name != reference):
+            column.beside_reference[name] = as_a_pair(criterion, samples, name, reference)
+
+
+def _last_samples(column: Scored) -> dict[str, list[Outcome]]:
+    last = column.judged.series[-1] if column.judged.series else {}
+    return {name: list(map(for_statistics, own)) for name, own in last.items()}
 
 
 def _from_one_run(check: Check, run: Outcome, rivals: Sequence[Reading]) -> tuple[Cell, Reading]:

@@ -96,6 +96,8 @@ class Scored:
     admission: Admission
     cells: dict[str, Cell] = field(default_factory=dict)
     readings: dict[str, Reading] = field(default_factory=dict)
+    beside_reference: dict[str, tuple[Cell, Cell]] = field(default_factory=dict)
+    """By candidate, its cell and the reference's, were they the only two. Not through a proxy."""
     to_measure: list[str] = field(default_factory=list)
     """Those who pass the measure's test and are not eliminated."""
     lacking: dict[str, list[str]] = field(default_factory=dict)

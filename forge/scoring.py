@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from forge.confirmation import OF_A_FAILURE, Confirmer, Judgement, lost, passed
 from forge.criteria import Admission, Check, Criterion
 from forge.field import Field as Field
-from forge.measured_leads import add_measures
+from forge.measured_leads import add_measures, pair_with_reference
 from forge.measuring.timeouts import bound_the_slow
 from forge.missing import missing, own_names
 from forge.observing.scoring import score_observed
@@ -58,6 +58,8 @@ def score(
         through_proxy = field.through_proxy(check.test)
         bounded = field.bounds_times and check.measure == "time"
         add_measures(column, criterion, standard, through_proxy, refined=bounded)
+        if field.reference and not through_proxy:
+            pair_with_reference(column, criterion, field.reference)
         if bounded and not criterion.required:
             bound_the_slow(column, check, standard, through_proxy)
     return column

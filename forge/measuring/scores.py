@@ -50,6 +50,16 @@ def score_samples(
     return scored
 
 
+def as_a_pair(
+    criterion: Criterion, samples: Mapping[str, Sequence[Outcome]], a: str, b: str
+) -> tuple[Cell, Cell]:
+    """Their cells with nobody else's doubt in the intervals. The error rate stays the field's."""
+    scored = score_samples(
+        criterion, {n: samples[n] if n in (a, b) else () for n in samples}, (a, b)
+    )
+    return scored[a][0], scored[b][0]
+
+
 def _leader(field: Mapping[str, Series], rivals: Sequence[str], leads: Leads) -> str:
     """Whoever is least behind anyone. The samples break a tie, so that no name or place does."""
     return min(

@@ -103,11 +103,13 @@ def open_difference(now: Evidence, name: str, leader: str) -> Dismissal | None:
 
 def gainers(before: Evidence, now: Evidence, challengers: Collection[str]) -> list[str]:
     """Those who beat a leader of before, or who survive where none of those does."""
-    standing, ruling = _standing(before, now), now.ruling
+    standing, ruling, task = _standing(before, now), now.ruling, speed_task(now.criteria)
 
     def ahead(name: str, leader: str) -> bool:
         # Where doubts let nobody win, a lead that the runs prove is still worth having.
         proven = _lead(now, name, leader, proven=True) > ruling.gate.eps
+        if leader in ruling.references and task and task.id in ruling.scores[name]:
+            proven |= ruling.scores[name][task.id].score == 1
         return leader in ruling.beats[name] or (proven and before.ruling.mode != "SINGLE")
 
     return [
@@ -118,15 +120,32 @@ def gainers(before: Evidence, now: Evidence, challengers: Collection[str]) -> li
 
 
 def idlers(before: Evidence, now: Evidence, challengers: Collection[str]) -> dict[str, Dismissal]:
-    """Once the verdict is confirmed: those that must go, since they could only blur it."""
+    """Once the verdict is confirmed: those that must go, since they could only blur it.
+
+    Close challengers can hide each other's leads. So if none has gained, the likeliest stays, to be
+    measured without the rest.
+    """
     gained, shortlist = gainers(before, now, challengers), now.ruling.shortlist
     named = any(name in shortlist for name in gained)
     blurring = {*shortlist} - {*gained, *now.ruling.twins}
+    standing = _standing(before, now)
+    hopeful = [a for a in now.ruling.ranking if a in challengers and _unproven(now, a, standing)]
+    spared = hopeful[:1] if not named and len(challengers) > 1 else []
     return {
-        name: failure(now, name) or _no_gain(now, name, _standing(before, now))
+        name: failure(now, name) or _no_gain(now, name, standing)
         for name in challengers
-        if not named or name in blurring or name in now.eliminated
+        if name not in spared and (not named or name in blurring or name in now.eliminated)
     }
+
+
+def _unproven(now: Evidence, name: str, standing: list[str]) -> bool:
+    """Whether it is ahead of one of them in a typical run, and of none beyond doubt."""
+    eps = now.ruling.gate.eps
+    return (
+        name not in now.eliminated
+        and any(_lead(now, name, a) > eps for a in standing)
+        and all(_lead(now, name, a, proven=True) <= eps for a in standing)
+    )
 
 
 def _standing(before: Evidence, now: Evidence) -> list[str]:
@@ -140,6 +159,9 @@ def _standing(before: Evidence, now: Evidence) -> list[str]:
 
 
 def _no_gain(now: Evidence, name: str, standing: list[str]) -> Dismissal:
+    if _unproven(now, name, standing):
+        why = "but the samples were too few or noisy to prove it"
+        return Dismissal("no-gain", f"It seems ahead of {names(standing)}, {why}.")
     reason = f"It does not beat {names(standing) or 'the others'}"
     if standing and (better := [c for c, gap in _gaps(now, name, standing[0], True) if gap > 0]):
         reason += f" on the whole, though it is ahead on {names(better)}"

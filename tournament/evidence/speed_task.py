@@ -36,7 +36,7 @@ def speed_column(
     unsettled = [one for one in with_rulings(found, lineup.ruled) if one.open]
     margin = 1 + lineup.frozen.constitution.gate.eps
     for name in (a for a in columns[measured].to_measure if a != base):
-        ours, theirs = cells[name], cells.get(base)
+        ours, theirs = columns[measured].beside_reference.get(name, (cells[name], cells.get(base)))
         if not (theirs and theirs.high and ours.high):
             who = "the base" if ours.high else "it"
             cell = Cell(status="ERROR", evidence=f"{measured} gave no figure for {who}.")
