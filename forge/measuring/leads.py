@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
+from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 from forge.measuring.series import FEWEST, Series, cost
@@ -93,10 +94,8 @@ def _lead(
 @cache
 def _signed_rank(count: int, risk: float) -> int:
     """Wilcoxon's critical value, or less than 0. In the far tail the normal curve is cautious."""
-    from scipy.special import ndtri
-
     spread = math.sqrt(count * (count + 1) * (2 * count + 1) / 24)
-    return math.floor(round(count * (count + 1) / 4 + float(ndtri(risk)) * spread - 0.5, 6))
+    return math.floor(round(count * (count + 1) / 4 + NormalDist().inv_cdf(risk) * spread - 0.5, 6))
 
 
 @cache

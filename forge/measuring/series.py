@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import accumulate
 from statistics import median
 from typing import Self
 
@@ -56,10 +57,8 @@ class Series:
 
         A busy machine only ever adds time and memory, so theirs reaches down to the least sample.
         """
-        from scipy.special import bdtr
-
         values, count = sorted(self.values.values()), len(self.values)
-        outside = max(int((bdtr(range(count), count, 0.5) <= 0.025).sum()) - 1, 0)
+        outside = _outside(count)
         least = values[outside if self.check.measure == "value" else 0]
         return Reading(
             value=max(median(values), self.overhead),
@@ -67,6 +66,13 @@ class Series:
             high=max(values[-1 - outside], self.overhead),
             samples=count,
         )
+
+
+@cache
+def _outside(count: int) -> int:
+    """How many samples lie beyond each end of the median's interval: a binomial tail of 1 in 40."""
+    tails = accumulate(math.comb(count, below) for below in range(count))
+    return max(sum(40 * tail <= 2**count for tail in tails) - 1, 0)
 
 
 def cost(check: Check, value: float) -> float:
