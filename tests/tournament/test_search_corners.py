@@ -123,3 +123,56 @@ def test_to_lose_a_subclass_is_a_difference(tmp_path, quickest_backend, monkeypa
     assert {one.input.rpartition(".")[2] for one in verdict.differences} == {"copy())", "new())"}
     for one in verdict.differences:
         assert [g.candidates for g in one.groups if g.outcome == "returns False"] == [["wrong"]]
+
+
+LISTING = """\
+import os
+
+def names(folder: str):
+    return [name for _, _, files in os.walk(folder or ".") for name in files]
+
+def plugins(prefix: str):
+    return sorted(prefix + name for name in os.listdir(os.path.dirname(__file__) + "/extras"))
+"""
+
+
+def test_the_candidates_own_files_are_no_difference(tmp_path, quickest_backend, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    tests = (
+        "import p, unittest\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        p.names('p'), p.names('.'), p.names('data'), p.plugins('a')\n"
+    )
+    files = {
+        "p/__init__.py": LISTING,
+        "p/extras/__init__.py": "",
+        "data/a": "",
+        "test_p.py": tests,
+    }
+    project = Project(tmp_path / "repository", files)
+    sound = LISTING.replace("[name for", "[str(name) for")
+    project.branch("sound", {"p/__init__.py": sound, "p/added.txt": ""})
+    project.branch("wrong", {"p/__init__.py": sound.replace("prefix + name", "name + prefix")})
+    options = {"repository": tmp_path / "repository", "sandbox": quickest_backend, "search": 20}
+    verdict = tournament.compare(["sound", "wrong"], out=tmp_path / "record", **options)
+    assert {one.input.partition("(")[0] for one in verdict.differences} == {"plugins"}
+    assert not any("Not searched" in note for note in verdict.notes)
+
+
+def test_same_as_passes_over_an_input_that_lists_the_candidates_files(tmp_path, decide):
+    source = write_decision(
+        tmp_path / "in",
+        {"old.py": LISTING, "new/solution.py": LISTING + "# New.\n", "new/added.txt": ""},
+        criteria=[
+            {
+                "id": "same",
+                "claim": "As before.",
+                "required": True,
+                "same_as": "old",
+                "call": "names",
+            }
+        ],
+        candidates=[{"id": "old", "path": "old.py"}, {"id": "new", "path": "new"}],
+    )
+    verdict = decide(source)
+    cell = verdict.scores["new"]["same"]
+    assert (cell.status, cell.score, verdict.differences) == ("EXECUTED", 1, []), cell.evidence

@@ -3,8 +3,11 @@
 from forge.measures import show
 from forge.suites.diagnosis import telling_line
 from gate.advice import READ_WHY
+from tournament.evidence.challengers import SEEMS_AHEAD
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
+
+_STEADY = "To show a lead over the base, give {} more work, or use a quiet machine."
 
 
 def base_failure(evidence: Evidence) -> str | None:
@@ -25,7 +28,10 @@ def against_base(evidence: Evidence, summary: str, steps: list[str]) -> tuple[st
     if base and ruling.reason == "no_candidate" and evidence.lineup.rounds:
         what = "was shown to beat the base and keep its behaviour" if task else "held"
         again = "Keep the base, or have another round tried with `tournament improve`."
-        return f"No patch that models wrote {what}.", [again]
+        last = evidence.lineup.rounds[-1].challengers
+        noisy = any(one.reason.startswith(SEEMS_AHEAD) for one in last)
+        steady = [_STEADY.format(task.improves)] if task and noisy else []
+        return f"No patch that models wrote {what}.", [*steady, again]
     if not (base and task and task.improves in evidence.columns):
         return summary, steps
     measure = task.improves or ""
@@ -36,8 +42,9 @@ def against_base(evidence: Evidence, summary: str, steps: list[str]) -> tuple[st
         ours, theirs = (show(readings[one].value, check.measure) for one in (name, base))
         summary += f" On {measure}, {name} has {ours}, and the base {theirs}."
     # An open difference has a question of its own, so what is left is noise.
-    steady = f"To show a lead over the base, give {measure} more work, or use a quiet machine."
     asked = any(one.open for one in evidence.differences)
     if (unknown := READ_WHY.format(task.id)) in steps and base in readings:
-        steps = [step for step in steps if step != unknown] + [steady] * (not asked)
+        steps = [step for step in steps if step != unknown] + [_STEADY.format(measure)] * (
+            not asked
+        )
     return summary, steps

@@ -11,6 +11,7 @@ from tournament.evidence.preference import preferred
 from tournament.evidence.scorecard import Evidence
 from tournament.evidence.speed_task import speed_task
 
+SEEMS_AHEAD = "It seems ahead of"
 _MAX_REASON = 400
 _MOST_LINES = 8
 _FAR_BEHIND = 1 / 3
@@ -161,7 +162,7 @@ def _standing(before: Evidence, now: Evidence) -> list[str]:
 def _no_gain(now: Evidence, name: str, standing: list[str]) -> Dismissal:
     if _unproven(now, name, standing):
         why = "but the samples were too few or noisy to prove it"
-        return Dismissal("no-gain", f"It seems ahead of {names(standing)}, {why}.")
+        return Dismissal("no-gain", f"{SEEMS_AHEAD} {names(standing)}, {why}.")
     reason = f"It does not beat {names(standing) or 'the others'}"
     if standing and (better := [c for c, gap in _gaps(now, name, standing[0], True) if gap > 0]):
         reason += f" on the whole, though it is ahead on {names(better)}"

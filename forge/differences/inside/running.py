@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import Any
 
 from .comparing import LIMIT
+from .listing import Listings
 from .masking import TEMP, masked
 from .values import PLAIN, abridged, held_by, shown
 
@@ -108,6 +109,7 @@ class Caller:
         self._names = sys.modules.setdefault("_inputs", types.ModuleType("_inputs")).__dict__
         self._names["_parts_"] = lambda *args, **keywords: (args, keywords)
         self._function: Any = None
+        self._listings = Listings()
         exec(order["prelude"], self._names)
         if order["call"]:
             module, _, path = order["call"].rpartition(":")
@@ -122,6 +124,7 @@ class Caller:
     def __call__(self, given: Any) -> str:
         function, changes = self._function, ""
         watched: Any = None
+        self._listings.folders.clear()
         try:
             if self._data and type(given) in PLAIN:
                 value = function(given)
@@ -137,6 +140,8 @@ class Caller:
                 changes += f"\nand changes {name} to {after}"
         if self._printed.closed or self._printed.tell():
             changes += f"\nand prints {self._take_output()!r}"
+        if self._listings.folders and self._listings.show_own_files(given):
+            return LIMIT + "it lists the candidate's own files"
         return masked(text + changes, given)
 
     def _parts(self, given: Any) -> tuple[Any, Any, dict[str, Any]]:
