@@ -15,6 +15,9 @@ from typing import Any
 
 NO_CALLS = "no call to the project"
 _MOST_CALLS = 2000
+_MOST_GIVEN, _MOST_RETURNED = 2_000_000, 10_000_000
+"""Characters of a line's arguments and results. Unlike a time, this is the same in every run."""
+_DEEPEST = 20
 _MAPPERS = (map, filter, itertools.starmap)
 
 
@@ -26,9 +29,11 @@ def _plain(value: Any, depth: int = 0) -> Any:
         return value
     if isinstance(value, int):
         return hex(value)
-    if depth < 20 and isinstance(value, (list, tuple)):
+    if depth >= _DEEPEST:
+        return ...
+    if isinstance(value, (list, tuple)):
         return [_plain(one, depth + 1) for one in value]
-    if depth < 20 and isinstance(value, (dict, set, frozenset)):
+    if isinstance(value, (dict, set, frozenset)):
         items = value.items() if isinstance(value, dict) else value
         return sorted(repr(_plain(one, depth + 1)) for one in items)
     return _plain(value.tolist(), depth + 1) if type(value).__name__ == "ndarray" else ...
@@ -38,6 +43,8 @@ class _Watcher(ast.NodeTransformer):
     def __init__(self) -> None:
         self.home = os.getcwd() + os.sep
         self.calls: dict[int, list[str]] = defaultdict(list)
+        self.given: dict[int, int] = defaultdict(int)
+        self.returned: dict[int, int] = defaultdict(int)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
@@ -48,9 +55,12 @@ class _Watcher(ast.NodeTransformer):
     def watch(self, function: Any, line: int) -> Any:
         if any(function is one for one in _MAPPERS):
             return lambda first, *rest: function(self.watch(first, line), *rest)
-        if not self._is_ours(function) or len(self.calls[line]) >= _MOST_CALLS:
+        if not self._is_ours(function) or self._has_enough(line):
             return function
         return functools.partial(self._call, function, line)
+
+    def _has_enough(self, line: int) -> bool:
+        return len(self.calls[line]) >= _MOST_CALLS or self.returned[line] > _MOST_RETURNED
 
     def _is_ours(self, function: Any) -> bool:
         if isinstance(function, functools.partial):
@@ -60,9 +70,14 @@ class _Watcher(ast.NodeTransformer):
 
     def _call(self, function: Any, line: int, /, *arguments: Any, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
-        if len(self.calls[line]) >= _MOST_CALLS:
+        if self._has_enough(line):
             return result
-        self.calls[line].append(_digest(_plain([arguments, keywords, result])))
+        # A call may take far less time than reading a large argument does, so those drop out.
+        depth = _DEEPEST - 2 if self.given[line] > _MOST_GIVEN else 0
+        given, returned = ascii(_plain([arguments, keywords], depth)), ascii(_plain(result))
+        self.given[line] += len(given)
+        self.returned[line] += len(returned)
+        self.calls[line].append(_digest([given, returned]))
         lazy = hasattr(result, "__next__") and type(result).__module__ in ("builtins", "itertools")
         return self._read(result, self.calls[line], len(self.calls[line]) - 1) if lazy else result
 
