@@ -11,6 +11,7 @@ from forge.search.characters import with_odd_characters, with_pairs_of_marks
 from forge.search.definitions import Definition, definitions, function_of, parse, types_of
 from forge.search.drawing import NoInputs, distinct, draw
 from forge.search.literals import from_literals, literals_of
+from forge.search.numerals import with_other_numerals
 from forge.search.plan import Arguments, Function
 from forge.search.varying import places, with_value
 from forge.search.written import calls_in, written_calls
@@ -58,6 +59,7 @@ def arguments_for(
     more = with_odd_characters(drawn)[: count // 3]
     more += from_literals(function, drawn, count // 2 - len(more) // 2)
     more += with_pairs_of_marks(function, drawn, count // 8)
+    more += with_other_numerals(drawn, count // 16)
     drawn = drawn[: count - len(more)]
     every = chain(drawn, more, _counting(drawn, count))
     return function, list(islice(distinct(every), count))

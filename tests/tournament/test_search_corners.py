@@ -4,6 +4,7 @@ import pytest
 
 import tournament
 from forge.search.characters import with_odd_characters
+from forge.search.numerals import with_other_numerals
 from tests.forge.test_search import inputs_for
 from tests.tournament.decisions import write_decision
 from tests.tournament.projects import Project
@@ -176,3 +177,11 @@ def test_same_as_passes_over_an_input_that_lists_the_candidates_files(tmp_path, 
     verdict = decide(source)
     cell = verdict.scores["new"]["same"]
     assert (cell.status, cell.score, verdict.differences) == ("EXECUTED", 1, []), cell.evidence
+
+
+def test_the_numbers_in_a_text_become_zero_large_and_tiny():
+    drawn = [{"text": "'P1Y2M3DT4S'", "n": "7"}, {"text": "'none'", "n": "7"}] * 4
+    found = with_other_numerals(drawn, 300)
+    assert {one["n"] for one in found} == {"7"}
+    wanted = ["P0Y0M3DT4S", "P1Y2M0DT0S", "P0Y0M200000DT0.000001S", "P1Y2M3DT1,5S"]
+    assert {*map(repr, wanted)} <= {one["text"] for one in found}

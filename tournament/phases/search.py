@@ -20,6 +20,7 @@ from forge.search.notes import (
     untried_code,
     why_unsearched,
 )
+from forge.search.numerals import with_other_numerals
 from forge.search.trials import Trial
 from tournament.domain.lineup import Additions, Amendment, Coverage, Lineup
 from tournament.evidence.round import run_round
@@ -108,9 +109,9 @@ async def _search(
             given = seen.get(one.key, []), plan.types[one.module], names, count
             every = draw(one, *given, other_types=bool(scope.old))
             plain.append((one, every))
-            spelt = from_literals(one, every, count * 2) + with_pairs_of_marks(
-                one, every, count * 2
-            )
+            spelt = from_literals(one, every, count * 2)
+            spelt += with_pairs_of_marks(one, every, count * 2)
+            spelt += with_other_numerals(every, count)
             every = [*every, *with_odd_characters(every), *spelt]
             drawn.append([explorer.trial(one, arguments) for arguments in distinct(every)])
         except NoInputs as reason:
