@@ -10,6 +10,7 @@ from forge.search.calls import Names, argument_list
 from forge.search.characters import with_odd_characters, with_pairs_of_marks
 from forge.search.definitions import Definition, definitions, function_of, parse, types_of
 from forge.search.drawing import NoInputs, distinct, draw
+from forge.search.lengths import at_telling_lengths
 from forge.search.literals import from_literals, literals_of
 from forge.search.numerals import with_other_numerals
 from forge.search.plan import Arguments, Function
@@ -60,6 +61,7 @@ def arguments_for(
     more += from_literals(function, drawn, count // 2 - len(more) // 2)
     more += with_pairs_of_marks(function, drawn, count // 8)
     more += with_other_numerals(drawn, count // 16)
+    more += at_telling_lengths(function, drawn, count // 16)
     drawn = drawn[: count - len(more)]
     every = chain(drawn, more, _counting(drawn, count))
     return function, list(islice(distinct(every), count))

@@ -4,7 +4,9 @@ import pytest
 
 import tournament
 from forge.search.characters import with_odd_characters
+from forge.search.lengths import at_telling_lengths
 from forge.search.numerals import with_other_numerals
+from forge.search.plan import Function
 from tests.forge.test_search import inputs_for
 from tests.tournament.decisions import write_decision
 from tests.tournament.projects import Project
@@ -185,3 +187,10 @@ def test_the_numbers_in_a_text_become_zero_large_and_tiny():
     assert {one["n"] for one in found} == {"7"}
     wanted = ["P0Y0M3DT4S", "P1Y2M0DT0S", "P0Y0M200000DT0.000001S", "P1Y2M3DT1,5S"]
     assert {*map(repr, wanted)} <= {one["text"] for one in found}
+
+
+def test_texts_keep_their_length_or_end_where_the_code_cuts():
+    function = Function(path="m.py", module="m", name="f", literals=("'#'", "128"))
+    drawn = [{"s": repr(one)} for one in (*("x" * n for n in range(1, 12)), "#00ff00")] * 4
+    found = {one["s"] for one in at_telling_lengths(function, drawn, 300)}
+    assert {*map(repr, ["#-0ff00", "#00_f00", "#00ff0\n", "#" + "0" * 127 + "1"])} <= found

@@ -10,6 +10,7 @@ from forge.search.calls import Names
 from forge.search.characters import with_odd_characters, with_pairs_of_marks
 from forge.search.drawing import NoInputs, distinct, draw, get_ready
 from forge.search.exploring import SECONDS_A_CALL, Explorer
+from forge.search.lengths import at_telling_lengths
 from forge.search.literals import from_literals
 from forge.search.notes import (
     never_ran,
@@ -111,7 +112,7 @@ async def _search(
             plain.append((one, every))
             spelt = from_literals(one, every, count * 2)
             spelt += with_pairs_of_marks(one, every, count * 2)
-            spelt += with_other_numerals(every, count)
+            spelt += with_other_numerals(every, count) + at_telling_lengths(one, every, count)
             every = [*every, *with_odd_characters(every), *spelt]
             drawn.append([explorer.trial(one, arguments) for arguments in distinct(every)])
         except NoInputs as reason:
