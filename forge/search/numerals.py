@@ -35,7 +35,9 @@ def with_other_numerals(drawn: Sequence[Arguments], count: int) -> list[Argument
 
 
 def _changes(count: int) -> Iterator[dict[int, str]]:
-    """By position. Zeros from either end, then sizes far apart, then each number by itself."""
+    """By position: fractions that add up, zeros from either end, sizes far apart, each alone."""
+    for fraction in ("1.333", "0.9999", "2.5"):
+        yield dict.fromkeys(range(count), fraction)
     for n in range(count, 0, -1):
         yield dict.fromkeys(range(n), "0")
         yield dict.fromkeys(range(count - n, count), "0")

@@ -186,6 +186,7 @@ def test_the_numbers_in_a_text_become_zero_large_and_tiny():
     found = with_other_numerals(drawn, 300)
     assert {one["n"] for one in found} == {"7"}
     wanted = ["P0Y0M3DT4S", "P1Y2M0DT0S", "P0Y0M200000DT0.000001S", "P1Y2M3DT1,5S"]
+    wanted.append("P2.5Y2.5M2.5DT2.5S")
     assert {*map(repr, wanted)} <= {one["text"] for one in found}
 
 
