@@ -41,7 +41,8 @@ def test_a_shorter_twin_is_preferred_and_the_winner_stays(decide, tmp_path):
     source = write_decision(tmp_path / "d", {"wordy.py": WORDY}, candidates=field)
     verdict = decide(source, search=0)
     assert (verdict.mode, verdict.winner, verdict.preferred) == ("SINGLE", "a-wordy", "fsum")
-    assert tournament.apply(verdict.record, to=tmp_path / "a").candidate == "a-wordy"
+    done = tournament.apply(verdict.record, to=tmp_path / "a")
+    assert done.candidate == "a-wordy" and "prefers its twin fsum" in done.notes[-1]
     assert tournament.apply(verdict.record, to=tmp_path / "b", preferred=True).candidate == "fsum"
 
 

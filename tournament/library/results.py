@@ -72,7 +72,13 @@ def apply(
         kept = [decision.context.files, *(program.files for program in programs)]
         known = {file.data for files in kept for file in files.values()}
         done = apply_files(name, chosen.program, known, place)
-    return done.model_copy(update={"notes": [*done.notes, *_warnings(chosen, verdict)]})
+    notes = [*done.notes, *_warnings(chosen, verdict)]
+    if not candidate and verdict.preferred not in (None, name):
+        notes.append(
+            f"{name} is the winner, but the verdict prefers its twin {verdict.preferred}. "
+            "To take that one, undo this and give --preferred."
+        )
+    return done.model_copy(update={"notes": notes})
 
 
 def export(
