@@ -11,6 +11,7 @@ from forge.search.calls import Names, lacking, without_defaults
 from forge.search.corners import corners
 from forge.search.plan import RECEIVER, Arguments, Function, SearchPlan, Types
 from forge.search.prose import prose
+from forge.search.turns import in_turns
 from forge.search.varying import simplifications, variations
 from forge.search.written import is_literal
 
@@ -132,7 +133,7 @@ def _near(
                 kinds[name, "other"].append(start | {name: chance.choice(pools[name])})
     for alike in kinds.values():
         chance.shuffle(alike)
-    return (one for row in zip_longest(*kinds.values()) for one in row if one is not None)
+    return in_turns(kinds.values())
 
 
 def distinct(every: Iterable[Arguments]) -> Iterator[Arguments]:

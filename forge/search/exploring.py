@@ -6,7 +6,7 @@ What is found here is only a lead: an observing criterion then has to show it.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import NamedTuple
 
 from forge.criteria import Machine
@@ -22,6 +22,7 @@ from forge.search.large import PROBES, with_large_integers, within_limits
 from forge.search.plan import RECEIVER, Arguments, Function
 from forge.search.subclasses import subclass_trials
 from forge.search.trials import Trial
+from forge.search.turns import in_turns
 from forge.search.varying import size
 from sandbox.jobs import Outcome, Program
 
@@ -66,7 +67,7 @@ class Explorer:
 
     async def explore(self, each: Sequence[Sequence[Trial]], trace: Sequence[str]) -> list[Trial]:
         """The functions take turns, so that a slow one cannot use up the time of the rest."""
-        trials = _in_turns(each)
+        trials = list(in_turns(each))
         runs = await self._run("explore", trials, list(self.subjects), trace)
         # An added attribute, such as a cache, would make every call on its object differ.
         self.unshared = unshared_among({a: [runs[a]] for a in self.compared if a in runs}, self.old)
@@ -127,7 +128,7 @@ class Explorer:
             plain = [*islice(filter(valid, returning), _MOST_PROBED)]
             trials += cache_trials(plain, self.names) + subclass_trials(plain, self.names)
             twice.append([after(one, one) for one in small])
-        trials += _in_turns(twice)
+        trials += in_turns(twice)
         await self._run("caches", trials, list(self.subjects), ())
         return trials
 
@@ -235,10 +236,6 @@ class Explorer:
             return outcome
 
         return dict(zip(on, await together(map(run, on)), strict=True)) if inputs else {}
-
-
-def _in_turns(each: Sequence[Sequence[Trial]]) -> list[Trial]:
-    return [one for row in zip_longest(*each) for one in row if one]
 
 
 def _length(trial: Trial) -> int:

@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice, product, zip_longest
+from itertools import islice, product
 
 from forge.search.plan import Arguments, Function
+from forge.search.turns import in_turns
 from forge.search.varying import edited, places, with_value
 
 _MOST_PLACES = 3
@@ -24,7 +25,7 @@ def at_telling_lengths(
         for name, (start, *_) in places(drawn, str)[:_MOST_PLACES]
         for each in (_of_the_same_length(name, drawn), _near_a_cut(function, name, start))
     ]
-    return list(islice((one for row in zip_longest(*rows) for one in row if one), count))
+    return list(islice(in_turns(rows), count))
 
 
 def _of_the_same_length(name: str, drawn: Sequence[Arguments]) -> Iterator[Arguments]:

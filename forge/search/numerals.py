@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import islice
 
 from forge.search.plan import Arguments
+from forge.search.turns import in_turns
 from forge.search.varying import edited
 
 _NUMBER = re.compile("[0-9]+")
@@ -31,7 +32,7 @@ def with_other_numerals(drawn: Sequence[Arguments], count: int) -> list[Argument
         ]
         for (name, _), (numbers, start) in fullest
     )
-    return list(islice((one for row in zip_longest(*rows) for one in row if one), count))
+    return list(islice(in_turns(rows), count))
 
 
 def _changes(count: int) -> Iterator[dict[int, str]]:
